@@ -1,0 +1,18 @@
+"""Daily PM2.5 maps from satellite aerosol, weather and monitors."""
+
+from importlib import import_module
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pm25core.models import make_model
+
+__all__ = ["__version__", "make_model"]
+__version__ = version("pm25core")
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that pages and `pm25 --help` do not pay for the estimators.
+    if name == "make_model":
+        return import_module("pm25core.models").make_model
+    raise AttributeError(f"module 'pm25core' has no attribute {name!r}")

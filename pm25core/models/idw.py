@@ -1,0 +1,36 @@
+"""Inverse-distance weighting of each day's monitors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pm25core.models.base import Columns, Model, chunks, positive
+from pm25core.models.points import Points, squared_distances
+
+_TOUCHING_KM2 = 1e-12
+
+
+class InverseDistance(Model):
+    name = "idw"
+    uses_covariates = False
+    days_before = 3
+
+    def __init__(self, covariates: Sequence[str] = (), power: float = 2.0) -> None:
+        super().__init__(covariates)
+        self._power = positive("power", power) or 2.0
+
+    def _fit(self, points: Points) -> None:
+        self._readings = points
+        self.parameters = {"power": self._power}
+
+    def _predict(self, points: Points) -> Columns:
+        estimate = np.empty(len(points))
+        for time, rows in points.rows_by_time.items():
+            readings = self._readings.nearest_in_time(time)
+            if readings.days[0] != time:
+                self._count("no reading at that time: the nearest stood in", len(rows))
+            for part in chunks(len(rows), len(readings)):
+                squared = squared_distances(points.km[rows[part]], readings.km) + _TOUCHING_KM2
+                weights = (squared.min(axis=1, keepdims=True) / squared) ** (self._power / 2)
+                estimate[rows[part]] = weights @ readings.pm25 / weights.sum(axis=1)
+        return {"pm25": estimate}

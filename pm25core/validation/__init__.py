@@ -1,0 +1,1 @@
+"""Held-out validation and its metrics."""
