@@ -64,6 +64,11 @@ class Grid:
         """The side of a cell, for a grid in metres."""
         return abs(self.coefficients[0]) / 1000
 
+    @property
+    def middle_lon(self) -> float:
+        middle = self.coordinates(np.array(self.height / 2), np.array(self.width / 2))
+        return float(transformer(self.crs, WGS84).transform(*middle)[0])
+
     def coordinates(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Easting and northing of fractional positions; (0, 0) is the outer corner of the first cell."""
         a, b, c, d, e, f = self.coefficients

@@ -1,0 +1,1 @@
+"""Statistics that officers need, as pure functions of arrays and tables."""

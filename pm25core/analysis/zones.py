@@ -1,0 +1,28 @@
+"""Area-weighted means over cities and the region."""
+
+import numpy as np
+from scipy import sparse
+
+
+class Zones:
+    """Values are given for `cells`: the grid cells that any city touches, in order."""
+
+    def __init__(self, shares: sparse.csr_array) -> None:
+        """`shares` is (cities, grid cells): how much of each cell lies in each city."""
+        touched = np.zeros(shares.shape[1], bool)
+        touched[shares.indices] = True
+        self.cells = np.flatnonzero(touched)
+        positions = (np.cumsum(touched, dtype=np.int32) - 1)[shares.indices]
+        self.shares = sparse.csr_array(
+            (shares.data.astype(float), positions, shares.indptr), shape=(shares.shape[0], len(self.cells))
+        )
+        self._city_areas = self.shares.sum(axis=1)
+        # Outlines may overlap, but no cell counts more than once in the region.
+        self.in_region = np.minimum(self.shares.sum(axis=0), 1)
+
+    def city_means(self, values: np.ndarray) -> np.ndarray:
+        totals = self.shares @ values
+        return np.divide(totals, self._city_areas, out=np.full(len(totals), np.nan), where=self._city_areas > 0)
+
+    def region_mean(self, values: np.ndarray) -> float:
+        return float(self.in_region @ values / self.in_region.sum())

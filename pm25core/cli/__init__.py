@@ -1,0 +1,29 @@
+"""The `pm25` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from pm25core.cli import export, serve, status, workspace
+from pm25core.cli.output import errors
+from pm25core.errors import Pm25Error, UsageError
+
+app = typer.Typer(
+    help="Daily PM2.5 maps, city rankings and haze timelines from satellite AOD, weather and monitors.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (serve.demo, workspace.init, workspace.ingest, workspace.run, serve.serve, status.status):
+    app.command()(command)
+app.add_typer(export.app, name="export")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 when done, 1 when a file was refused or a step failed, and 2 for wrong usage or settings."""
+    try:
+        app(arguments, prog_name="pm25")
+    except (Pm25Error, OSError) as error:
+        errors.print(f"Error: {error}", style="red")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

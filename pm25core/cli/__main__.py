@@ -1,0 +1,3 @@
+from pm25core.cli import main
+
+main()

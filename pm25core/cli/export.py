@@ -1,0 +1,100 @@
+"""`pm25 export`: published maps and city tables as files."""
+
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+
+import typer
+
+from pm25core.cli.options import Folder, check_order, day_option
+from pm25core.cli.output import console
+from pm25core.errors import Pm25Error, UsageError
+
+if TYPE_CHECKING:
+    from pm25core.store.snapshot import Snapshot
+
+Writer = TypeVar("Writer")
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.callback()
+def export(context: typer.Context, folder: Folder) -> None:
+    """Write a published map or city table to a file."""
+    context.obj = folder
+
+
+@app.command("map")
+def export_map(
+    context: typer.Context,
+    day: Annotated[date, day_option("--date", "The map's day.")],
+    out: Annotated[Path, typer.Option(help="A .tif, .nc or .png file. Band 1 is pm25.")],
+    time: Annotated[str | None, typer.Option(metavar="HH:MM", help="The overpass, in the region's time.")] = None,
+) -> None:
+    """One day's map."""
+    from pm25core.present.map_exports import MAP_FORMATS
+    from pm25core.present.text import Text
+
+    writer, snapshot = _by_suffix(out, MAP_FORMATS), _published(context.obj)
+    _write(out, writer(snapshot, _slot(snapshot, day, time), Text()))
+
+
+@app.command("cities")
+def export_cities(
+    context: typer.Context,
+    first: Annotated[date, day_option("--from", "The first day.")],
+    last: Annotated[date, day_option("--to", "The last day.")],
+    out: Annotated[Path, typer.Option(help="A .csv or .xlsx file.")],
+    by: Annotated[Literal["day", "month", "season", "year", "all"], typer.Option(help="One row a city and...")] = "all",
+) -> None:
+    """City means and ranks."""
+    from pm25core.present.cities import city_table
+    from pm25core.present.tables import csv_bytes, xlsx_bytes
+
+    check_order(first, last)
+    writer = _by_suffix(out, {".csv": csv_bytes, ".xlsx": xlsx_bytes})
+    table = city_table(_published(context.obj), first, last, by)
+    if not (table["estimate_days"].any() or table["monitor_days"].any()):
+        raise Pm25Error(f"Nothing is published for {first} to {last}. `pm25 status` shows the days that are.")
+    _write(out, writer(table))
+
+
+def _by_suffix(out: Path, writers: Mapping[str, Writer]) -> Writer:
+    if out.suffix.lower() not in writers:
+        raise UsageError(f"--out must end in one of {', '.join(writers)}; got '{out.name}'.")
+    return writers[out.suffix.lower()]
+
+
+def _published(folder: Path) -> "Snapshot":
+    from pm25core.config import load_settings
+    from pm25core.store.snapshot import open_snapshot
+
+    if snapshot := open_snapshot(folder):
+        return snapshot
+    load_settings(folder)  # says so if this is no workspace at all
+    raise Pm25Error(f"Nothing has been published in {folder} yet. Run `pm25 run` first.")
+
+
+def _slot(snapshot: "Snapshot", day: date, time: str | None) -> str:
+    slots = snapshot.slots_on(day)
+    if not slots:
+        days = snapshot.maps["day"]
+        span = f"Maps run from {days.min():%F} to {days.max():%F}." if len(days) else "None is published."
+        raise Pm25Error(f"There is no map for {day}. {span}")
+    chosen = [slot for slot in slots if time is None or slot[11:] == time.zfill(5)]
+    if len(chosen) != 1:
+        times = ", ".join(slot[11:] for slot in slots)
+        raise UsageError(
+            f"Give --time one of the overpasses of {day}: {times}."
+            if times
+            else "Maps here are daily; leave --time out."
+        )
+    return chosen[0]
+
+
+def _write(out: Path, content: bytes) -> None:
+    from pm25core.store.layout import replacing
+
+    with replacing(out) as scratch:
+        scratch.write_bytes(content)
+    console.print(f"Wrote {out}.")

@@ -1,0 +1,88 @@
+"""What commands print: progress bars and closing summaries."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+if TYPE_CHECKING:
+    from pm25core.pipeline.ingest import IngestSummary
+    from pm25core.pipeline.run import RunSummary
+
+Item = TypeVar("Item")
+
+# Without markup, so that brackets in a file's or a city's name stay text.
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def progress_bar(items: Sequence[Item], description: str) -> Iterable[Item]:
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=errors, disable=not items) as bar:
+        yield from bar.track(items, description=description)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_ingest(summary: "IngestSummary") -> None:
+    console.print(
+        f"Files: {summary.taken:,} taken in, {summary.unchanged:,} already known, {len(summary.refused):,} refused.",
+        style="bold",
+    )
+    if summary.contents:
+        parts = (
+            counted(count, name.removesuffix("s") if name in ("readings", "stations") else f"{name} grid")
+            for name, count in summary.contents.items()
+        )
+        console.print(f"  Stored {', '.join(parts)}.")
+    for reason, count in summary.screened.items():
+        console.print(f"  Screened: {reason} ({count:,})")
+    for path, reason in summary.refused.items():
+        console.print(f"  Refused {path}: {reason}", style="red")
+
+
+def print_unusable(monitors: dict[str, Any]) -> None:
+    """Readings that are stored but reach no map."""
+    for key, noun, words in (
+        ("stations_without_position", "station", "without a position: ingest a list with station_id, lon and lat"),
+        (
+            "stations_far_away",
+            "station",
+            "too far from the region to be used: if that surprises you, check lon and lat",
+        ),
+        ("station_days_with_too_few_hours", "station-day", "with too few hours for a daily mean"),
+    ):
+        if monitors[key]:
+            console.print(f"  {counted(monitors[key], noun)} {words}.", style="yellow")
+
+
+def print_scores(scores: list[dict[str, Any]]) -> None:
+    if scores:
+        first = scores[0]
+        console.print(
+            f"Held-out score, 10-fold by station, {first['first_day']} to {first['last_day']}, "
+            f"{counted(first['n'], 'reading')}:",
+            style="bold",
+        )
+    for row in scores:
+        r2 = "–" if row["r2"] is None else f"{row['r2']:.3f}"
+        role = "monitors only" if row["is_baseline"] else "the maps"
+        console.print(f"  {row['model']:<8} R² {r2}  RMSE {row['rmse']:.2f} µg/m³  ({role})")
+
+
+def print_run(summary: "RunSummary") -> None:
+    if summary.ingested.taken or summary.ingested.refused:
+        print_ingest(summary.ingested)
+    console.print(f"Maps: {summary.maps_made:,} made, {summary.maps_unchanged:,} up to date.", style="bold")
+    for reason, count in Counter(summary.unmapped.values()).items():
+        example = next(slot for slot, why in summary.unmapped.items() if why == reason)
+        console.print(f"  No map for {counted(count, 'day')} (first {example}): {reason}.", style="yellow")
+    if not (summary.maps_made or summary.maps_unchanged or summary.unmapped):
+        console.print("  There is nothing to map yet. Add monitor readings with `pm25 ingest`.", style="yellow")
+    for reason, count in summary.fallbacks.items():
+        console.print(f"  In {counted(count, 'map')}: {reason}")
+    print_scores(summary.scores)
+    console.print("Published a new snapshot." if summary.published else "Nothing changed; the publication stands.")

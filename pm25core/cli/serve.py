@@ -1,0 +1,90 @@
+"""Commands that open the dashboard: `serve` and `demo`."""
+
+import os
+import runpy
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pm25core.cli.options import Folder
+from pm25core.cli.output import console, print_run, progress_bar
+from pm25core.errors import UsageError
+from pm25core.store.layout import DEMO_FOLDER
+
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The dashboard's port.")]
+_LOCAL = "127.0.0.1"
+
+
+def serve(
+    folder: Folder,
+    port: Port = 8501,
+    host: Annotated[str, typer.Option(help="The address to listen on. There is no sign-in.")] = _LOCAL,
+    schedule: Annotated[bool, typer.Option(help="Run the pipeline daily and when files arrive in inbox/.")] = True,
+) -> None:
+    """Start the dashboard and the scheduler. Stop both with Ctrl+C."""
+    from pm25core.config import load_settings
+
+    load_settings(folder)
+    _check_address(host, port)
+    with _worker(folder) if schedule else nullcontext():
+        _dashboard(folder, host, port, open_browser=False)
+
+
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to build it.")] = DEMO_FOLDER,
+    serve: Annotated[bool, typer.Option(help="Open the dashboard when it is built.")] = True,
+    port: Port = 8501,
+) -> None:
+    """Build a simulated region, send it through the pipeline, and open the dashboard."""
+    from pm25core.demo import prepare_demo
+    from pm25core.pipeline.run import run
+    from pm25core.pipeline.workspace import open_workspace
+
+    if serve:
+        _check_address(_LOCAL, port)
+    prepare_demo(folder, track=progress_bar)
+    with open_workspace(folder) as workspace:
+        print_run(run(workspace, track=progress_bar))
+    if serve:
+        _dashboard(folder, _LOCAL, port, open_browser=sys.stdout.isatty())
+
+
+def _check_address(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise UsageError(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host."
+        ) from None
+
+
+@contextmanager
+def _worker(folder: Path) -> Iterator[None]:
+    """The worker ends when its input closes: on leaving this block, or if this process is killed."""
+    with subprocess.Popen([sys.executable, "-P", "-m", "pm25core.scheduler", folder.resolve()], stdin=subprocess.PIPE):
+        yield
+
+
+def _dashboard(folder: Path, host: str, port: int, open_browser: bool) -> None:
+    package = Path(__file__).parents[1]
+    packaged = package / "dashboard" / "app.py"
+    os.environ["PM25_WORKSPACE"] = str(folder.resolve())
+    flags = {
+        "server.address": host,
+        "server.port": port,
+        "server.headless": not open_browser,
+        "server.showEmailPrompt": False,
+        # With an address to show, Streamlit does not ask an outside service for this machine's own.
+        "browser.serverAddress": _LOCAL if host in ("0.0.0.0", "::") else host,
+        "browser.gatherUsageStats": False,
+    }
+    script = packaged if packaged.is_file() else package.parent / "app.py"
+    sys.argv = ["streamlit", "run", str(script), *(f"--{name}={value}" for name, value in flags.items())]
+    console.print("Starting the dashboard. Stop it with Ctrl+C.")
+    runpy.run_module("streamlit", run_name="__main__")

@@ -1,0 +1,61 @@
+"""`pm25 status`. It reads only what writers published, so it answers during a run too."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pm25core.cli.options import AsJson, Folder
+from pm25core.cli.output import console, counted, print_scores, print_unusable
+
+
+def status(folder: Folder, as_json: AsJson = False) -> None:
+    """Check the settings, and show what is stored and published."""
+    report = _report(folder)
+    if as_json:
+        print(json.dumps(report, ensure_ascii=False, indent=2))
+        return
+    simulated = " (simulated data)" if report["simulated"] else ""
+    console.print(
+        f"{report['region']}{simulated}: model {report['model']}, standard {report['standard']}", style="bold"
+    )
+    console.print(f"Files: {report['files']['taken']:,} taken in, {len(report['files']['refused']):,} refused")
+    for file in report["files"]["refused"]:
+        console.print(f"  Refused {file['name']}: {file['reason']}", style="red")
+    if monitors := report["monitors"]:
+        console.print(f"Monitors: {counted(monitors['stations'], 'station')}{_span(monitors)}")
+        print_unusable(monitors)
+    for name, grid in report["grids"].items():
+        console.print(f"Grid {name}: {counted(grid['days'], 'day') if grid['days'] else 'static'}{_span(grid)}")
+    console.print(f"Published: {counted(report['maps']['count'], 'map')}{_span(report['maps'])}")
+    print_scores(report["scores"])
+    if last_run := report["last_run"]:
+        outcome = f"failed: {last_run['error']}" if last_run["error"] else "done"
+        console.print(f"Last run: {last_run['finished_at']}, {outcome}", style="red" if last_run["error"] else None)
+
+
+def _report(folder: Path) -> dict[str, Any]:
+    from pm25core.config import load_settings
+    from pm25core.models import make_model
+    from pm25core.store.snapshot import open_snapshot, read_status
+
+    settings, snapshot = load_settings(folder), open_snapshot(folder)
+    make_model(settings.model.name, **settings.model.parameters)
+    days = snapshot.maps["day"].dt.strftime("%F").tolist() if snapshot else []
+    return {
+        "region": settings.region.name,
+        "simulated": settings.region.simulated,
+        "model": settings.model.name,
+        "standard": settings.region.standard,
+        "files": {"taken": 0, "refused": []},
+        "monitors": None,
+        "grids": {},
+        "last_run": None,
+        **read_status(folder),
+        "published_at": snapshot.published_at.isoformat() if snapshot else None,
+        "maps": {"count": len(days), "first_day": min(days, default=None), "last_day": max(days, default=None)},
+        "scores": snapshot.scores if snapshot else [],
+    }
+
+
+def _span(item: dict[str, Any]) -> str:
+    return f", {item['first_day']} to {item['last_day']}" if item["first_day"] else ""

@@ -1,0 +1,98 @@
+"""Commands that write to a workspace: `init`, `ingest` and `run`."""
+
+import shlex
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from pm25core.cli import reading
+from pm25core.cli.options import Folder, check_order, day_option
+from pm25core.cli.output import console, print_ingest, print_run, print_unusable, progress_bar
+from pm25core.errors import UsageError
+
+
+def init(
+    folder: Folder,
+    boundaries: Annotated[Path, typer.Option(help="GeoJSON, GeoPackage or shapefile; one feature a city.")],
+    name_field: Annotated[str, typer.Option(help="The field with each city's name.")],
+    timezone: Annotated[str, typer.Option(help="The region's time zone, such as Asia/Shanghai.")],
+    bbox: Annotated[str | None, typer.Option(metavar="W,S,E,N", help="Clip the region, in degrees.")] = None,
+    resolution_km: Annotated[float | None, typer.Option(help="The side of a cell; by default from the area.")] = None,
+    population_field: Annotated[str | None, typer.Option(help="The field with each city's residents.")] = None,
+    id_field: Annotated[str | None, typer.Option(help="The field with each city's unique code.")] = None,
+    parent_field: Annotated[str | None, typer.Option(help="The field with each city's province or state.")] = None,
+    target: Annotated[Literal["daily", "overpass"], typer.Option(help="Map daily means, or overpass hours.")] = "daily",
+    standard: Annotated[str | None, typer.Option(help="cn, us, eu, in or who; by default from the zone.")] = None,
+    model: Annotated[str | None, typer.Option(help="The model that makes the maps.")] = None,
+) -> None:
+    """Make a workspace for a region, with a commented region.toml."""
+    from pm25core.pipeline.create import create_workspace
+    from pm25core.readers.boundaries import BoundaryFields, read_cities
+
+    fields = BoundaryFields(name_field, id_field, parent_field, population_field)
+    cities = read_cities(boundaries, fields, _parse_bbox(bbox) if bbox else None)
+    region = _given(timezone=timezone, resolution_km=resolution_km, standard=standard)
+    settings, grid = create_workspace(folder, cities, region, _given(name=model, target=target))
+    console.print(
+        f"Made {folder}: {len(cities):,} {'city' if len(cities) == 1 else 'cities'}, cells of {grid.cell_km:g} km, "
+        f"standard {settings.region.standard}, model {settings.model.name}.",
+        style="bold",
+    )
+    console.print(f"Next: pm25 ingest {shlex.quote(str(folder))} FILES...")
+
+
+def ingest(
+    folder: Folder,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.", show_default=False)],
+    variable: reading.VariableName = None,
+    scale: reading.Scale = None,
+    fill: reading.Fill = None,
+    unit: reading.Unit = None,
+    day: reading.GridDay = None,
+    date_order: reading.DateOrder = None,
+    hour_ending: reading.HourEnding = False,
+) -> None:
+    """Take in files or folders. Formats are recognised; a bad file is refused while the others go in."""
+    from pm25core.pipeline.ingest import ingest as take_in
+    from pm25core.pipeline.workspace import open_workspace
+    from pm25core.readers.shapes import ReadOptions
+
+    options = ReadOptions(variable, scale, fill, unit, day, date_order, hour_ending)
+    with open_workspace(folder) as workspace:
+        summary = take_in(workspace, paths, options, progress_bar)
+        status = workspace.write_status()
+    print_ingest(summary)
+    print_unusable(status["monitors"])
+    raise typer.Exit(1 if summary.refused else 0)
+
+
+def run(
+    folder: Folder,
+    first: Annotated[date | None, day_option("--from", "The first day to map.")] = None,
+    last: Annotated[date | None, day_option("--to", "The last day to map.")] = None,
+) -> None:
+    """Take in the inbox, refit, map and publish, once. Only what has changed is computed."""
+    from pm25core.pipeline.run import run as run_once
+    from pm25core.pipeline.workspace import open_workspace
+
+    check_order(first, last)
+    with open_workspace(folder) as workspace:
+        summary = run_once(workspace, first, last, progress_bar)
+    print_run(summary)
+    raise typer.Exit(1 if summary.ingested.refused else 0)
+
+
+def _given(**settings: Any) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+def _parse_bbox(text: str) -> tuple[float, ...]:
+    try:
+        west, south, east, north = map(float, text.split(","))
+    except ValueError:
+        raise UsageError(f"--bbox needs four numbers, like --bbox=-87,31.6,-81.4,36.2; got '{text}'.") from None
+    if not (-180 <= west < east <= 360 and -90 <= south < north <= 90):
+        raise UsageError(f"--bbox must be west, south, east, north in degrees, in that order; got '{text}'.")
+    return west, south, east, north

@@ -1,0 +1,33 @@
+"""A simulated region whose true field is known. It reaches the pipeline as ordinary input files."""
+
+import tempfile
+from datetime import date, timedelta
+from pathlib import Path
+
+from pm25core.config import SETTINGS_FILE, load_settings
+from pm25core.demo.files import write_boundaries, write_inputs
+from pm25core.demo.land import TIMEZONE
+from pm25core.demo.simulation import Simulation
+from pm25core.errors import UsageError
+from pm25core.pipeline.create import create_workspace
+from pm25core.pipeline.progress import Track, untracked
+from pm25core.readers.boundaries import BoundaryFields, read_cities
+from pm25core.store.layout import INBOX
+
+DAYS = 400
+_LAST_FILE = "monitors.csv"
+
+
+def prepare_demo(folder: Path, simulation: Simulation | None = None, track: Track = untracked) -> None:
+    """Make the workspace and fill its inbox, unless that is done. By default it ends yesterday."""
+    if not (folder / SETTINGS_FILE).exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            boundaries = write_boundaries(Path(scratch))
+            cities = read_cities(boundaries, BoundaryFields("name", "code", "province", "population"))
+        region = {"name": "Larkmoor Basin", "timezone": TIMEZONE, "resolution_km": 4, "simulated": True}
+        create_workspace(folder, cities, region, {"score_months": 2})
+    elif not load_settings(folder).region.simulated:
+        raise UsageError(f"{folder} holds a real workspace. Give the demo another folder.")
+    if not (folder / INBOX / _LAST_FILE).exists():
+        simulation = simulation or Simulation(date.today() - timedelta(1), DAYS)
+        write_inputs(simulation, folder / INBOX, _LAST_FILE, track)

@@ -1,0 +1,1 @@
+"""From files to a publication: ingest, match, fit, map, score, publish."""

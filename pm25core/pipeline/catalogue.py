@@ -1,0 +1,99 @@
+"""Which stored layers describe which time slot."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+from itertools import pairwise
+
+from pm25core.slots import Slot, days_between, local_time
+from pm25core.store.layers import Layer
+from pm25core.variables import VARIABLES
+
+# Granules of one pass follow each other by minutes; the next pass comes a hundred minutes later.
+_ONE_PASS = timedelta(minutes=20)
+_WEATHER_REACH = timedelta(hours=3)
+_COMPOSITE_REACH_DAYS = 32
+_BRIDGED_GAP_DAYS = 7
+_DAYTIME_HOURS = range(8, 19)
+
+Layers = dict[str, list[Layer]]  # by variable
+
+
+class Catalogue:
+    def __init__(self, layers: Iterable[Layer], timezone: str, by_overpass: bool) -> None:
+        self._timezone, self._by_overpass = timezone, by_overpass
+        self._static: Layers = defaultdict(list)
+        self._dated: dict[date, Layers] = defaultdict(lambda: defaultdict(list))
+        self._composites: dict[str, dict[date, list[Layer]]] = defaultdict(lambda: defaultdict(list))
+        self.variables: set[str] = set()
+        for layer in layers:
+            self.variables.add(layer.variable)
+            if layer.day is None:
+                self._static[layer.variable].append(layer)
+            elif layer.variable in VARIABLES and VARIABLES[layer.variable].kind == "composite":
+                self._composites[layer.variable][layer.day].append(layer)
+            else:
+                self._dated[layer.day][layer.variable].append(layer)
+        if {"wind_u", "wind_v"} <= self.variables:
+            self.variables.add("wind")
+        self._chosen: dict[Slot, Layers] = {}
+
+    def covered_days(self) -> set[date]:
+        """Days with gridded inputs, and short gaps between them: a wholly cloudy day may have no file."""
+        days = sorted(day for day in self._dated if self.covers(day))
+        gaps = (days_between(*pair) for pair in pairwise(days) if (pair[1] - pair[0]).days <= _BRIDGED_GAP_DAYS + 1)
+        return set(days).union(*gaps)
+
+    def covers(self, day: date) -> bool:
+        """A few night hours of a weather file that follows UTC days do not make a day covered."""
+        return any(
+            layer.time is None or name == "aod" or local_time(layer.time, self._timezone).hour in _DAYTIME_HOURS
+            for name, layers in self._dated.get(day, {}).items()
+            for layer in layers
+        )
+
+    def slots_on(self, day: date) -> list[Slot]:
+        if not self._by_overpass:
+            return [Slot(day)]
+        return [Slot(day, local_time(start, self._timezone)) for start in self._overpasses(day)]
+
+    def layers_for(self, slot: Slot) -> Layers:
+        """The layers to average for each variable. Those of `wind` may be pairs of its components."""
+        if slot not in self._chosen:
+            chosen = dict(self._static) | self._nearest_composites(slot.day)
+            for name, layers in self._dated.get(slot.day, {}).items():
+                if picked := self._at_slot(name, layers, slot):
+                    chosen[name] = picked
+            if "wind" not in chosen and {"wind_u", "wind_v"} <= chosen.keys():
+                chosen["wind"] = chosen["wind_u"] + chosen["wind_v"]
+            self._chosen[slot] = chosen
+        return self._chosen[slot]
+
+    def _overpasses(self, day: date) -> dict[datetime, list[Layer]]:
+        """AOD scenes with a retrieval, grouped under the minute at which their pass began."""
+        passes: dict[datetime, list[Layer]] = {}
+        start = None
+        for layer in self._dated.get(day, {}).get("aod", ()):
+            if layer.time and layer.valid_cells:
+                if start is None or layer.time - start > _ONE_PASS:
+                    start = layer.time.replace(second=0, microsecond=0)
+                passes.setdefault(start, []).append(layer)
+        return passes
+
+    def _at_slot(self, name: str, layers: list[Layer], slot: Slot) -> list[Layer]:
+        if name == "aod":
+            return self._overpasses(slot.day).get(slot.utc, []) if slot.utc else layers
+        whole_day = [layer for layer in layers if layer.time is None]
+        if slot.utc:
+            gaps = {layer: abs(layer.time - slot.utc) for layer in layers if layer.time}
+            nearest = min(*gaps.values(), _WEATHER_REACH, _WEATHER_REACH)
+            return [layer for layer, gap in gaps.items() if gap == nearest] or whole_day
+        return whole_day or (layers if self.covers(slot.day) else [])
+
+    def _nearest_composites(self, day: date) -> Layers:
+        nearest = {name: min(dated, key=lambda made: abs(made - day)) for name, dated in self._composites.items()}
+        return {
+            name: self._composites[name][made]
+            for name, made in nearest.items()
+            if abs(made - day).days <= _COMPOSITE_REACH_DAYS
+        }

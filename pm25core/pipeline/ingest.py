@@ -1,0 +1,177 @@
+"""Taking files in: each goes in whole or is refused whole, and the ledger says which."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from pm25core import readers
+from pm25core.errors import RefusedFile, UsageError
+from pm25core.grid import WGS84, transformer
+from pm25core.pipeline.progress import Track, untracked
+from pm25core.pipeline.regrid import to_layer
+from pm25core.pipeline.workspace import Workspace, utc_now
+from pm25core.readers.shapes import Piece, Raster, ReadContext, Readings, ReadOptions, StationList
+from pm25core.store import layers, ledger, readings
+from pm25core.store.database import transaction
+from pm25core.store.layout import INBOX
+
+_VALUES_A_BATCH = 5_000_000
+
+
+@dataclass
+class IngestSummary:
+    taken: int = 0
+    unchanged: int = 0
+    refused: dict[str, str] = field(default_factory=dict)  # the cause, by path
+    contents: Counter[str] = field(default_factory=Counter)  # readings, stations, and layers by variable
+    screened: Counter[str] = field(default_factory=Counter)
+
+
+def data_files(paths: Iterable[Path]) -> list[Path]:
+    """Named files, and the data files under named folders. Of two that disagree, the later wins."""
+    found: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"There is no file or folder {path}.")
+        inside = (
+            file for file in path.rglob("*")
+            if file.is_file() and readers.is_data(file)
+            and not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
+        )  # fmt: skip
+        found += sorted(inside) if path.is_dir() else [path]
+    return list(dict.fromkeys(found))
+
+
+def ingest(
+    workspace: Workspace, paths: Iterable[Path], options: ReadOptions | None = None, track: Track = untracked
+) -> IngestSummary:
+    return _Intake(workspace, options).take_all(data_files(paths), track)
+
+
+def ingest_inbox(workspace: Workspace, track: Track = untracked) -> IngestSummary:
+    """New and changed files, oldest first. One that was refused is not tried again until it changes."""
+    (workspace.folder / INBOX).mkdir(exist_ok=True)
+    intake = _Intake(workspace, None)
+    for entry in intake.entries.values():
+        if entry.refusal and not (workspace.folder / entry.path).exists():
+            ledger.forget_refusal(workspace.db, entry.file_id)
+    waiting = [path for path in data_files([workspace.folder / INBOX]) if not intake.is_untouched(path)]
+    return intake.take_all(sorted(waiting, key=lambda path: path.stat().st_mtime_ns), track)
+
+
+def file_stamp(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+class _Intake:
+    def __init__(self, workspace: Workspace, options: ReadOptions | None) -> None:
+        self._workspace, self._options = workspace, options or ReadOptions()
+        given = {key: item for key, item in asdict(self._options).items() if item is not None and item is not False}
+        self._options_text = json.dumps(given, default=str)
+        self.entries = ledger.latest_entries(workspace.db)
+        self._known = {
+            (entry.name, entry.sha256, entry.options) for entry in self.entries.values() if not entry.refusal
+        }
+        self._summary = IngestSummary()
+
+    def is_untouched(self, path: Path) -> bool:
+        entry = self.entries.get(self._ledger_path(path))
+        return entry is not None and entry.stamp == file_stamp(path)
+
+    def take_all(self, files: list[Path], track: Track) -> IngestSummary:
+        for path in track(files, "Reading files"):
+            try:
+                self._take(path)
+            except OSError as error:
+                self._summary.refused[str(path)] = f"It cannot be read: {error.strerror}."
+        return self._summary
+
+    def _ledger_path(self, path: Path) -> str:
+        whole, folder = path.parent.resolve() / path.name, self._workspace.folder
+        return (whole.relative_to(folder) if whole.is_relative_to(folder) else whole).as_posix()
+
+    def _take(self, path: Path) -> None:
+        db, where, stamp = self._workspace.db, self._ledger_path(path), file_stamp(path)
+        with path.open("rb") as stream:
+            sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
+        last = self.entries.get(where)
+        if last and not last.refusal and last.sha256 == sha256 and self._options_text in (last.options, "{}"):
+            ledger.restamp(db, last.file_id, stamp)
+            self._summary.unchanged += 1
+            return
+        entry = {
+            "file_id": (file_id := ledger.next_file_id(db)), "path": where, "name": path.name, "stamp": stamp,
+            "sha256": sha256, "options": self._options_text, "taken_at": utc_now(), "contents": {}, "screened": {},
+        }  # fmt: skip
+        if last is None and (path.name, sha256, self._options_text) in self._known:
+            # A copy of a known file. Reading it again could undo a correction that came in between.
+            ledger.record_file(db, **entry)
+            self._summary.unchanged += 1
+            return
+        context = ReadContext(self._workspace.settings.region.timezone, self._workspace.grid, self._options)
+        try:
+            form = readers.recognise(path)
+            with transaction(db):
+                contents, days = _store(self._workspace, readers.read(form, path, context), file_id, where)
+                found = {"format": form.NAME, "contents": contents, "screened": context.screened}
+                ledger.record_file(
+                    db, **entry | found, first_day=min(days, default=None), last_day=max(days, default=None)
+                )
+        except RefusedFile as refusal:
+            ledger.record_file(db, **entry, refusal=str(refusal))
+            self._summary.refused[str(path)] = str(refusal)
+            return
+        self._summary.taken += 1
+        self._summary.contents.update(contents)
+        self._summary.screened.update(context.screened)
+
+
+def _store(workspace: Workspace, pieces: Iterator[Piece], file_id: int, path: str) -> tuple[Counter[str], set[date]]:
+    """Returns counts of what was stored, and days that include its first and last."""
+    contents: Counter[str] = Counter()
+    days: set[date] = set()
+    batch: list[layers.NewLayer] = []
+    batched_values = 0
+    for piece in pieces:
+        match piece:
+            case StationList(table):
+                readings.save_stations(workspace.db, _located(workspace, table))
+                contents["stations"] += len(table)
+            case Readings(table) if len(table):
+                readings.save_readings(workspace.db, table, file_id, Path(path).name)
+                contents["readings"] += int(table["pm25"].count())
+                days |= {table["day"].min().date(), table["day"].max().date()}
+            case Raster():
+                batch.append(layer := to_layer(piece, workspace.grid, workspace.settings.region.timezone))
+                contents[layer.variable] += 1
+                days |= {layer.day} if layer.day else set()
+                batched_values += len(layer.cells)
+        if batched_values > _VALUES_A_BATCH:
+            layers.save_layers(workspace.db, batch, file_id, path)
+            batch, batched_values = [], 0
+    layers.save_layers(workspace.db, batch, file_id, path)
+    return contents, days
+
+
+def _located(workspace: Workspace, stations: pd.DataFrame) -> pd.DataFrame:
+    """Add each station's grid cell, projected position and city."""
+    lon, lat = stations["lon"].to_numpy(float), stations["lat"].to_numpy(float)
+    cells = workspace.grid.locate(lon, lat)
+    east, north = transformer(WGS84, workspace.grid.crs).transform(lon, lat)
+    station_at, city_at = workspace.cities.sindex.query(shapely.points(lon, lat), predicate="intersects", sort=True)
+    city_ids = pd.Series(workspace.cities["city_id"].to_numpy()[city_at], station_at, dtype="str")
+    return stations.reset_index(drop=True).assign(
+        cell=pd.Series(cells, dtype="Int64").mask(cells < 0),
+        x_km=np.where(cells >= 0, east / 1000, np.nan),
+        y_km=np.where(cells >= 0, north / 1000, np.nan),
+        city_id=city_ids[~city_ids.index.duplicated()],
+    )

@@ -1,0 +1,98 @@
+"""Making one slot's map and its city statistics."""
+
+import json
+from collections import Counter, defaultdict
+
+import numpy as np
+import pandas as pd
+
+from pm25core import __version__
+from pm25core.models.base import chunks
+from pm25core.pipeline.estimating import SlotEstimator, Tuner
+from pm25core.pipeline.matching import Matcher
+from pm25core.pipeline.planning import MapPlan
+from pm25core.pipeline.sampling import CellSampler
+from pm25core.pipeline.workspace import Workspace, utc_now
+from pm25core.store import results
+from pm25core.store.layout import MAPS
+from pm25core.store.mapfiles import MapImage, Source, write_map
+
+_CELLS_AT_ONCE = 500_000
+
+Bands = dict[str, np.ndarray]  # one value a cell of the region
+
+
+class Mapper:
+    def __init__(self, workspace: Workspace, matcher: Matcher, tuner: Tuner) -> None:
+        self._workspace, self._matcher, self._tuner = workspace, matcher, tuner
+        self._zones = workspace.zones
+        self._sampler = CellSampler(workspace, self._zones.cells)
+        self._window = workspace.grid.window_of(self._zones.cells)
+        self._frame = workspace.grid.crop(self._window)
+        rows, columns = np.divmod(self._zones.cells, workspace.grid.width)
+        self._in_frame = (rows - self._window[0].start) * self._frame.width + columns - self._window[1].start
+
+    def make(self, plan: MapPlan) -> Counter[str]:
+        """Write the map, then record it. Returns the fallbacks that it needed."""
+        slot, table = plan.slot, self._matcher.table(*plan.span)
+        estimator = SlotEstimator(self._tuner, plan, table)
+        bands = self._estimate(plan, estimator)
+        monitors = int((table["time"] == slot.clock).sum())
+        fallbacks = estimator.fallbacks + Counter({"no monitor reading for this map": int(not monitors)})
+        model = estimator.model or estimator.baseline
+        path = f"{MAPS}/{slot.day.year}/pm25_{slot.key.replace(':', '')}_{plan.fingerprint[:12]}.tif"
+        tags = self._tags(plan) | {
+            "model": model.name,
+            "covariates": ", ".join(model.covariates),
+            "monitors": str(monitors),
+        }
+        image = MapImage(self._frame, {name: self._framed(values) for name, values in bands.items()}, tags)
+        write_map(self._workspace.folder / path, image)
+        retrieved = bands["source"] == Source.MODEL_WITH_SATELLITE
+        cities = pd.DataFrame(
+            {
+                "city_id": self._workspace.cities["city_id"],
+                "estimate_mean": self._zones.city_means(bands["pm25"]),
+                "satellite_share": self._zones.city_means(retrieved),
+            }
+        )
+        results.save_map(
+            self._workspace.db, cities.dropna(subset="estimate_mean"), slot=slot.key, day=slot.day, time=slot.utc,
+            path=path, fingerprint=plan.fingerprint, tuning=plan.tuning.fingerprint, model=model.name,
+            covariates=model.covariates, monitors=monitors, mean=self._zones.region_mean(bands["pm25"]),
+            maximum=float(bands["pm25"].max()), satellite_share=self._zones.region_mean(retrieved),
+            monitors_only_share=self._zones.region_mean(bands["source"] == Source.MONITORS_ONLY),
+            fallbacks=fallbacks, made_at=utc_now(), version=__version__,
+        )  # fmt: skip
+        return fallbacks
+
+    def _estimate(self, plan: MapPlan, estimator: SlotEstimator) -> Bands:
+        cells = self._zones.cells
+        covariates = self._sampler.sample(self._matcher.catalogue.layers_for(plan.slot), plan.tuning.covariates)
+        bands: Bands = defaultdict(lambda: np.empty(len(cells), np.float32))
+        for part in chunks(len(cells), 1, _CELLS_AT_ONCE):
+            east, north = self._workspace.grid.centres(cells[part])
+            place = {"x_km": east / 1000, "y_km": north / 1000, "time": plan.slot.clock}
+            targets = pd.DataFrame(place | {name: values[part] for name, values in covariates.items()})
+            for name, values in estimator.estimate(targets).items():
+                bands[str(name)][part] = values
+        return dict(bands)
+
+    def _framed(self, values: np.ndarray) -> np.ndarray:
+        image = np.full(self._frame.size, np.nan, np.float32)
+        image[self._in_frame] = values
+        return image.reshape(self._frame.shape)
+
+    def _tags(self, plan: MapPlan) -> dict[str, str]:
+        region = self._workspace.settings.region
+        what = "the hour of the overpass" if plan.slot.overpass else "daily mean"
+        return {
+            "title": f"{'SIMULATED DATA. ' if region.simulated else ''}Estimated PM2.5, {what}",
+            "slot": plan.slot.key,
+            "timezone": region.timezone,
+            "units": "µg/m³",
+            "source_codes": json.dumps({source.value: source.name.lower() for source in Source}),
+            "simulated": json.dumps(region.simulated),
+            "fingerprint": plan.fingerprint,
+            "version": __version__,
+        }

@@ -1,0 +1,71 @@
+"""Monitors matched with the grids, by place and time slot."""
+
+from datetime import date
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from pm25core.pipeline.catalogue import Catalogue
+from pm25core.pipeline.sampling import CellSampler
+from pm25core.pipeline.workspace import Workspace
+from pm25core.slots import Slot, days_between, month_end, month_start
+from pm25core.store import layers, readings
+
+_PLACE = ["lon", "lat", "x_km", "y_km", "cell", "city_id"]
+
+
+class Matcher:
+    """Station tables for any span of days, with the covariates of each station's cell."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        settings = workspace.settings
+        self.by_overpass = settings.model.target == "overpass"
+        self.catalogue = Catalogue(layers.load_layers(workspace.db), settings.region.timezone, self.by_overpass)
+        stations = readings.load_stations(workspace.db).dropna(subset="cell")
+        self.stations = stations.astype({"cell": np.int64}).set_index("station_id")
+        self._cells = np.unique(self.stations["cell"])
+        self._sampler = CellSampler(workspace, self._cells)
+        # A map's windows reach over five months at most, and maps are made in order.
+        self._month = lru_cache(maxsize=16)(self._match_month)
+
+    def table(self, first: date, last: date) -> pd.DataFrame:
+        """A station table with `time` as local clock time, the station's place, and every gridded variable."""
+        months = dict.fromkeys(month_start(day) for day in days_between(first, last))
+        rows = pd.concat([self._month(month) for month in months], ignore_index=True)
+        return rows[rows["day"].between(pd.Timestamp(first), pd.Timestamp(last))]
+
+    def comparison_table(self, first: date, last: date) -> pd.DataFrame:
+        """The same, with the covariates that station tables brought filling in where no grid covers a day."""
+        rows = self.table(first, last).reset_index(drop=True)
+        brought = readings.brought_covariates(self._workspace.db, first, last)
+        brought = brought.reindex(pd.MultiIndex.from_frame(rows[["station_id", "day"]])).reset_index(drop=True)
+        slots = [slot for day in days_between(first, last) for slot in self.catalogue.slots_on(day)]
+        for name in brought.columns:
+            gridded = [slot.clock for slot in slots if name in self.catalogue.layers_for(slot)]
+            rows[name] = brought[name].mask(rows["time"].isin(gridded), rows.get(name))
+        return rows
+
+    def _match_month(self, month: date) -> pd.DataFrame:
+        db, last = self._workspace.db, month_end(month)
+        slots = [slot for day in days_between(month, last) for slot in self.catalogue.slots_on(day)]
+        rows = readings.daily_means(db, month, last, self._workspace.hours_per_day)
+        rows["time"] = rows["day"]
+        if self.by_overpass:
+            hourly = [
+                readings.readings_at(db, slot.day, slot.utc).assign(time=slot.clock) for slot in slots if slot.utc
+            ]
+            rows = pd.concat([rows.iloc[:0], *hourly], ignore_index=True)
+        rows = rows.astype({"station_id": "str"}).join(self.stations[_PLACE], on="station_id")
+        return rows.assign(**self._covariates(rows, slots))
+
+    def _covariates(self, rows: pd.DataFrame, slots: list[Slot]) -> dict[str, np.ndarray]:
+        names = sorted(self.catalogue.variables)
+        columns = {name: np.full(len(rows), np.nan) for name in names}
+        cell_of, rows_at = np.searchsorted(self._cells, rows["cell"]), rows.groupby("time").indices
+        for slot in slots:
+            if (at := rows_at.get(pd.Timestamp(slot.clock))) is not None:
+                for name, values in self._sampler.sample(self.catalogue.layers_for(slot), names).items():
+                    columns[name][at] = values[cell_of[at]]
+        return columns

@@ -1,0 +1,122 @@
+"""One run: take in the inbox, make the maps whose inputs changed, score them, and publish."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from pm25core.errors import CannotFit
+from pm25core.pipeline.estimating import Tuner
+from pm25core.pipeline.ingest import IngestSummary, ingest_inbox
+from pm25core.pipeline.mapping import Mapper
+from pm25core.pipeline.matching import Matcher
+from pm25core.pipeline.planning import MapPlan, Planner, Span, digest
+from pm25core.pipeline.progress import Track, untracked
+from pm25core.pipeline.scoring import score_maps, summarise
+from pm25core.pipeline.workspace import Workspace, utc_now
+from pm25core.slots import days_between
+from pm25core.store import ledger, publish, results
+
+
+@dataclass
+class RunSummary:
+    ingested: IngestSummary = field(default_factory=IngestSummary)
+    maps_made: int = 0
+    maps_unchanged: int = 0
+    slots_scored: int = 0
+    unmapped: dict[str, str] = field(default_factory=dict)  # the reason, by slot
+    fallbacks: Counter[str] = field(default_factory=Counter)  # maps that needed each
+    scores: list[dict[str, Any]] = field(default_factory=list)
+    published: str | None = None  # the new snapshot, if anything changed
+
+    def brief(self) -> dict[str, Any]:
+        return {
+            "files_taken": self.ingested.taken,
+            "files_refused": len(self.ingested.refused),
+            "maps_made": self.maps_made,
+            "maps_unchanged": self.maps_unchanged,
+            "days_without_map": len(self.unmapped),
+            "scores": self.scores,
+        }
+
+
+def run(
+    workspace: Workspace, first: date | None = None, last: date | None = None, track: Track = untracked
+) -> RunSummary:
+    """With `first` or `last`, only maps in that span are made. If a step fails, the last publication stays."""
+    started, summary, error = utc_now(), RunSummary(), None
+    try:
+        summary.ingested = ingest_inbox(workspace, track)
+        _update(workspace, first, last, summary, track)
+        _publish(workspace, summary)
+    except BaseException as failure:
+        error = str(failure) or type(failure).__name__
+        raise
+    finally:
+        finished = utc_now()
+        last_run = {"finished_at": f"{finished:%FT%T}+00:00", "error": error, **summary.brief()}
+        workspace.write_status(last_run=last_run)
+        results.record_run(workspace.db, started, finished, error, summary.brief())
+    return summary
+
+
+def _update(workspace: Workspace, first: date | None, last: date | None, summary: RunSummary, track: Track) -> None:
+    matcher = Matcher(workspace)
+    planner, tuner = Planner(workspace, matcher.catalogue), Tuner(workspace, matcher)
+    mapped = results.mapped_slots(workspace.db)
+    days = planner.default_days() | {day for day, _, _ in mapped.values()}
+    span: Span = first or min(days, default=date.max), last or max(days, default=date.min)
+    if first or last:
+        days |= set(days_between(*span))
+    plans = _plan(planner, matcher, sorted(days), span, summary)
+
+    def is_current(plan: MapPlan) -> bool:
+        _, fingerprint, path = mapped.get(plan.slot.key, (None, None, ""))
+        return fingerprint == plan.fingerprint and (workspace.folder / path).is_file()
+
+    asked = [plan for plan in plans if span[0] <= plan.slot.day <= span[1]]
+    stale = [plan for plan in asked if not is_current(plan)]
+    summary.maps_unchanged = len(asked) - len(stale)
+    mapper = Mapper(workspace, matcher, tuner)
+    for plan in track(stale, "Fitting and mapping"):
+        try:
+            summary.fallbacks.update(mapper.make(plan).keys())
+            summary.maps_made += 1
+        except CannotFit:
+            summary.unmapped[plan.slot.key] = "no monitor reading on or near the day"
+    kept = {plan.slot.key for plan in asked} - summary.unmapped.keys()
+    results.forget_maps(
+        workspace.db, [key for key, (day, _, _) in mapped.items() if span[0] <= day <= span[1] and key not in kept]
+    )
+    mapped = results.mapped_slots(workspace.db)
+    summary.slots_scored = score_maps(workspace, matcher, tuner, [plan for plan in plans if is_current(plan)], track)
+    summary.scores = summarise(workspace)
+    results.forget_unused_tunings(workspace.db)
+
+
+def _plan(planner: Planner, matcher: Matcher, days: list[date], span: Span, summary: RunSummary) -> list[MapPlan]:
+    plans = []
+    for day in days:
+        outcomes = {slot.key: planner.plan(slot) for slot in matcher.catalogue.slots_on(day)}
+        for key, outcome in (outcomes or {day.isoformat(): "no satellite overpass with a retrieval"}).items():
+            if isinstance(outcome, MapPlan):
+                plans.append(outcome)
+            elif span[0] <= day <= span[1]:
+                summary.unmapped[key] = outcome
+    return plans
+
+
+def _publish(workspace: Workspace, summary: RunSummary) -> None:
+    db, folder = workspace.db, workspace.folder
+    contents = digest(
+        workspace.settings,
+        workspace.settings.standard,
+        ledger.ledger_digest(db),
+        sorted(results.mapped_slots(db).items()),
+        sorted(results.scored_slots(db).items()),
+    )
+    if not publish.is_published(db, folder, contents):
+        facts = {"scores": json.dumps(summary.scores)}
+        summary.published = publish.publish(db, folder, workspace.settings, contents, facts)
+    publish.prune(db, folder)

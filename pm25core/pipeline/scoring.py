@@ -1,0 +1,82 @@
+"""The held-out score of the published maps: the same steps, with a tenth of the stations withheld."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from pm25core.errors import CannotFit
+from pm25core.models import BASELINE
+from pm25core.models.splitters import station_folds
+from pm25core.pipeline.estimating import Fold, SlotEstimator, Tuner, tuning_key
+from pm25core.pipeline.matching import Matcher
+from pm25core.pipeline.planning import MapPlan, digest
+from pm25core.pipeline.progress import Track
+from pm25core.pipeline.workspace import Workspace
+from pm25core.slots import month_start
+from pm25core.store import results
+from pm25core.validation.metrics import score
+
+SCHEME = "station"
+
+
+def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list[MapPlan], track: Track) -> int:
+    """Bring the held-out estimates of the latest months up to date. Returns how many slots were scored."""
+    months = workspace.settings.model.score_months
+    recent = [plan for plan in plans if plan.slot.day >= month_start(plans[-1].slot.day, 1 - months)]
+    ids = matcher.stations.index.to_series()
+    folds = [Fold(int(number), tuple(members)) for number, members in ids.groupby(station_folds(ids))]
+    folds_digest = digest(folds)
+    wanted = {plan.slot.key: digest(plan.fingerprint, folds_digest) for plan in recent}
+    scored = results.scored_slots(workspace.db)
+    results.forget_held_out(workspace.db, scored.keys() - wanted.keys())
+    stale = [plan for plan in recent if scored.get(plan.slot.key) != wanted[plan.slot.key]]
+    for plan in track(stale, "Scoring on held-out monitors"):
+        table = matcher.table(*plan.span)
+        parts = [_held_out(workspace, SlotEstimator(tuner, plan, table, fold), fold) for fold in folds]
+        tunings = [tuning_key(tuning, fold) for tuning in (plan.tuning, plan.baseline) for fold in folds]
+        rows = pd.concat([part for part in parts if len(part)] or [pd.DataFrame()])
+        results.save_held_out(workspace.db, plan.slot.key, wanted[plan.slot.key], tunings, rows)
+    return len(stale)
+
+
+def summarise(workspace: Workspace) -> list[dict[str, Any]]:
+    """The maps' score and the baseline's, on the same rows; empty if nothing could be scored."""
+    rows = results.load_held_out(workspace.db)
+    if len(rows) < 2:
+        return []
+    about = {"cv": SCHEME, "first_day": f"{rows['day'].min():%F}", "last_day": f"{rows['day'].max():%F}"}
+    scored = (("estimate", workspace.settings.model.name), ("baseline", BASELINE))
+    return [
+        {"model": model, "is_baseline": column == "baseline", **about}
+        | {
+            key: None if np.isnan(figure) else figure
+            for key, figure in score(rows["measured"].to_numpy(), rows[column].to_numpy()).items()
+        }
+        for column, model in scored
+    ]
+
+
+def _held_out(workspace: Workspace, estimator: SlotEstimator, fold: Fold) -> pd.DataFrame:
+    today = estimator.table[estimator.table["time"] == estimator.plan.slot.clock]
+    withheld = today["station_id"].isin(fold.station_ids)
+    stations, others = today[withheld], today[~withheld]
+    if stations.empty:
+        return pd.DataFrame()
+    # At the centre of the station's cell, since that is the value which a reader takes from the map.
+    east, north = workspace.grid.centres(stations["cell"].to_numpy())
+    targets = stations.drop(columns="pm25").assign(x_km=east / 1000, y_km=north / 1000)
+    try:
+        estimates, baseline = estimator.estimate(targets), estimator.baseline.predict(targets)
+    except CannotFit:
+        return pd.DataFrame()
+    nearest_km = KDTree(others[["x_km", "y_km"]]).query(stations[["x_km", "y_km"]])[0]
+    return estimates.reindex(columns=["source", "lower", "upper"]).assign(
+        station_id=stations["station_id"],
+        day=stations["day"],
+        measured=stations["pm25"],
+        estimate=estimates["pm25"],
+        baseline=baseline["pm25"].clip(lower=0),
+        nearest_km=np.where(np.isfinite(nearest_km), nearest_km, np.nan),
+    )

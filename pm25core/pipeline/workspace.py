@@ -1,0 +1,85 @@
+"""A workspace, opened by the one process that may write to it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+from filelock import FileLock, Timeout
+
+from pm25core.analysis.zones import Zones
+from pm25core.config import SETTINGS_FILE, Settings, load_settings
+from pm25core.errors import UsageError, WorkspaceBusy
+from pm25core.grid import Grid
+from pm25core.store import layers, ledger, publish, readings, region
+from pm25core.store.database import Database, get_meta, open_database
+from pm25core.store.layout import DATABASE, WRITER_LOCK
+from pm25core.store.snapshot import read_status
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+    settings: Settings
+    db: Database
+    grid: Grid
+
+    @cached_property
+    def cities(self) -> gpd.GeoDataFrame:
+        return region.load_cities(self.db)
+
+    @cached_property
+    def zones(self) -> Zones:
+        return Zones(region.load_city_cells(self.db, self.grid))
+
+    @property
+    def hours_per_day(self) -> int:
+        return self.settings.standard.completeness.hours_per_day
+
+    def write_status(self, **news: Any) -> dict[str, Any]:
+        """Leave word of what is stored, for readers that may not open the database."""
+        stored = {
+            "files": ledger.file_summary(self.db),
+            "monitors": readings.monitor_summary(self.db, self.hours_per_day),
+            "grids": layers.layer_summary(self.db),
+        }
+        status = read_status(self.folder) | stored | news
+        publish.write_status(self.folder, status)
+        return status
+
+
+@contextmanager
+def open_workspace(folder: Path, wait_seconds: float = 0) -> Iterator[Workspace]:
+    settings = load_settings(folder)
+    if not (folder / DATABASE).is_file():
+        raise UsageError(f"{folder} has lost its {DATABASE}. Restore it, or make a new workspace with `pm25 init`.")
+    try:
+        lock = FileLock(folder / WRITER_LOCK).acquire(timeout=wait_seconds)
+    except Timeout:
+        raise WorkspaceBusy(f"Another run is writing to {folder}. Try again when it has finished.") from None
+    with lock, open_database(folder / DATABASE) as db:
+        workspace = Workspace(folder.resolve(), settings, db, region.load_lattice(db))
+        _check_fixed_settings(workspace)
+        yield workspace
+
+
+def utc_now() -> datetime:
+    """As the database holds instants: without a zone."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _check_fixed_settings(workspace: Workspace) -> None:
+    given = workspace.settings.region
+    for key, value, stored in (
+        ("timezone", given.timezone, get_meta(workspace.db, "timezone")),
+        ("resolution_km", round(given.resolution_km, 6), round(workspace.grid.cell_km, 6)),
+    ):
+        if value != stored:
+            raise UsageError(
+                f"{SETTINGS_FILE}: region.{key} is {value!r}, but the data are stored for {stored!r}. "
+                "Put it back, or make a new workspace with `pm25 init` and ingest the files again."
+            )

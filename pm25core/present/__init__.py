@@ -1,0 +1,1 @@
+"""Colours, words, charts and export files. Nothing here needs Streamlit."""

@@ -1,0 +1,109 @@
+"""A region's cities, from GeoJSON, GeoPackage or a shapefile."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from pm25core.errors import RefusedFile, UsageError, suggest
+from pm25core.grid import WGS84
+
+_AREA_CRS = "EPSG:6933"
+
+
+@dataclass(frozen=True)
+class BoundaryFields:
+    name: str
+    id: str | None = None
+    parent: str | None = None
+    population: str | None = None
+
+
+def read_cities(path: Path, fields: BoundaryFields, bbox: tuple[float, ...] | None = None) -> gpd.GeoDataFrame:
+    """One row a feature, in degrees: `city_id`, `city`, `parent`, `population`, `geometry`."""
+    features = _features(path)
+    cities = gpd.GeoDataFrame(
+        {
+            "city_id": _text(features, fields.id) if fields.id else (features.index + 1).astype("str"),
+            "city": _text(features, fields.name),
+            "parent": _text(features, fields.parent) if fields.parent else pd.Series(dtype="str"),
+            "population": _population(features, fields.population) if fields.population else np.nan,
+        },
+        geometry=_polygons(features.geometry),
+        index=features.index,
+    )
+    cities = cities[~(cities.geometry.is_empty | cities.geometry.isna())]
+    if cities.empty:
+        raise RefusedFile(f"{path.name} holds no polygons. A boundary file needs one polygon a city.")
+    if (faulty := cities["city_id"].isna() | cities["city_id"].duplicated()).any():
+        example = cities.loc[faulty, "city_id"].fillna("").iloc[0]
+        raise UsageError(f"--id-field {fields.id} must be filled and unique, but '{example}' is not. Leave it out.")
+    cities["city"] = cities["city"].fillna(cities["city_id"])
+    return (_clipped(cities, bbox) if bbox else cities).reset_index(drop=True)
+
+
+def _features(path: Path) -> gpd.GeoDataFrame:
+    if not path.exists():
+        raise UsageError(f"There is no boundary file {path}.")
+    try:
+        features = gpd.read_file(path)
+    except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
+        raise RefusedFile(f"{path.name} cannot be read as GeoJSON, GeoPackage or shapefile: {error}") from None
+    if not isinstance(features, gpd.GeoDataFrame) or features.empty:
+        raise RefusedFile(f"{path.name} holds no shapes. A boundary file needs one polygon a city.")
+    features = features.to_crs(WGS84) if features.crs else features.set_crs(WGS84)
+    west, south, east, north = features.total_bounds
+    if not (west >= -181 and east <= 361 and south >= -90 and north <= 90):
+        raise RefusedFile(
+            f"{path.name} does not state its coordinate system, and its coordinates are not longitude and "
+            "latitude. Keep a shapefile's .prj beside it, or export it again in WGS84."
+        )
+    return features
+
+
+def _field(features: gpd.GeoDataFrame, name: str) -> pd.Series:
+    names = [column for column in features.columns if column != features.geometry.name]
+    matching = [name] if name in names else [column for column in names if column.lower() == name.lower()]
+    if not matching:
+        raise UsageError(f"The boundary file has no field '{name}'. {suggest(name, names)}")
+    return features[matching[0]]
+
+
+def _text(features: gpd.GeoDataFrame, name: str) -> pd.Series:
+    # Through nullable types, so that the code 110000 does not become "110000.0".
+    texts = _field(features, name).convert_dtypes().astype("str").str.strip()
+    return texts.mask(texts == "")
+
+
+def _population(features: gpd.GeoDataFrame, name: str) -> pd.Series:
+    try:
+        people = pd.to_numeric(_field(features, name)).astype(float)
+    except UsageError:
+        raise
+    except ValueError as error:
+        raise UsageError(f"--population-field {name} must hold plain numbers: {error}") from None
+    return people.where(people >= 0)
+
+
+def _polygons(shapes: gpd.GeoSeries) -> gpd.GeoSeries:
+    """Valid polygons alone: mending and clipping can leave stray lines and points."""
+
+    def areas(shape: shapely.Geometry | None) -> shapely.MultiPolygon:
+        parts = shapely.get_parts(shapely.get_parts(shape))
+        return shapely.MultiPolygon([part for part in parts if isinstance(part, shapely.Polygon)])
+
+    return gpd.GeoSeries([areas(shape) for shape in shapes.force_2d().make_valid()], shapes.index, crs=WGS84)
+
+
+def _clipped(cities: gpd.GeoDataFrame, bbox: tuple[float, ...]) -> gpd.GeoDataFrame:
+    """A city that the box cuts keeps the share of its people that its area keeps."""
+    clipped = cities.set_geometry(_polygons(cities.intersection(shapely.box(*bbox))))
+    clipped["population"] *= clipped.to_crs(_AREA_CRS).area / cities.to_crs(_AREA_CRS).area
+    if clipped.geometry.is_empty.all():
+        bounds = ",".join(f"{edge:.2f}" for edge in cities.total_bounds)
+        raise UsageError(f"--bbox holds none of the boundaries, which span {bounds} (west, south, east, north).")
+    return clipped[~clipped.geometry.is_empty]

@@ -1,0 +1,117 @@
+"""Dates and times from text. An order of day and month is never guessed."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from pm25core.errors import RefusedFile
+from pm25core.readers.tables.numbers import spellings
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_CLOCK = re.compile(
+    r"(?:^|(?<=\d)T|[\s,_]+|(?<=日))(?P<hour>\d{1,2})(?:[:时点](?P<minute>\d\d)分?(?::(?P<second>\d\d)(?:[.,]\d+)?)?|[时点]|(?=\s*[ap]m))"
+    r"\s*(?P<half>[ap])?\.?m?\.?\s*(?P<zone>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$",
+    re.I,
+)
+_WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?|(?<=\d)(st|nd|rd|th)\b", re.I)
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """A column's times, one entry a distinct spelling; `codes` says which entry each row has."""
+
+    codes: np.ndarray
+    days: np.ndarray  # datetime64; NaT where there is no date
+    seconds: np.ndarray  # since midnight, up to 24:00; NaN where there is no clock time
+    offsets: np.ndarray  # seconds ahead of UTC; NaN where no zone is written
+
+
+def parse_stamps(column: pd.Series, order: str | None) -> Stamps:
+    codes, texts = spellings(column)
+    parts = [_split_clock(unicodedata.normalize("NFKC", text).strip("'")) for text in texts]
+    date_codes, date_texts = pd.factorize(np.array([part[0] for part in parts], dtype=object))
+    orders = [order] if order else ["dmy", "mdy"]
+    readings = [np.array([_parse_date(text, each) for text in date_texts], "datetime64[s]") for each in orders]
+    understood = [int((~np.isnat(days)).sum()) for days in readings]
+    if len(readings) == 2:
+        _refuse_doubt(column, date_texts, date_codes[codes], *readings)
+    return Stamps(
+        codes,
+        readings[int(np.argmax(understood))][date_codes],
+        np.array([part[1] for part in parts]),
+        np.array([part[2] for part in parts]),
+    )
+
+
+def _refuse_doubt(
+    column: pd.Series, texts: np.ndarray, codes: np.ndarray, day_first: np.ndarray, month_first: np.ndarray
+) -> None:
+    def example(which: np.ndarray) -> str:
+        return f"'{texts[which.argmax()]}' (line {column.index[np.argmax(codes == which.argmax())]})"
+
+    only_day_first = ~np.isnat(day_first) & np.isnat(month_first)
+    only_month_first = np.isnat(day_first) & ~np.isnat(month_first)
+    either = ~np.isnat(day_first) & ~np.isnat(month_first) & (day_first != month_first)
+    if only_day_first.any() and only_month_first.any():
+        raise RefusedFile(
+            f"Its dates mix two orders: {example(only_day_first)} and {example(only_month_first)}. "
+            "Write them all like 2015-01-31."
+        )
+    if either.any() and not (only_day_first.any() or only_month_first.any()):
+        raise RefusedFile(
+            f"The date {example(either)} may have the day or the month first. "
+            "Say which with --date-order dmy or --date-order mdy, or write dates like 2015-01-31."
+        )
+
+
+def _split_clock(text: str) -> tuple[str, float, float]:
+    """The date's text, seconds since midnight, and the zone's offset."""
+    if compact := re.fullmatch(r"((?:19|20)\d{6})[T ]?(\d\d)(\d\d)?(\d\d)?(Z)?", text):
+        text = f"{compact[1]} {compact[2]}:{compact[3] or '00'}:{compact[4] or '00'}{compact[5] or ''}"
+    elif hour_alone := re.fullmatch(r"(\d{4}[-/]\d\d?[-/]\d\d?)[T ](\d\d?)", text):
+        text = f"{hour_alone[1]} {hour_alone[2]}:00"
+    elif serial := re.fullmatch(r"([2-6]\d{4})[.,](\d+)", text):
+        return serial[1], round(float(f"0.{serial[2]}") * 1440) * 60, np.nan
+    clock = _CLOCK.search(text)
+    if clock is None:
+        return text, np.nan, np.nan
+    hour, minute = int(clock["hour"]), int(clock["minute"] or 0)
+    if clock["half"]:
+        hour = hour % 12 + 12 * (clock["half"].lower() == "p")
+    seconds = hour * 3600 + minute * 60 + int(clock["second"] or 0)
+    if seconds > 86400 or minute > 59:
+        return text, np.nan, np.nan
+    offset = 0.0 if clock["zone"] else np.nan
+    if clock["sign"]:
+        offset = int(clock["sign"] + "1") * (int(clock["hours"]) * 3600 + int(clock["minutes"] or 0) * 60)
+    return text[: clock.start()], seconds, offset
+
+
+def _parse_date(text: str, order: str) -> date | None:
+    text = _WEEKDAY.sub("", text).strip().lower()
+    if serial := re.fullmatch(r"([2-6]\d{4})", text):
+        return _SPREADSHEET_EPOCH + timedelta(int(serial[1]))
+    if compact := re.fullmatch(r"(\d{4})(\d\d)(\d\d)(?:\.0)?", text):
+        text = "-".join(compact.groups())
+    words = re.findall(r"\d+|[a-z]+", text)
+    if len(words) != 3:
+        return None
+    if len(words[0]) == 4 and words[0].isdigit():
+        order = "ymd"
+    elif words[0].isalpha():
+        order = "mdy"
+    elif words[1].isalpha() and order != "ymd":
+        order = "dmy"
+    year, month, day = (words[order.index(letter)] for letter in "ymd")
+    try:
+        number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
+        century = 0 if len(year) > 2 else 1900 if int(year) >= 70 else 2000
+        found = date(century + int(year), number, int(day))
+    except (ValueError, OverflowError):
+        return None
+    return found if 1900 < found.year < 2200 else None

@@ -1,0 +1,65 @@
+"""Numbers from text, with a decimal point or a decimal comma."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from pm25core.errors import RefusedFile
+
+_BLANKS = {"", "na", "n/a", "nan", "null", "none", "nil", "nd", "#n/a", "missing", "-", "--", "—", "–", ".", "/", "?"}
+_GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
+
+
+def spellings(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """A column's distinct texts, trimmed, and each row's position among them. The last text is empty."""
+    codes, distinct = pd.factorize(column)
+    texts = pd.Series([*map(str, distinct), ""], dtype="str")
+    return codes, texts.str.strip()
+
+
+def _numeric_spellings(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    codes, texts = spellings(column)
+    texts = texts.str.normalize("NFKC").str.replace("−", "-").str.replace(r"^'|^=\"|\"$", "", regex=True)
+    return codes, texts.str.replace(r"(?<=\d)[ '’](?=\d{3}(?!\d))", "", regex=True)
+
+
+def _marks_shown(texts: pd.Series) -> set[str]:
+    """The marks that some text proves to be decimal: 1,234 proves nothing, 1,23 and 1.234,5 do."""
+    shown = set()
+    for mark, pattern, other in ((".", r"\.", ","), (",", ",", r"\.")):
+        decimal = texts.str.fullmatch(rf"(?:[+-]?\d*|{_GROUPED.format(other)}){pattern}\d+(?:[eE][+-]?\d+)?")
+        if (decimal & ~texts.str.fullmatch(_GROUPED.format(pattern))).any():
+            shown.add(mark)
+    return shown
+
+
+def decimal_mark(columns: Iterable[pd.Series]) -> str | None:
+    """The decimal mark of a whole table, if it shows one and only one."""
+    text_columns = (column for column in columns if not pd.api.types.is_numeric_dtype(column))
+    shown = set().union(*(_marks_shown(_numeric_spellings(column)[1]) for column in text_columns))
+    return shown.pop() if len(shown) == 1 else None
+
+
+def parse_numbers(column: pd.Series, table_mark: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """The values, NaN where there is none, and which cells hold something that is not a number."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(dtype=float, na_value=np.nan, copy=True), np.zeros(len(column), bool)
+    codes, texts = _numeric_spellings(column)
+    shown = _marks_shown(texts)
+    mark = next(iter(shown)) if len(shown) == 1 else table_mark
+    if mark is None and (doubtful := texts.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}")).any():
+        position = int(doubtful.idxmax())
+        raise RefusedFile(
+            f"Line {column.index[np.argmax(codes == position)]}: '{texts[position]}' in column '{column.name}' may "
+            "have a decimal comma or a thousands separator. Save the file without thousands separators, and "
+            "with decimal points."
+        )
+    grouping, pattern, decimal = (".", r"\.", ",") if mark == "," else (",", ",", r"\.")
+    grouped = texts.str.fullmatch(rf"{_GROUPED.format(pattern)}(?:{decimal}\d*)?")
+    if mark == "," and table_mark != ",":
+        grouped &= texts.str.contains(",")
+    plain = texts.mask(grouped, texts.str.replace(grouping, "")).str.replace(",", ".")
+    values = pd.to_numeric(plain, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    unreadable = np.isnan(values) & ~texts.str.casefold().isin(_BLANKS).to_numpy()
+    return values[codes], unreadable[codes]

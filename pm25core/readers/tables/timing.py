@@ -1,0 +1,89 @@
+"""From a table's date and time columns to each row's local day and hour."""
+
+import numpy as np
+import pandas as pd
+
+from pm25core.errors import RefusedFile
+from pm25core.readers.shapes import ReadContext
+from pm25core.readers.tables.dates import Stamps, parse_stamps
+from pm25core.readers.tables.numbers import parse_numbers, spellings
+
+_HOUR = pd.Timedelta(hours=1)
+
+
+def days_and_hours(
+    columns: dict[str, pd.Series], stations: np.ndarray, context: ReadContext, *, utc: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Local days, and the UTC starts of the hours (NaT for daily rows). The day is NaT for unusable rows."""
+    stamps = _stamps(columns, context.options.date_order)
+    dated, timed = ~np.isnat(stamps.days), ~np.isnan(stamps.seconds)
+    if not dated.any():
+        column = columns.get("date", columns.get("time"))
+        example = next(iter(column.dropna()), "") if column is not None else ""
+        raise RefusedFile(f"No date in it can be read; the first is '{example}'. Write dates like 2015-01-31.")
+    no_hours = np.full(len(stamps.codes), np.datetime64("NaT", "s"))
+    # Midnight throughout is how spreadsheets and databases write plain dates; but a lone midnight under
+    # the heading "time" is one hour of an hourly feed.
+    may_be_daily = "hour" not in columns and ("time" not in columns or dated.sum() > 1)
+    if not (timed & dated).any() or (may_be_daily and not (timed & dated & (stamps.seconds != 0)).any()):
+        return stamps.days[stamps.codes], no_hours
+    seconds = np.nan_to_num(stamps.seconds)
+    # A day numbered 1–24 has no hour 0, so its stamps end their hours.
+    ending = context.options.hour_ending or ((seconds == 86400).any() and not (stamps.seconds[dated] == 0).any())
+    clock = pd.DatetimeIndex(stamps.days + seconds.astype("timedelta64[s]"))
+    offsets = np.where(np.isnan(stamps.offsets) & utc, 0, stamps.offsets)
+    fixed = (clock - pd.to_timedelta(offsets, unit="s")).as_unit("s").tz_localize("UTC")
+    # When clocks go back, a station's first 01:00 is in summer time and its second is not.
+    candidates = []
+    for summer in (True, False):
+        wall = clock - pd.Timedelta(seconds=1) if ending else clock
+        local = wall.tz_localize(context.timezone, ambiguous=np.full(len(clock), summer), nonexistent="NaT")
+        if ending:
+            skipped = clock.tz_localize(context.timezone, ambiguous="NaT", nonexistent="NaT")
+            local = local.where(local.notna(), skipped - pd.Timedelta(seconds=1))
+        written = (fixed - pd.Timedelta(seconds=int(ending))).tz_convert(context.timezone)
+        candidates.append(_hour_starts(local.where(np.isnan(offsets), written)))
+    (days, first), (_, second) = candidates
+    midnights = pd.DatetimeIndex(days).tz_localize(context.timezone, ambiguous="NaT", nonexistent="NaT")
+    if may_be_daily and (midnights.tz_convert(None) == first)[dated].all():
+        return days[stamps.codes], no_hours  # local midnights, written in UTC
+    hours = first[stamps.codes]
+    twice = np.flatnonzero(((first != second) & ~np.isnat(first))[stamps.codes])
+    again = twice[pd.DataFrame({"station": stations[twice], "stamp": stamps.codes[twice]}).duplicated()]
+    hours[again] = second[stamps.codes[again]]
+    return days[stamps.codes], hours
+
+
+def _hour_starts(local: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
+    """The local day and UTC start of the clock hour that holds each instant."""
+    wall = local.tz_localize(None)
+    starts = local.tz_convert("UTC").tz_localize(None) - (wall - wall.floor(_HOUR))
+    return wall.normalize().as_unit("s").to_numpy(), starts.as_unit("s").to_numpy()
+
+
+def _stamps(columns: dict[str, pd.Series], order: str | None) -> Stamps:
+    """Join whichever of year, month, date, time and hour the table has."""
+    dates = columns.get("date")
+    if dates is not None and {"year", "month"} <= columns.keys() and spellings(dates)[1].str.len().max() <= 2:
+        parts = (columns[role].astype("str") for role in ("year", "month", "date"))
+        dates = next(parts).str.cat(list(parts), sep="-")
+    clock = parse_stamps(columns["time"], order) if "time" in columns else None
+    if clock and not np.isnat(clock.days).all() and not (dates is not None and "hour" in columns):
+        return clock
+    if dates is None:
+        raise RefusedFile("Its time column holds no dates. Write times like 2015-01-31 13:00, or add a date column.")
+    days = parse_stamps(dates, order)
+    hours = columns.get("hour", columns.get("time"))
+    if hours is None:
+        return days
+    clock = parse_stamps(hours, order)
+    numbered = parse_numbers(spellings(hours)[1], ".")[0]
+    seconds = np.where(
+        np.isnan(clock.seconds), np.where((numbered >= 0) & (numbered <= 24), numbered * 3600, np.nan), clock.seconds
+    )
+    codes, pairs = pd.factorize(days.codes % len(days.days) * len(seconds) + clock.codes % len(seconds))
+    day_of, clock_of = np.divmod(pairs, len(seconds))
+    usable = ~np.isnan(seconds[clock_of]) | np.isnan(seconds).all()
+    return Stamps(
+        codes, np.where(usable, days.days[day_of], np.datetime64("NaT")), seconds[clock_of], clock.offsets[clock_of]
+    )

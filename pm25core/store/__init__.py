@@ -1,0 +1,1 @@
+"""The working database, map files and published snapshots. All SQL is here."""

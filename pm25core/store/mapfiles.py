@@ -1,0 +1,57 @@
+"""Maps on disk: immutable Cloud-Optimised GeoTIFFs with named bands."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+import rasterio
+
+from pm25core.grid import Grid
+from pm25core.store.layout import replacing
+
+BAND_UNITS = {"pm25": "µg/m³", "lower": "µg/m³", "upper": "µg/m³"}
+
+
+class Source(IntEnum):
+    """What a cell's estimate came from: the values of the `source` band."""
+
+    MONITORS_ONLY = 0
+    MODEL_WITH_SATELLITE = 1
+    MODEL_WITHOUT_SATELLITE = 2
+
+
+@dataclass(frozen=True)
+class MapImage:
+    """`pm25` is the first band. Every band is NaN outside the region."""
+
+    grid: Grid
+    bands: dict[str, np.ndarray]
+    tags: dict[str, str]
+
+
+def write_map(path: Path, image: MapImage) -> None:
+    grid = image.grid
+    with (
+        replacing(path) as scratch,
+        rasterio.open(
+            scratch, "w", driver="COG", width=grid.width, height=grid.height, count=len(image.bands),
+            dtype="float32", nodata=np.nan, crs=grid.crs, transform=grid.transform, compress="deflate",
+            predictor="yes", level=3, resampling="nearest", blocksize=256 if max(grid.shape) > 256 else 128,
+        ) as file,
+    ):  # fmt: skip
+        for number, (name, values) in enumerate(image.bands.items(), start=1):
+            file.write(values, number)
+            file.set_band_description(number, name)
+            file.set_band_unit(number, BAND_UNITS.get(name, ""))
+        file.update_tags(**image.tags)
+
+
+def read_map(path: Path, longest_side: int | None = None) -> MapImage:
+    """The whole map, or an overview of it with at most so many cells a side."""
+    with rasterio.open(path) as file:
+        shrink = max(max(file.shape) / longest_side, 1) if longest_side else 1
+        height, width = (max(round(side / shrink), 1) for side in file.shape)
+        transform = file.transform @ file.transform.scale(file.width / width, file.height / height)
+        bands = dict(zip(file.descriptions, file.read(out_shape=(file.count, height, width)), strict=True))
+        return MapImage(Grid.from_transform(file.crs.to_wkt(), transform, width, height), bands, file.tags())

@@ -1,0 +1,86 @@
+"""Publishing: write a closed, uniquely named snapshot, swap the pointer to it, and prune old ones."""
+
+import json
+import time
+import uuid
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from pm25core.config import Settings
+from pm25core.store.database import Database, get_meta, set_meta
+from pm25core.store.layout import MAPS, POINTER, PUBLISHED, STATUS, replacing
+from pm25core.store.snapshot import Snapshot, current_snapshot_path
+
+# A page reads a snapshot for seconds; one stays this long after the next replaced it.
+_GRACE_SECONDS = 3600
+_TABLES = {
+    "meta": "FROM meta",
+    "lattices": "FROM lattices WHERE lattice_id = 0",
+    "cities": "SELECT * EXCLUDE (outline, drawn_outline), drawn_outline AS outline FROM cities",
+    "stations": "FROM stations WHERE cell IS NOT NULL",
+    "station_days": """
+        SELECT station_id, day, pm25 FROM station_days JOIN stations USING (station_id)
+        WHERE cell IS NOT NULL AND (hours IS NULL OR hours >= {hours}) ORDER BY day""",
+    "city_monitors": """
+        SELECT city_id, day, avg(pm25) AS monitor_mean, count(*) AS monitors
+        FROM snapshot.station_days JOIN stations USING (station_id)
+        WHERE city_id IS NOT NULL GROUP BY ALL ORDER BY day""",
+    "maps": "FROM maps ORDER BY slot",
+    "city_estimates": "FROM city_estimates ORDER BY slot",
+    "held_out": "FROM held_out ORDER BY slot",
+    "tunings": "FROM tunings WHERE fold IS NULL",
+    "files": "SELECT * EXCLUDE (path, stamp) FROM files",
+    "runs": "FROM runs",
+}
+
+
+def is_published(db: Database, folder: Path, contents: str) -> bool:
+    """Whether the current snapshot was made from contents with this digest."""
+    path = current_snapshot_path(folder)
+    return path is not None and get_meta(db, "published") == f"{path.name} {contents}"
+
+
+def publish(db: Database, folder: Path, settings: Settings, contents: str, facts: dict[str, str]) -> str:
+    """Returns the snapshot's name. `facts` join its `meta` table."""
+    now = datetime.now(UTC)
+    name = f"snapshot-{now:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:6]}.duckdb"
+    facts = facts | {"settings": settings.model_dump_json(), "published_at": now.isoformat()}
+    with replacing(folder / PUBLISHED / name) as scratch:
+        db.execute(f"ATTACH {duckdb.ConstantExpression(str(scratch))} AS snapshot")
+        try:
+            for table, query in _TABLES.items():
+                hours = settings.standard.completeness.hours_per_day
+                db.execute(f"CREATE TABLE snapshot.{table} AS {query.format(hours=hours)}")
+            db.executemany("INSERT INTO snapshot.meta VALUES (?, ?)", list(facts.items()))
+        finally:
+            db.execute("DETACH snapshot")
+    with replacing(folder / POINTER) as scratch:
+        scratch.write_text(name, encoding="utf-8")
+    set_meta(db, "published", f"{name} {contents}")
+    return name
+
+
+def prune(db: Database, folder: Path) -> None:
+    """Delete snapshots that no reader can still hold, and the maps that only they named."""
+    current = current_snapshot_path(folder)
+    snapshots = sorted((folder / PUBLISHED).glob("snapshot-*.duckdb"))
+    for older, newer in pairwise(snapshots):
+        if older != current and time.time() - newer.stat().st_mtime > _GRACE_SECONDS:
+            older.unlink()
+    wanted = {row[0] for row in db.execute("SELECT path FROM maps").fetchall()}
+    for path in snapshots:
+        if path.exists():
+            wanted.update(Snapshot(folder, path).maps["path"])
+    # Only files named as we name them: users may keep their own in maps/.
+    for path in (folder / MAPS).glob("[0-9]*/pm25_*_" + "[0-9a-f]" * 12 + ".tif"):
+        if path.relative_to(folder).as_posix() not in wanted:
+            path.unlink()
+
+
+def write_status(folder: Path, status: dict[str, Any]) -> None:
+    with replacing(folder / STATUS) as scratch:
+        scratch.write_text(json.dumps(status, ensure_ascii=False, indent=1), encoding="utf-8")

@@ -1,0 +1,161 @@
+"""Stations and their readings."""
+
+from datetime import date, datetime
+
+import pandas as pd
+
+from pm25core.store.database import Database, value, visible
+
+_SAME_READING = "old.station_id = new.station_id AND old.day = new.day AND old.time IS NOT DISTINCT FROM new.time"
+_INCOMING = """(
+    SELECT * REPLACE (station_id::VARCHAR AS station_id, day::DATE AS day, time::TIMESTAMP AS time) FROM given)"""
+_VALID_DAY = "(hours IS NULL OR hours >= $hours)"
+
+
+def save_stations(db: Database, stations: pd.DataFrame) -> None:
+    """Newer names and positions win; a file that lacks them leaves the known ones alone."""
+    placed = ", ".join(
+        f"{column} = CASE WHEN excluded.lon IS NULL THEN stations.{column} ELSE excluded.{column} END"
+        for column in ("lon", "lat", "cell", "x_km", "y_km", "city_id")
+    )
+    with visible(db, "listed", stations):
+        db.execute(f"""
+            INSERT INTO stations BY NAME FROM listed ON CONFLICT DO UPDATE SET {placed},
+                name = coalesce(excluded.name, stations.name), city = coalesce(excluded.city, stations.city)
+        """)
+
+
+def load_stations(db: Database) -> pd.DataFrame:
+    return db.execute("FROM stations ORDER BY station_id").df()
+
+
+def save_readings(db: Database, table: pd.DataFrame, file_id: int, file_name: str) -> None:
+    """Store one row a station and time, replacing older values and withdrawing what a correction dropped."""
+    if table.empty:
+        return
+    span = {"first": table["day"].min().date(), "last": table["day"].max().date()}
+    covariates = list(table.columns[4:])
+    # Covariates are numbered here, so that no text from a file becomes part of a query.
+    numbered = table.set_axis([*table.columns[:4], *(f"c{n}" for n in range(len(covariates)))], axis="columns")
+    with visible(db, "given", numbered):
+        _withdraw_earlier_versions(db, file_id, file_name, span)
+        within = "old.day BETWEEN $first AND $last"
+        if value(db, f"SELECT count(*) FROM readings old WHERE {within}", span):
+            db.execute(
+                f"""DELETE FROM readings old USING {_INCOMING} new
+                    WHERE {within} AND {_SAME_READING} AND new.pm25 IS NOT NULL""",
+                span,
+            )
+        db.execute(
+            f"INSERT INTO readings SELECT station_id, day, time, pm25, ? FROM {_INCOMING} WHERE pm25 IS NOT NULL",
+            [file_id],
+        )
+        for number, name in enumerate(covariates):
+            db.execute(
+                f"""DELETE FROM reading_covariates old USING {_INCOMING} new
+                    WHERE {within} AND variable = $name AND {_SAME_READING} AND new.c{number} IS NOT NULL""",
+                span | {"name": name},
+            )
+            db.execute(
+                f"""INSERT INTO reading_covariates
+                    SELECT station_id, day, time, ?, c{number}, ? FROM {_INCOMING} WHERE c{number} IS NOT NULL""",
+                [name, file_id],
+            )
+    _refresh_station_days(db, span)
+
+
+def _withdraw_earlier_versions(db: Database, file_id: int, name: str, span: dict[str, date]) -> None:
+    """An earlier file of this name is an earlier version if half its readings in this span come again.
+
+    So a correction can remove rows, while a feed that reuses one name for new days or other stations
+    loses nothing.
+    """
+    namesakes = [
+        row[0]
+        for row in db.execute(
+            "SELECT file_id FROM files WHERE name = ? AND file_id <> ? AND last_day >= ?",
+            [name, file_id, span["first"]],
+        ).fetchall()
+    ]
+    if not namesakes:
+        return
+    start, end = db.execute(f"SELECT min(coalesce(time, day)), max(coalesce(time, day)) FROM {_INCOMING}").fetchall()[0]
+    during = """old.day BETWEEN $first AND $last AND coalesce(old.time, old.day) BETWEEN $start AND $end
+        AND list_contains($files, old.file_id)"""
+    bounds = span | {"start": start, "end": end}
+    versions = db.execute(
+        f"""SELECT old.file_id FROM (FROM readings old WHERE {during}) old LEFT JOIN {_INCOMING} new ON {_SAME_READING}
+            GROUP BY ALL HAVING 2 * count(new.station_id) >= count(*)""",
+        bounds | {"files": namesakes},
+    ).fetchall()
+    for table in ("readings", "reading_covariates") if versions else ():
+        db.execute(f"DELETE FROM {table} old WHERE {during}", bounds | {"files": [row[0] for row in versions]})
+
+
+def _refresh_station_days(db: Database, span: dict[str, date]) -> None:
+    """A daily mean that was given as such outranks the mean of the hours."""
+    db.execute("DELETE FROM station_days WHERE day BETWEEN $first AND $last", span)
+    # Rounded, because a parallel sum's last digits vary, and they would change the fingerprints of maps.
+    db.execute(
+        """INSERT INTO station_days
+           SELECT station_id, day, round(coalesce(max(pm25) FILTER (time IS NULL), favg(pm25)), 8),
+                  CASE WHEN count(time) = count(*) THEN count(*) END
+           FROM readings WHERE day BETWEEN $first AND $last GROUP BY ALL ORDER BY day, station_id""",
+        span,
+    )
+
+
+def daily_means(db: Database, first: date, last: date, hours: int) -> pd.DataFrame:
+    """Valid daily means of the stations on the grid."""
+    return db.execute(
+        f"""SELECT station_id, day, pm25 FROM station_days JOIN stations USING (station_id)
+            WHERE day BETWEEN $first AND $last AND cell IS NOT NULL AND {_VALID_DAY} ORDER BY day, station_id""",
+        {"first": first, "last": last, "hours": hours},
+    ).df()
+
+
+def readings_at(db: Database, day: date, instant: datetime) -> pd.DataFrame:
+    """Readings of the stations on the grid for the hour that holds a UTC instant."""
+    return db.execute(
+        """SELECT station_id, day, pm25 FROM readings JOIN stations USING (station_id)
+           WHERE day = $day AND cell IS NOT NULL AND time <= $at AND $at < time + INTERVAL 1 HOUR
+           ORDER BY station_id""",
+        {"day": day, "at": instant},
+    ).df()
+
+
+def day_digests(db: Database, hours: int | None) -> dict[date, str]:
+    """For each day with usable readings, a text that changes when they do. `hours` None takes hourly ones."""
+    source, when, usable = ("station_days", "day", _VALID_DAY) if hours else ("readings", "time", "time IS NOT NULL")
+    rows = db.execute(
+        f"""SELECT day, sum(hash(station_id, {when}, pm25, lon, lat))::VARCHAR
+            FROM {source} JOIN stations USING (station_id) WHERE cell IS NOT NULL AND {usable} GROUP BY day""",
+        {"hours": hours} if hours else None,
+    ).fetchall()
+    return dict(rows)
+
+
+def brought_covariates(db: Database, first: date, last: date) -> pd.DataFrame:
+    """Daily means of the covariates that came in station tables, indexed by station and day."""
+    long = db.execute(
+        """SELECT station_id, day, variable, avg(value) AS value FROM reading_covariates
+           WHERE day BETWEEN ? AND ? GROUP BY ALL""",
+        [first, last],
+    ).df()
+    return long.pivot(index=["station_id", "day"], columns="variable", values="value").rename_axis(columns=None)
+
+
+def monitor_summary(db: Database, hours: int) -> dict[str, object]:
+    """What is stored, and what of it cannot be used."""
+    result = db.execute(
+        f"""SELECT count(DISTINCT station_id) FILTER (cell IS NOT NULL) AS stations,
+                   count(DISTINCT station_id) FILTER (lon IS NULL) AS stations_without_position,
+                   count(DISTINCT station_id) FILTER (lon IS NOT NULL AND cell IS NULL) AS stations_far_away,
+                   count(*) FILTER (cell IS NOT NULL AND {_VALID_DAY}) AS station_days,
+                   count(*) FILTER (cell IS NOT NULL AND NOT {_VALID_DAY}) AS station_days_with_too_few_hours,
+                   (min(day) FILTER (cell IS NOT NULL))::VARCHAR AS first_day,
+                   (max(day) FILTER (cell IS NOT NULL))::VARCHAR AS last_day
+            FROM station_days JOIN stations USING (station_id)""",
+        {"hours": hours},
+    )
+    return dict(zip((column[0] for column in result.description), result.fetchall()[0], strict=True))

@@ -1,0 +1,43 @@
+"""The region as stored: its grid, its cities, and the cells that each covers."""
+
+import geopandas as gpd
+import pandas as pd
+import shapely
+from scipy import sparse
+
+from pm25core.grid import WGS84, Grid
+from pm25core.store.database import Database, append, insert, set_meta, transaction, value
+
+REGION_LATTICE = 0
+
+
+def save_region(db: Database, grid: Grid, timezone: str, cities: pd.DataFrame, cells: pd.DataFrame) -> None:
+    with transaction(db):
+        set_meta(db, "timezone", timezone)
+        insert(db, "lattices", lattice_id=REGION_LATTICE, definition=grid.to_json())
+        append(db, "cities", cities)
+        append(db, "city_cells", cells)
+
+
+def load_lattice(db: Database, lattice_id: int = REGION_LATTICE) -> Grid:
+    return Grid.from_json(value(db, "SELECT definition FROM lattices WHERE lattice_id = ?", [lattice_id]))
+
+
+def lattice_id_of(db: Database, grid: Grid) -> int:
+    known = value(db, "SELECT lattice_id FROM lattices WHERE definition = ?", [grid.to_json()])
+    if known is None:
+        known = value(db, "SELECT max(lattice_id) + 1 FROM lattices")
+        insert(db, "lattices", lattice_id=known, definition=grid.to_json())
+    return int(known)
+
+
+def load_cities(db: Database) -> gpd.GeoDataFrame:
+    cities = db.execute("SELECT * EXCLUDE (drawn_outline) FROM cities ORDER BY position").df()
+    return gpd.GeoDataFrame(cities, geometry=shapely.from_wkb(cities.pop("outline").map(bytes)), crs=WGS84)
+
+
+def load_city_cells(db: Database, grid: Grid) -> sparse.csr_array:
+    """(cities, grid cells): the share of each cell that lies in each city."""
+    rows = db.execute("SELECT position, cell, share FROM city_cells").fetchnumpy()
+    shape = (value(db, "SELECT count(*) FROM cities"), grid.size)
+    return sparse.csr_array((rows["share"], (rows["position"], rows["cell"])), shape=shape)

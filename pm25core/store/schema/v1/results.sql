@@ -1,0 +1,57 @@
+CREATE TABLE tunings (
+    fingerprint VARCHAR PRIMARY KEY,
+    model VARCHAR NOT NULL,
+    covariates JSON NOT NULL,
+    first_day DATE NOT NULL,
+    last_day DATE NOT NULL,
+    fold INTEGER,                 -- the withheld fold; NULL for the tuning that maps use
+    parameters JSON,              -- NULL where the model could not be fitted
+    fallbacks JSON NOT NULL,
+    tables JSON NOT NULL          -- search curves, coefficients and the like, by name
+);
+
+CREATE TABLE maps (
+    slot VARCHAR PRIMARY KEY,
+    day DATE NOT NULL,
+    time TIMESTAMP,               -- the overpass, in UTC
+    path VARCHAR NOT NULL,
+    fingerprint VARCHAR NOT NULL,
+    tuning VARCHAR NOT NULL,
+    model VARCHAR NOT NULL,
+    covariates JSON NOT NULL,
+    monitors INTEGER NOT NULL,
+    mean DOUBLE NOT NULL,
+    maximum DOUBLE NOT NULL,
+    satellite_share DOUBLE NOT NULL,
+    monitors_only_share DOUBLE NOT NULL,
+    fallbacks JSON NOT NULL,
+    made_at TIMESTAMP NOT NULL,
+    version VARCHAR NOT NULL
+);
+
+CREATE TABLE city_estimates (
+    slot VARCHAR NOT NULL,
+    day DATE NOT NULL,
+    city_id VARCHAR NOT NULL,
+    estimate_mean DOUBLE NOT NULL,
+    satellite_share DOUBLE NOT NULL
+);
+
+CREATE TABLE scored_slots (slot VARCHAR PRIMARY KEY, fingerprint VARCHAR NOT NULL, tunings JSON NOT NULL);
+-- What the pipeline maps at a station's cell when that station's fold is withheld from every step.
+CREATE TABLE held_out (
+    slot VARCHAR NOT NULL,
+    day DATE NOT NULL,
+    station_id VARCHAR NOT NULL,
+    measured DOUBLE NOT NULL,
+    estimate DOUBLE NOT NULL,
+    lower DOUBLE,
+    upper DOUBLE,
+    baseline DOUBLE NOT NULL,
+    source INTEGER NOT NULL,
+    nearest_km DOUBLE
+);
+
+CREATE TABLE runs (
+    started_at TIMESTAMP NOT NULL, finished_at TIMESTAMP NOT NULL, error VARCHAR, summary JSON NOT NULL
+);

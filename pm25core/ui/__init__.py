@@ -1,0 +1,1 @@
+"""Streamlit widgets and pydeck maps that pages share."""
