@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pm25core.cli import export, serve, status, workspace
+from pm25core.cli import compare, doctor, export, inspect, serve, status, workspace
 from pm25core.cli.output import errors
 from pm25core.errors import Pm25Error, UsageError
 
@@ -15,7 +15,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve.demo, workspace.init, workspace.ingest, workspace.run, serve.serve, status.status):
+for command in (
+    serve.demo,
+    workspace.init,
+    workspace.ingest,
+    workspace.run,
+    serve.serve,
+    status.status,
+    doctor.doctor,
+    inspect.inspect,
+    compare.compare,
+):
     app.command()(command)
 app.add_typer(export.app, name="export")
 

@@ -31,7 +31,7 @@ def write_inputs(simulation: Simulation, inbox: Path, monitors_name: str, track:
     days = pd.to_datetime(simulation.days)
     aod = _dataset({"aod": fields["aod"]}, days)
     weather = _dataset({name: fields[name] for name in _WEATHER_UNITS}, days)
-    weather = weather.coarsen(x=_WEATHER_COARSENING, y=_WEATHER_COARSENING).mean()  # type: ignore[attr-defined]
+    weather = weather.coarsen(x=_WEATHER_COARSENING, y=_WEATHER_COARSENING).mean()
     weather = weather.drop_vars("spatial_ref").rio.write_crs(land.CRS)
     for name, unit in _WEATHER_UNITS.items():
         weather[name].attrs["units"] = unit

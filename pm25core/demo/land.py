@@ -57,7 +57,7 @@ def population() -> np.ndarray:
 def emissions() -> np.ndarray:
     """On a scale where a large city's centre is 1."""
     towns = sum(np.sqrt(city.millions / 5) * _bump(city.east_km, city.north_km, 12) for city in CITIES.itertuples())
-    return towns + sum(strength * _bump(east, north, 10) for east, north, strength in _WORKS)
+    return towns + np.sum([strength * _bump(east, north, 10) for east, north, strength in _WORKS], axis=0)
 
 
 def cities() -> gpd.GeoDataFrame:

@@ -13,7 +13,7 @@ from pm25core.models.search import descend, evenly, ladder
 from pm25core.models.spacetime import SpaceTimeMoments
 
 RIDGES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
-_TUNING_ROWS = 6000
+_TUNING_ROWS = 3000
 _TUNING_SITES = 200
 
 

@@ -59,8 +59,6 @@ def tuning_key(plan: TuningPlan, fold: Fold | None) -> str:
 
 
 def training_rows(table: pd.DataFrame, fold: Fold | None) -> pd.DataFrame:
-    """Without longitude and latitude, so that models work on the grid's own plane."""
-    table = table.drop(columns=["lon", "lat"])
     return table[~table["station_id"].isin(fold.station_ids)] if fold else table
 
 
@@ -91,17 +89,18 @@ class SlotEstimator:
     def estimate(self, targets: pd.DataFrame) -> pd.DataFrame:
         """`pm25`, `source` and whatever else the model gives. No concentration is negative."""
         estimates = self.model.predict(targets) if self.model else pd.DataFrame({"pm25": np.nan}, targets.index)
-        wild = estimates["pm25"].abs() > VARIABLES["pm25"].high
+        values = estimates.to_numpy(copy=True)
+        wild = np.abs(values[:, 0]) > VARIABLES["pm25"].high
         self._notes += Counter({"impossible estimate: the monitors alone stood in": int(wild.sum())})
-        unmapped = (estimates["pm25"].isna() | wild).to_numpy()
+        unmapped = np.isnan(values[:, 0]) | wild
         if unmapped.any():
-            estimates.loc[unmapped] = self.baseline.predict(targets[unmapped]).reindex(columns=estimates.columns)
+            values[unmapped] = self.baseline.predict(targets[unmapped]).reindex(columns=estimates.columns)
         covariates = self.model.covariates if self.model else []
-        retrieved = targets["aod"].notna().to_numpy() if "aod" in covariates else False
+        retrieved = ~np.isnan(targets["aod"].to_numpy()) if "aod" in covariates else False
         source = np.where(retrieved, Source.MODEL_WITH_SATELLITE, Source.MODEL_WITHOUT_SATELLITE)
-        estimates = estimates.clip(lower=0)
-        estimates.insert(1, "source", np.where(unmapped | (not covariates), Source.MONITORS_ONLY, source))
-        return estimates
+        source = np.where(unmapped | (not covariates), Source.MONITORS_ONLY, source)
+        columns = ["pm25", "source", *estimates.columns[1:]]
+        return pd.DataFrame(np.insert(np.maximum(values, 0), 1, source, axis=1), targets.index, columns)
 
     @cached_property
     def _rows(self) -> pd.DataFrame:

@@ -8,18 +8,14 @@ from dataclasses import asdict, dataclass, field
 from datetime import date
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-import shapely
-
 from pm25core import readers
 from pm25core.errors import RefusedFile, UsageError
-from pm25core.grid import WGS84, transformer
+from pm25core.pipeline.monitor_intake import store_readings, store_stations
 from pm25core.pipeline.progress import Track, untracked
 from pm25core.pipeline.regrid import to_layer
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.readers.shapes import Piece, Raster, ReadContext, Readings, ReadOptions, StationList
-from pm25core.store import layers, ledger, readings
+from pm25core.store import layers, ledger
 from pm25core.store.database import transaction
 from pm25core.store.layout import INBOX
 
@@ -121,7 +117,7 @@ class _Intake:
         try:
             form = readers.recognise(path)
             with transaction(db):
-                contents, days = _store(self._workspace, readers.read(form, path, context), file_id, where)
+                contents, days = _store(self._workspace, readers.read(form, path, context), file_id, where, context)
                 found = {"format": form.NAME, "contents": contents, "screened": context.screened}
                 ledger.record_file(
                     db, **entry | found, first_day=min(days, default=None), last_day=max(days, default=None)
@@ -135,7 +131,9 @@ class _Intake:
         self._summary.screened.update(context.screened)
 
 
-def _store(workspace: Workspace, pieces: Iterator[Piece], file_id: int, path: str) -> tuple[Counter[str], set[date]]:
+def _store(
+    workspace: Workspace, pieces: Iterator[Piece], file_id: int, path: str, context: ReadContext
+) -> tuple[Counter[str], set[date]]:
     """Returns counts of what was stored, and days that include its first and last."""
     contents: Counter[str] = Counter()
     days: set[date] = set()
@@ -144,10 +142,10 @@ def _store(workspace: Workspace, pieces: Iterator[Piece], file_id: int, path: st
     for piece in pieces:
         match piece:
             case StationList(table):
-                readings.save_stations(workspace.db, _located(workspace, table))
+                store_stations(workspace, piece, context)
                 contents["stations"] += len(table)
             case Readings(table) if len(table):
-                readings.save_readings(workspace.db, table, file_id, Path(path).name)
+                store_readings(workspace, piece, file_id, Path(path).name, context)
                 contents["readings"] += int(table["pm25"].count())
                 days |= {table["day"].min().date(), table["day"].max().date()}
             case Raster():
@@ -160,18 +158,3 @@ def _store(workspace: Workspace, pieces: Iterator[Piece], file_id: int, path: st
             batch, batched_values = [], 0
     layers.save_layers(workspace.db, batch, file_id, path)
     return contents, days
-
-
-def _located(workspace: Workspace, stations: pd.DataFrame) -> pd.DataFrame:
-    """Add each station's grid cell, projected position and city."""
-    lon, lat = stations["lon"].to_numpy(float), stations["lat"].to_numpy(float)
-    cells = workspace.grid.locate(lon, lat)
-    east, north = transformer(WGS84, workspace.grid.crs).transform(lon, lat)
-    station_at, city_at = workspace.cities.sindex.query(shapely.points(lon, lat), predicate="intersects", sort=True)
-    city_ids = pd.Series(workspace.cities["city_id"].to_numpy()[city_at], station_at, dtype="str")
-    return stations.reset_index(drop=True).assign(
-        cell=pd.Series(cells, dtype="Int64").mask(cells < 0),
-        x_km=np.where(cells >= 0, east / 1000, np.nan),
-        y_km=np.where(cells >= 0, north / 1000, np.nan),
-        city_id=city_ids[~city_ids.index.duplicated()],
-    )

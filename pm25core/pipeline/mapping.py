@@ -2,15 +2,18 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from pm25core import __version__
+from pm25core.errors import CannotFit
 from pm25core.models.base import chunks
 from pm25core.pipeline.estimating import SlotEstimator, Tuner
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import MapPlan
+from pm25core.pipeline.progress import Track
 from pm25core.pipeline.sampling import CellSampler
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.store import results
@@ -20,6 +23,18 @@ from pm25core.store.mapfiles import MapImage, Source, write_map
 _CELLS_AT_ONCE = 500_000
 
 Bands = dict[str, np.ndarray]  # one value a cell of the region
+
+
+def make_maps(
+    workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list[MapPlan], track: Track, cluster: str | None
+) -> Iterator[tuple[str, Counter[str] | str]]:
+    """Each slot's key, with the fallbacks that its map needed or the reason why it has none."""
+    mapper = Mapper(workspace, matcher, tuner)
+    for plan in track(plans, "Fitting and mapping"):
+        try:
+            yield plan.slot.key, mapper.make(plan)
+        except CannotFit:
+            yield plan.slot.key, "no monitor reading on or near the day"
 
 
 class Mapper:

@@ -12,7 +12,8 @@ from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import Slot, days_between, month_end, month_start
 from pm25core.store import layers, readings
 
-_PLACE = ["lon", "lat", "x_km", "y_km", "cell", "city_id"]
+# No longitude and latitude, so that models work on the grid's own plane.
+_PLACE = ["x_km", "y_km", "cell"]
 
 
 class Matcher:
@@ -37,8 +38,8 @@ class Matcher:
         return rows[rows["day"].between(pd.Timestamp(first), pd.Timestamp(last))]
 
     def comparison_table(self, first: date, last: date) -> pd.DataFrame:
-        """The same, with the covariates that station tables brought filling in where no grid covers a day."""
-        rows = self.table(first, last).reset_index(drop=True)
+        """The same, with `city_id`, and with the covariates of station tables where no grid covers a day."""
+        rows = self.table(first, last).reset_index(drop=True).join(self.stations["city_id"], on="station_id")
         brought = readings.brought_covariates(self._workspace.db, first, last)
         brought = brought.reindex(pd.MultiIndex.from_frame(rows[["station_id", "day"]])).reset_index(drop=True)
         slots = [slot for day in days_between(first, last) for slot in self.catalogue.slots_on(day)]
@@ -58,7 +59,11 @@ class Matcher:
             ]
             rows = pd.concat([rows.iloc[:0], *hourly], ignore_index=True)
         rows = rows.astype({"station_id": "str"}).join(self.stations[_PLACE], on="station_id")
-        return rows.assign(**self._covariates(rows, slots))
+        # One block of numbers, which makes the many slices of this table quick.
+        numbers = pd.DataFrame(
+            {name: rows.pop(name) for name in ("pm25", "x_km", "y_km")} | self._covariates(rows, slots)
+        )
+        return pd.concat([rows, numbers], axis="columns")
 
     def _covariates(self, rows: pd.DataFrame, slots: list[Slot]) -> dict[str, np.ndarray]:
         names = sorted(self.catalogue.variables)

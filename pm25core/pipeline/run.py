@@ -6,17 +6,21 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from pm25core.errors import CannotFit
+from threadpoolctl import threadpool_limits
+
+from pm25core.pipeline.aod_validation import validate_aod
+from pm25core.pipeline.comparison import refresh_comparison
 from pm25core.pipeline.estimating import Tuner
 from pm25core.pipeline.ingest import IngestSummary, ingest_inbox
-from pm25core.pipeline.mapping import Mapper
+from pm25core.pipeline.mapping import make_maps
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import MapPlan, Planner, Span, digest
 from pm25core.pipeline.progress import Track, untracked
 from pm25core.pipeline.scoring import score_maps, summarise
+from pm25core.pipeline.views import prepare_views
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.slots import days_between
-from pm25core.store import ledger, publish, results
+from pm25core.store import ledger, publish, results, runs
 
 
 @dataclass
@@ -42,14 +46,20 @@ class RunSummary:
 
 
 def run(
-    workspace: Workspace, first: date | None = None, last: date | None = None, track: Track = untracked
+    workspace: Workspace,
+    first: date | None = None,
+    last: date | None = None,
+    track: Track = untracked,
+    cluster: str | None = None,
 ) -> RunSummary:
     """With `first` or `last`, only maps in that span are made. If a step fails, the last publication stays."""
     started, summary, error = utc_now(), RunSummary(), None
     try:
         summary.ingested = ingest_inbox(workspace, track)
-        _update(workspace, first, last, summary, track)
-        _publish(workspace, summary)
+        # The matrices are small: a second BLAS thread only spins, and would make last digits vary.
+        with threadpool_limits(1, "blas"):
+            digests = _update(workspace, first, last, summary, track, cluster)
+        _publish(workspace, summary, digests)
     except BaseException as failure:
         error = str(failure) or type(failure).__name__
         raise
@@ -57,11 +67,13 @@ def run(
         finished = utc_now()
         last_run = {"finished_at": f"{finished:%FT%T}+00:00", "error": error, **summary.brief()}
         workspace.write_status(last_run=last_run)
-        results.record_run(workspace.db, started, finished, error, summary.brief())
+        runs.record_run(workspace.db, started, finished, error, summary.brief())
     return summary
 
 
-def _update(workspace: Workspace, first: date | None, last: date | None, summary: RunSummary, track: Track) -> None:
+def _update(
+    workspace: Workspace, first: date | None, last: date | None, summary: RunSummary, track: Track, cluster: str | None
+) -> list[str]:
     matcher = Matcher(workspace)
     planner, tuner = Planner(workspace, matcher.catalogue), Tuner(workspace, matcher)
     mapped = results.mapped_slots(workspace.db)
@@ -78,13 +90,12 @@ def _update(workspace: Workspace, first: date | None, last: date | None, summary
     asked = [plan for plan in plans if span[0] <= plan.slot.day <= span[1]]
     stale = [plan for plan in asked if not is_current(plan)]
     summary.maps_unchanged = len(asked) - len(stale)
-    mapper = Mapper(workspace, matcher, tuner)
-    for plan in track(stale, "Fitting and mapping"):
-        try:
-            summary.fallbacks.update(mapper.make(plan).keys())
+    for key, outcome in make_maps(workspace, matcher, tuner, stale, track, cluster):
+        if isinstance(outcome, str):
+            summary.unmapped[key] = outcome
+        else:
+            summary.fallbacks.update(outcome.keys())
             summary.maps_made += 1
-        except CannotFit:
-            summary.unmapped[plan.slot.key] = "no monitor reading on or near the day"
     kept = {plan.slot.key for plan in asked} - summary.unmapped.keys()
     results.forget_maps(
         workspace.db, [key for key, (day, _, _) in mapped.items() if span[0] <= day <= span[1] and key not in kept]
@@ -93,6 +104,7 @@ def _update(workspace: Workspace, first: date | None, last: date | None, summary
     summary.slots_scored = score_maps(workspace, matcher, tuner, [plan for plan in plans if is_current(plan)], track)
     summary.scores = summarise(workspace)
     results.forget_unused_tunings(workspace.db)
+    return [step(workspace, matcher, track) for step in (validate_aod, refresh_comparison, prepare_views)]
 
 
 def _plan(planner: Planner, matcher: Matcher, days: list[date], span: Span, summary: RunSummary) -> list[MapPlan]:
@@ -107,12 +119,13 @@ def _plan(planner: Planner, matcher: Matcher, days: list[date], span: Span, summ
     return plans
 
 
-def _publish(workspace: Workspace, summary: RunSummary) -> None:
+def _publish(workspace: Workspace, summary: RunSummary, digests: list[str]) -> None:
     db, folder = workspace.db, workspace.folder
     contents = digest(
         workspace.settings,
         workspace.settings.standard,
         ledger.ledger_digest(db),
+        digests,
         sorted(results.mapped_slots(db).items()),
         sorted(results.scored_slots(db).items()),
     )

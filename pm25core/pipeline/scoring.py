@@ -1,5 +1,6 @@
 """The held-out score of the published maps: the same steps, with a tenth of the stations withheld."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -33,10 +34,8 @@ def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list
     results.forget_held_out(workspace.db, scored.keys() - wanted.keys())
     stale = [plan for plan in recent if scored.get(plan.slot.key) != wanted[plan.slot.key]]
     for plan in track(stale, "Scoring on held-out monitors"):
-        table = matcher.table(*plan.span)
-        parts = [_held_out(workspace, SlotEstimator(tuner, plan, table, fold), fold) for fold in folds]
+        rows = _held_out(workspace, tuner, plan, matcher.table(*plan.span), folds)
         tunings = [tuning_key(tuning, fold) for tuning in (plan.tuning, plan.baseline) for fold in folds]
-        rows = pd.concat([part for part in parts if len(part)] or [pd.DataFrame()])
         results.save_held_out(workspace.db, plan.slot.key, wanted[plan.slot.key], tunings, rows)
     return len(stale)
 
@@ -58,25 +57,27 @@ def summarise(workspace: Workspace) -> list[dict[str, Any]]:
     ]
 
 
-def _held_out(workspace: Workspace, estimator: SlotEstimator, fold: Fold) -> pd.DataFrame:
-    today = estimator.table[estimator.table["time"] == estimator.plan.slot.clock]
-    withheld = today["station_id"].isin(fold.station_ids)
-    stations, others = today[withheld], today[~withheld]
-    if stations.empty:
-        return pd.DataFrame()
+def _held_out(
+    workspace: Workspace, tuner: Tuner, plan: MapPlan, table: pd.DataFrame, folds: list[Fold]
+) -> pd.DataFrame:
+    today = table[table["time"] == plan.slot.clock].reset_index(drop=True)
+    places = today[["x_km", "y_km"]].to_numpy()
     # At the centre of the station's cell, since that is the value which a reader takes from the map.
-    east, north = workspace.grid.centres(stations["cell"].to_numpy())
-    targets = stations.drop(columns="pm25").assign(x_km=east / 1000, y_km=north / 1000)
-    try:
-        estimates, baseline = estimator.estimate(targets), estimator.baseline.predict(targets)
-    except CannotFit:
+    east, north = workspace.grid.centres(today["cell"].to_numpy())
+    targets = today[["time", *plan.tuning.covariates]].assign(x_km=east / 1000, y_km=north / 1000)
+    baseline, nearest_km = np.full((2, len(today)), np.nan)
+    parts = []
+    for fold in folds:
+        withheld = today["station_id"].isin(fold.station_ids).to_numpy()
+        if withheld.any():
+            estimator, stations = SlotEstimator(tuner, plan, table, fold), targets[withheld]
+            with suppress(CannotFit):
+                baseline[withheld] = np.maximum(estimator.baseline.predict(stations)["pm25"].to_numpy(), 0)
+                parts.append(estimator.estimate(stations))
+            if not withheld.all():
+                nearest_km[withheld] = KDTree(places[~withheld]).query(places[withheld])[0]
+    if not parts:
         return pd.DataFrame()
-    nearest_km = KDTree(others[["x_km", "y_km"]]).query(stations[["x_km", "y_km"]])[0]
-    return estimates.reindex(columns=["source", "lower", "upper"]).assign(
-        station_id=stations["station_id"],
-        day=stations["day"],
-        measured=stations["pm25"],
-        estimate=estimates["pm25"],
-        baseline=baseline["pm25"].clip(lower=0),
-        nearest_km=np.where(np.isfinite(nearest_km), nearest_km, np.nan),
-    )
+    estimates = pd.concat(parts).rename(columns={"pm25": "estimate"})
+    measured = today[["station_id", "day"]].assign(measured=today["pm25"], baseline=baseline, nearest_km=nearest_km)
+    return estimates.reindex(columns=["estimate", "source", "lower", "upper"]).join(measured)

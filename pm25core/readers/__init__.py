@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from pm25core.errors import Pm25Error, RefusedFile
-from pm25core.readers import geotiff, netcdf, station_table
+from pm25core.readers import geotiff, ground, netcdf
 from pm25core.readers.shapes import Piece, ReadContext
 
 MAX_FILE_BYTES = 8 * 2**30
@@ -26,7 +26,7 @@ class Format(Protocol):
 
 
 # The first that recognises a file reads it, so particular products go before general containers.
-FORMATS: tuple[Format, ...] = (geotiff, netcdf, station_table)
+FORMATS: tuple[Format, ...] = (geotiff, netcdf, *ground.FORMATS)
 
 
 def is_data(path: Path) -> bool:

@@ -17,25 +17,8 @@ from pm25core.store.snapshot import Snapshot, current_snapshot_path
 
 # A page reads a snapshot for seconds; one stays this long after the next replaced it.
 _GRACE_SECONDS = 3600
-_TABLES = {
-    "meta": "FROM meta",
-    "lattices": "FROM lattices WHERE lattice_id = 0",
-    "cities": "SELECT * EXCLUDE (outline, drawn_outline), drawn_outline AS outline FROM cities",
-    "stations": "FROM stations WHERE cell IS NOT NULL",
-    "station_days": """
-        SELECT station_id, day, pm25 FROM station_days JOIN stations USING (station_id)
-        WHERE cell IS NOT NULL AND (hours IS NULL OR hours >= {hours}) ORDER BY day""",
-    "city_monitors": """
-        SELECT city_id, day, avg(pm25) AS monitor_mean, count(*) AS monitors
-        FROM snapshot.station_days JOIN stations USING (station_id)
-        WHERE city_id IS NOT NULL GROUP BY ALL ORDER BY day""",
-    "maps": "FROM maps ORDER BY slot",
-    "city_estimates": "FROM city_estimates ORDER BY slot",
-    "held_out": "FROM held_out ORDER BY slot",
-    "tunings": "FROM tunings WHERE fold IS NULL",
-    "files": "SELECT * EXCLUDE (path, stamp) FROM files",
-    "runs": "FROM runs",
-}
+# Each script copies some tables into the attached snapshot.
+_SCRIPTS = Path(__file__).parent / "published"
 
 
 def is_published(db: Database, folder: Path, contents: str) -> bool:
@@ -52,9 +35,9 @@ def publish(db: Database, folder: Path, settings: Settings, contents: str, facts
     with replacing(folder / PUBLISHED / name) as scratch:
         db.execute(f"ATTACH {duckdb.ConstantExpression(str(scratch))} AS snapshot")
         try:
-            for table, query in _TABLES.items():
-                hours = settings.standard.completeness.hours_per_day
-                db.execute(f"CREATE TABLE snapshot.{table} AS {query.format(hours=hours)}")
+            db.execute("SET VARIABLE hours_per_day = ?", [settings.standard.completeness.hours_per_day])
+            for script in sorted(_SCRIPTS.glob("*.sql")):
+                db.execute(script.read_text(encoding="utf-8"))
             db.executemany("INSERT INTO snapshot.meta VALUES (?, ?)", list(facts.items()))
         finally:
             db.execute("DETACH snapshot")

@@ -1,9 +1,9 @@
-"""What runs produce: tunings, maps, city estimates, held-out estimates and the log of runs."""
+"""What runs produce: tunings, maps, city estimates and held-out estimates."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -69,10 +69,6 @@ def forget_unused_tunings(db: Database) -> None:
         """DELETE FROM tunings WHERE fingerprint NOT IN (
                SELECT tuning FROM maps UNION SELECT unnest(tunings::VARCHAR[]) FROM scored_slots)"""
     )
-
-
-def record_run(db: Database, started: datetime, finished: datetime, error: str | None, summary: dict[str, Any]) -> None:
-    insert(db, "runs", started_at=started, finished_at=finished, error=error, summary=summary)
 
 
 def _forget(db: Database, tables: tuple[str, ...], slots: Iterable[str]) -> None:

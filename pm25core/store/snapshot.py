@@ -89,6 +89,10 @@ class Snapshot:
         """The held-out score of the maps, then that of the monitors-only baseline on the same rows."""
         return list(json.loads(self.facts["scores"]))
 
+    def table(self, name: str) -> pd.DataFrame:
+        """A small published table, whole."""
+        return self._query(f"FROM {name}")
+
     def slots_on(self, day: date) -> list[str]:
         return list(self.maps.index[self.maps["day"] == pd.Timestamp(day)])
 

@@ -11,12 +11,12 @@ import streamlit as st
 from pm25core.present.text import Text
 from pm25core.store.snapshot import DEMO_FOLDER, Snapshot, current_snapshot_path, read_status
 
-# Each page's file, the key of its title, and its icon.
+# Each page's file and the key of its title. No Material icon: as a tab icon it is fetched from Google.
 PAGES = (
-    ("map", "map.title", ":material/map:"),
-    ("haze", "haze.title", ":material/timeline:"),
-    ("rankings", "rankings.title", ":material/leaderboard:"),
-    ("models", "models.title", ":material/science:"),
+    ("map", "map.title"),
+    ("haze", "haze.title"),
+    ("rankings", "rankings.title"),
+    ("models", "models.title"),
 )
 _POLL_SECONDS = 5
 
@@ -27,9 +27,9 @@ class View:
     text: Text
 
 
-def navigation() -> st.Page:  # type: ignore[valid-type]
+def navigation() -> st.Page:
     text = Text()
-    pages = [st.Page(f"pages/{name}.py", title=text(title), icon=icon, url_path=name) for name, title, icon in PAGES]
+    pages = [st.Page(f"pages/{name}.py", title=text(title), url_path=name) for name, title in PAGES]
     # The default page answers only at the root, so the map is listed once more, unseen, to keep /map working.
     home = st.Page(lambda: st.switch_page(pages[0]), title=text("common.product"), default=True, visibility="hidden")
     st.session_state["navigated"] = True

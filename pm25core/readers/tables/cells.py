@@ -22,7 +22,7 @@ _HEADER_WITHIN_LINES = 100
 def load_cells(path: Path) -> pd.DataFrame:
     """Columns carry the file's headings. The index is the line number, for messages.
 
-    Text columns are categorical, so that each distinct spelling is parsed once.
+    Cells of a text file stay text, so that a station code keeps its leading zeros.
     """
     with path.open("rb") as stream:
         magic = stream.read(4)
@@ -49,7 +49,7 @@ def _split(text: str) -> pd.DataFrame:
     spare = len(headings)
     try:
         table = pd.read_csv(
-            io.StringIO(separator * spare + "\n" + stream.read()), sep=separator, header=None, dtype="category",
+            io.StringIO(separator * spare + "\n" + stream.read()), sep=separator, header=None, dtype="str",
             keep_default_na=False, na_values=[""], skip_blank_lines=False, skipinitialspace=True, low_memory=False,
         )  # fmt: skip
     except pd.errors.ParserError as error:

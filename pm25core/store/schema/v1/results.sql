@@ -51,7 +51,3 @@ CREATE TABLE held_out (
     source INTEGER NOT NULL,
     nearest_km DOUBLE
 );
-
-CREATE TABLE runs (
-    started_at TIMESTAMP NOT NULL, finished_at TIMESTAMP NOT NULL, error VARCHAR, summary JSON NOT NULL
-);

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pm25core.errors import RefusedFile
 from pm25core.readers.gridded import RESERVED_NAMES
-from pm25core.readers.monitors import one_row_a_time, place_stations, screen_values
+from pm25core.readers.ground.screening import one_row_a_time, place_stations, screen_values
 from pm25core.readers.shapes import ReadContext, Readings, StationList
 from pm25core.readers.tables.cells import GZIP, PARQUET, load_cells
 from pm25core.readers.tables.headings import ROLES, Heading, parse_heading

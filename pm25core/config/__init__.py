@@ -10,85 +10,26 @@ from zoneinfo import available_timezones
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
+from pm25core.config.inputs import InputSettings
+from pm25core.config.model import ComparisonSettings, ModelSettings
+from pm25core.config.operations import AlertSettings, ScheduleSettings, SourceSettings
+from pm25core.config.region import DashboardSettings, RegionSettings
+from pm25core.config.section import Section
 from pm25core.errors import UsageError, suggest
 from pm25core.standards import Standard, load_standard
-from pm25core.variables import canonical_name
 
 SETTINGS_FILE = "region.toml"
-
-
-class Section(BaseModel):
-    """A table of `region.toml`. A field's description is its comment in the file."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class RegionSettings(Section):
-    name: str = Field(description="Shown on every page and report.")
-    timezone: str = Field(description="A day is a date in this zone. Fixed when the workspace is made.")
-    resolution_km: float = Field(gt=0, description="The side of a map cell. Fixed when the workspace is made.")
-    standard: str = Field(description="Limits, colours and completeness rules: cn, us, eu, in or who.")
-    simulated: bool = Field(False, description="Marks every page and export as simulated data.")
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, zone: str) -> str:
-        if zone not in available_timezones():
-            hint = suggest(zone, available_timezones()) or "Use a name such as Asia/Shanghai."
-            raise ValueError(f"'{zone}' is not a time zone. {hint}")
-        return zone
-
-    @field_validator("standard")
-    @classmethod
-    def _known_standard(cls, name: str) -> str:
-        return load_standard(name).name
-
-
-class ModelSettings(Section):
-    name: str = Field("gtwr", description="The model that makes the maps. A change takes effect at the next run.")
-    covariates: Literal["auto"] | list[str] = Field(
-        "auto", description='"auto" takes every gridded variable that was ingested; or list some: ["aod", "rh"].'
-    )
-    target: Literal["daily", "overpass"] = Field(
-        "daily", description='"daily" maps the daily mean; "overpass" maps the hour of each satellite overpass.'
-    )
-    parameters: dict[str, Any] = Field(
-        {}, description="Values to use instead of tuned ones, for example { bandwidth_km = 150 } for gtwr."
-    )
-    score_months: int = Field(
-        3, ge=0, description="How many of the latest calendar months are scored on held-out monitors."
-    )
-
-    @field_validator("covariates")
-    @classmethod
-    def _stored_names(cls, names: str | list[str]) -> str | list[str]:
-        return names if isinstance(names, str) else sorted({canonical_name(name) for name in names})
-
-
-class InputSettings(Section):
-    weather_interpolation: Literal["bilinear", "cubic"] = Field(
-        "bilinear", description='How coarse weather reaches the grid: "bilinear" or "cubic" (spline).'
-    )
-
-
-class ScheduleSettings(Section):
-    daily_at: str = Field("06:00", description="When `pm25 serve` runs the pipeline, in the region's time.")
-    inbox_seconds: float = Field(30, ge=1, description="How often it looks for new files in inbox/.")
-
-    @field_validator("daily_at")
-    @classmethod
-    def _clock_time(cls, text: str) -> str:
-        hour, _, minute = text.partition(":")
-        if not (hour.isdecimal() and minute.isdecimal() and int(hour) < 24 and int(minute) < 60):
-            raise ValueError(f"'{text}' is not a time of day. Write it like \"06:00\".")
-        return text
 
 
 class Settings(Section):
     region: RegionSettings
     model: ModelSettings = ModelSettings()
     inputs: InputSettings = InputSettings()
+    comparison: ComparisonSettings = ComparisonSettings()
+    dashboard: DashboardSettings = DashboardSettings()
     schedule: ScheduleSettings = ScheduleSettings()
+    sources: SourceSettings = SourceSettings()
+    alerts: AlertSettings = AlertSettings()
 
     @property
     def standard(self) -> Standard:
@@ -127,7 +68,9 @@ def write_settings(folder: Path, settings: Settings) -> None:
 
 def _toml(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items() if item is not None) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False)
 
 

@@ -1,0 +1,33 @@
+"""Settings of the models."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from pm25core.config.section import Section
+from pm25core.variables import canonical_name
+
+
+class ModelSettings(Section):
+    name: str = Field("gtwr", description="The model that makes the maps. A change takes effect at the next run.")
+    covariates: Literal["auto"] | list[str] = Field(
+        "auto", description='"auto" takes every gridded variable that was ingested; or list some: ["aod", "rh"].'
+    )
+    target: Literal["daily", "overpass"] = Field(
+        "daily", description='"daily" maps the daily mean; "overpass" maps the hour of each satellite overpass.'
+    )
+    parameters: dict[str, Any] = Field(
+        {}, description="Values to use instead of tuned ones, for example { bandwidth_km = 150 } for gtwr."
+    )
+    score_months: int = Field(
+        3, ge=0, description="How many of the latest calendar months are scored on held-out monitors."
+    )
+
+    @field_validator("covariates")
+    @classmethod
+    def _stored_names(cls, names: str | list[str]) -> str | list[str]:
+        return names if isinstance(names, str) else sorted({canonical_name(name) for name in names})
+
+
+class ComparisonSettings(Section):
+    pass

@@ -1,0 +1,34 @@
+"""Settings of the region and its dashboard."""
+
+from zoneinfo import available_timezones
+
+from pydantic import Field, field_validator
+
+from pm25core.config.section import Section
+from pm25core.errors import suggest
+from pm25core.standards import load_standard
+
+
+class RegionSettings(Section):
+    name: str = Field(description="Shown on every page and report.")
+    timezone: str = Field(description="A day is a date in this zone. Fixed when the workspace is made.")
+    resolution_km: float = Field(gt=0, description="The side of a map cell. Fixed when the workspace is made.")
+    standard: str = Field(description="Limits, colours and completeness rules: cn, us, eu, in or who.")
+    simulated: bool = Field(False, description="Marks every page and export as simulated data.")
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone not in available_timezones():
+            hint = suggest(zone, available_timezones()) or "Use a name such as Asia/Shanghai."
+            raise ValueError(f"'{zone}' is not a time zone. {hint}")
+        return zone
+
+    @field_validator("standard")
+    @classmethod
+    def _known_standard(cls, name: str) -> str:
+        return load_standard(name).name
+
+
+class DashboardSettings(Section):
+    pass

@@ -1,0 +1,46 @@
+from datetime import date
+
+import pytest
+from hypothesis import settings
+
+from pm25core.demo import prepare_demo
+from pm25core.demo.simulation import Simulation
+from tests.support.region import make_workspace, ok, set_setting
+from tests.support.shared import shared
+
+settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """Two towns, and nothing ingested."""
+    return make_workspace(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def simulation():
+    return Simulation(date(2025, 1, 31), 45)
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory, simulation):
+    """A short winter of the demo, published. Shared by tests, so none may change it."""
+    folder = tmp_path_factory.mktemp("demo") / "demo"
+    prepare_demo(folder, simulation)
+    set_setting(folder, "score_months = 2", "score_months = 1")
+    ok("demo", folder, "--no-serve")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def atlanta(tmp_path_factory):
+    """June 2004 around Atlanta from real files, published. Shared by tests, so none may change it."""
+    folder = tmp_path_factory.mktemp("atlanta") / "atlanta"
+    ok(
+        "init", folder, "--boundaries", shared("data/boundaries/us_southeast_counties.geojson"), "--name-field", "NAME",
+        "--timezone", "America/New_York", "--bbox=-87,31.6,-81.4,36.2", "--resolution-km", 4,
+    )  # fmt: skip
+    ok("ingest", folder, shared("data/us-southeast-2004"))
+    ok("run", folder)
+    return folder
