@@ -22,6 +22,8 @@ CREATE TABLE maps (
     monitors INTEGER NOT NULL,
     mean DOUBLE NOT NULL,
     maximum DOUBLE NOT NULL,
+    passing_sd DOUBLE,
+    lasting_sd DOUBLE,
     satellite_share DOUBLE NOT NULL,
     monitors_only_share DOUBLE NOT NULL,
     fallbacks JSON NOT NULL,
@@ -34,7 +36,9 @@ CREATE TABLE city_estimates (
     day DATE NOT NULL,
     city_id VARCHAR NOT NULL,
     estimate_mean DOUBLE NOT NULL,
-    satellite_share DOUBLE NOT NULL
+    satellite_share DOUBLE NOT NULL,
+    passing_sd DOUBLE,            -- the error that averages out over days
+    lasting_sd DOUBLE             -- the error that does not
 );
 
 CREATE TABLE scored_slots (slot VARCHAR PRIMARY KEY, fingerprint VARCHAR NOT NULL, tunings JSON NOT NULL);
