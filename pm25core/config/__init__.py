@@ -4,10 +4,9 @@ import json
 import textwrap
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
-from zoneinfo import available_timezones
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from pm25core.config.inputs import InputSettings

@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy, measured beside peers. Each script rewrites its own table in docs/."""

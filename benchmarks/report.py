@@ -1,0 +1,64 @@
+"""What benchmarks share: where the real data are, measuring in a fresh process, and writing to the docs."""
+
+import multiprocessing
+import os
+import re
+import resource
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Measured:
+    result: Any
+    seconds: float
+    cpu_seconds: float
+    peak_gb: float  # of the whole process, imports included
+
+
+def data(relative: str) -> Path:
+    path = Path(os.environ.get("PM25_TEST_DATA", ROOT.parent / "shared")) / relative
+    if not path.exists():
+        sys.exit(f"This benchmark needs the real data {relative}; set PM25_TEST_DATA to the folder that holds it.")
+    return path
+
+
+def measure(work: Callable[..., Any], *arguments: Any) -> Measured:
+    """Run a module-level function in a new process, so that its peak memory is its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measured, work, arguments).result()
+
+
+def write_table(page: str, name: str, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Print a table, and put it between the markers `<!-- name:start -->` and `<!-- name:end -->` in docs/."""
+    lines = [headings, ["---"] * len(headings), *rows]
+    table = "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+    print(table)
+    path = ROOT / "docs" / page
+    between = re.compile(rf"(?<=<!-- {name}:start -->\n).*?(?=<!-- {name}:end -->)", re.S)
+    text, found = between.subn(lambda _: table, path.read_text(encoding="utf-8"))
+    if not found:
+        sys.exit(f"{path} has no markers for '{name}'.")
+    path.write_text(text, encoding="utf-8")
+
+
+def _measured(work: Callable[..., Any], arguments: tuple[Any, ...]) -> Measured:
+    started, cpu_started = time.perf_counter(), time.process_time()
+    result = work(*arguments)
+    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+    return Measured(result, seconds, cpu_seconds, _peak_gb())
+
+
+def _peak_gb() -> float:
+    # Linux's own high-water mark starts afresh with each program; getrusage's is inherited from the parent.
+    status = Path("/proc/self/status")
+    if status.exists() and (peak := re.search(r"VmHWM:\s*(\d+)", status.read_text())):
+        return int(peak[1]) / 2**20
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**30
