@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pm25core.cli import compare, doctor, export, inspect, serve, status, workspace
+from pm25core.cli import export, serve, status, workspace
 from pm25core.cli.output import errors
 from pm25core.errors import Pm25Error, UsageError
 
@@ -22,9 +22,6 @@ for command in (
     workspace.run,
     serve.serve,
     status.status,
-    doctor.doctor,
-    inspect.inspect,
-    compare.compare,
 ):
     app.command()(command)
 app.add_typer(export.app, name="export")

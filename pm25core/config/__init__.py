@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from pm25core.config.inputs import InputSettings
-from pm25core.config.model import ComparisonSettings, ModelSettings
-from pm25core.config.operations import AlertSettings, ScheduleSettings, SourceSettings
-from pm25core.config.region import DashboardSettings, RegionSettings
+from pm25core.config.model import ModelSettings
+from pm25core.config.operations import ScheduleSettings
+from pm25core.config.region import RegionSettings
 from pm25core.config.section import Section
 from pm25core.errors import UsageError, suggest
 from pm25core.standards import Standard, load_standard
@@ -24,11 +24,7 @@ class Settings(Section):
     region: RegionSettings
     model: ModelSettings = ModelSettings()
     inputs: InputSettings = InputSettings()
-    comparison: ComparisonSettings = ComparisonSettings()
-    dashboard: DashboardSettings = DashboardSettings()
     schedule: ScheduleSettings = ScheduleSettings()
-    sources: SourceSettings = SourceSettings()
-    alerts: AlertSettings = AlertSettings()
 
     @property
     def standard(self) -> Standard:

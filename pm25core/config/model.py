@@ -27,7 +27,3 @@ class ModelSettings(Section):
     @classmethod
     def _stored_names(cls, names: str | list[str]) -> str | list[str]:
         return names if isinstance(names, str) else sorted({canonical_name(name) for name in names})
-
-
-class ComparisonSettings(Section):
-    pass

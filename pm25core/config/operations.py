@@ -16,11 +16,3 @@ class ScheduleSettings(Section):
         if not (hour.isdecimal() and minute.isdecimal() and int(hour) < 24 and int(minute) < 60):
             raise ValueError(f"'{text}' is not a time of day. Write it like \"06:00\".")
         return text
-
-
-class SourceSettings(Section):
-    pass
-
-
-class AlertSettings(Section):
-    pass

@@ -28,7 +28,3 @@ class RegionSettings(Section):
     @classmethod
     def _known_standard(cls, name: str) -> str:
         return load_standard(name).name
-
-
-class DashboardSettings(Section):
-    pass

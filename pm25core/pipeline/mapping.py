@@ -26,7 +26,7 @@ Bands = dict[str, np.ndarray]  # one value a cell of the region
 
 
 def make_maps(
-    workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list[MapPlan], track: Track, cluster: str | None
+    workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list[MapPlan], track: Track
 ) -> Iterator[tuple[str, Counter[str] | str]]:
     """Each slot's key, with the fallbacks that its map needed or the reason why it has none."""
     mapper = Mapper(workspace, matcher, tuner)

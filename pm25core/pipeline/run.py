@@ -8,8 +8,6 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from pm25core.pipeline.aod_validation import validate_aod
-from pm25core.pipeline.comparison import refresh_comparison
 from pm25core.pipeline.estimating import Tuner
 from pm25core.pipeline.ingest import IngestSummary, ingest_inbox
 from pm25core.pipeline.mapping import make_maps
@@ -17,7 +15,6 @@ from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import MapPlan, Planner, Span, digest
 from pm25core.pipeline.progress import Track, untracked
 from pm25core.pipeline.scoring import score_maps, summarise
-from pm25core.pipeline.views import prepare_views
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.slots import days_between
 from pm25core.store import ledger, publish, results, runs
@@ -50,7 +47,6 @@ def run(
     first: date | None = None,
     last: date | None = None,
     track: Track = untracked,
-    cluster: str | None = None,
 ) -> RunSummary:
     """With `first` or `last`, only maps in that span are made. If a step fails, the last publication stays."""
     started, summary, error = utc_now(), RunSummary(), None
@@ -58,8 +54,8 @@ def run(
         summary.ingested = ingest_inbox(workspace, track)
         # The matrices are small: a second BLAS thread only spins, and would make last digits vary.
         with threadpool_limits(1, "blas"):
-            digests = _update(workspace, first, last, summary, track, cluster)
-        _publish(workspace, summary, digests)
+            _update(workspace, first, last, summary, track)
+        _publish(workspace, summary)
     except BaseException as failure:
         error = str(failure) or type(failure).__name__
         raise
@@ -71,9 +67,7 @@ def run(
     return summary
 
 
-def _update(
-    workspace: Workspace, first: date | None, last: date | None, summary: RunSummary, track: Track, cluster: str | None
-) -> list[str]:
+def _update(workspace: Workspace, first: date | None, last: date | None, summary: RunSummary, track: Track) -> None:
     matcher = Matcher(workspace)
     planner, tuner = Planner(workspace, matcher.catalogue), Tuner(workspace, matcher)
     mapped = results.mapped_slots(workspace.db)
@@ -90,7 +84,7 @@ def _update(
     asked = [plan for plan in plans if span[0] <= plan.slot.day <= span[1]]
     stale = [plan for plan in asked if not is_current(plan)]
     summary.maps_unchanged = len(asked) - len(stale)
-    for key, outcome in make_maps(workspace, matcher, tuner, stale, track, cluster):
+    for key, outcome in make_maps(workspace, matcher, tuner, stale, track):
         if isinstance(outcome, str):
             summary.unmapped[key] = outcome
         else:
@@ -104,7 +98,6 @@ def _update(
     summary.slots_scored = score_maps(workspace, matcher, tuner, [plan for plan in plans if is_current(plan)], track)
     summary.scores = summarise(workspace)
     results.forget_unused_tunings(workspace.db)
-    return [step(workspace, matcher, track) for step in (validate_aod, refresh_comparison, prepare_views)]
 
 
 def _plan(planner: Planner, matcher: Matcher, days: list[date], span: Span, summary: RunSummary) -> list[MapPlan]:
@@ -119,13 +112,12 @@ def _plan(planner: Planner, matcher: Matcher, days: list[date], span: Span, summ
     return plans
 
 
-def _publish(workspace: Workspace, summary: RunSummary, digests: list[str]) -> None:
+def _publish(workspace: Workspace, summary: RunSummary) -> None:
     db, folder = workspace.db, workspace.folder
     contents = digest(
         workspace.settings,
         workspace.settings.standard,
         ledger.ledger_digest(db),
-        digests,
         sorted(results.mapped_slots(db).items()),
         sorted(results.scored_slots(db).items()),
     )

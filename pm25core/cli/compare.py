@@ -1,2 +1,0 @@
-def compare() -> None:
-    raise NotImplementedError

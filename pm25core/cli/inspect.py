@@ -1,2 +1,0 @@
-def inspect() -> None:
-    raise NotImplementedError
