@@ -2,16 +2,32 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from pm25core.errors import CannotFit, UsageError
+from pm25core.errors import CannotFit, UsageError, suggest
 from pm25core.models.points import Plane, Points, clock_days, numeric_columns
 
 Columns = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Screening:
+    """Rows that a paper leaves out. Real haze can be among them, so only presets screen."""
+
+    lowest: float = -np.inf
+    highest: float = np.inf
+    least_records: int = 1  # with every covariate, in one time slot
+
+    def keeps(self, pm25: np.ndarray, days: np.ndarray, complete: np.ndarray) -> np.ndarray:
+        kept = complete & (pm25 >= self.lowest) & (pm25 <= self.highest)
+        _, slot_of = np.unique(days, return_inverse=True)
+        return kept & (np.bincount(slot_of, kept)[slot_of] >= self.least_records)
 
 
 class Model(ABC):
@@ -25,13 +41,13 @@ class Model(ABC):
     - `fallbacks` counts, by reason, where something simpler stood in while fitting or predicting.
     """
 
-    name: ClassVar[str]
+    name: str
     uses_covariates: ClassVar[bool] = True
     # Whether rows and targets with a missing covariate are used. Otherwise their prediction is NaN.
     tolerates_gaps: ClassVar[bool] = False
-    # The days around a map's day that its fit sees.
     days_before: ClassVar[int] = 21
     days_after: ClassVar[int] = 3
+    screening: Screening | None = None
 
     def __init__(self, covariates: Sequence[str] = ()) -> None:
         if isinstance(covariates, str):
@@ -48,26 +64,50 @@ class Model(ABC):
         """Learn from a station table. Rows without PM2.5, a place or a time are left out."""
         plane = Plane(table)
         points = self._points(table, plane, numeric_columns(table, ["pm25"])[:, 0])
-        points = points.take(self._usable(points) & np.isfinite(points.pm25))
+        kept = self._usable(points) & np.isfinite(points.pm25)
+        points = points.take(self.screening.keeps(points.pm25, points.days, kept) if self.screening else kept)
         if not len(points):
             needed = ["pm25", *([] if self.tolerates_gaps else self.covariates)]
             raise CannotFit(f"No row has a place, a date and all of: {', '.join(needed)}.")
-        self.parameters, self.tables, self.fallbacks, self._plane = {}, {}, Counter(), None
-        self._fit(points)
+        self._plane = None
+        self.fit_points(points)
         self._plane = plane
         return self
 
     def predict(self, targets: pd.DataFrame) -> pd.DataFrame:
         """`pm25`, unclipped, for each target; with `lower` and `upper` (90%) where the model gives them."""
         points, usable = self._targets(targets)
-        return self._aligned(self._predict(points), usable, targets.index)
+        return self._aligned(self.predict_points(points), usable, targets.index)
+
+    def coefficients(self, targets: pd.DataFrame) -> pd.DataFrame:
+        """The model's terms that vary from place to place, at each target, in the covariates' own units."""
+        points, usable = self._targets(targets)
+        return self._aligned(self._coefficients(points), usable, targets.index)
+
+    def leverages(self) -> np.ndarray | None:
+        """How much each fitted row's reading weighs in its own estimate, where the model is linear in them."""
+        return None
+
+    @classmethod
+    def window(cls, day: date, parameters: Mapping[str, Any]) -> tuple[date, date]:
+        """The days that the fit of a day's map sees, given the parameters that the user set."""
+        return day - timedelta(cls.days_before), day + timedelta(cls.days_after)
+
+    def fit_points(self, points: Points) -> Self:
+        """`fit` on usable rows as arrays, for a model that is a stage of another."""
+        self.parameters, self.tables, self.fallbacks, self._training = {}, {}, Counter(), points
+        self._fit(points)
+        return self
 
     @abstractmethod
     def _fit(self, points: Points) -> None: ...
 
     @abstractmethod
-    def _predict(self, points: Points) -> Columns:
+    def predict_points(self, points: Points) -> Columns:
         """Must accept no points at all, and keep its memory bounded for any number of them."""
+
+    def _coefficients(self, points: Points) -> Columns:
+        return {}
 
     def _targets(self, targets: pd.DataFrame) -> tuple[Points, np.ndarray]:
         """The targets that can be predicted, and which rows they are."""
@@ -80,7 +120,8 @@ class Model(ABC):
     @staticmethod
     def _aligned(columns: Columns, usable: np.ndarray, index: pd.Index) -> pd.DataFrame:
         values = np.full((len(columns), len(usable)), np.nan)
-        values[:, usable] = list(columns.values())
+        for row, column in zip(values, columns.values(), strict=True):
+            row[usable] = column
         return pd.DataFrame(values.T, index=index, columns=list(columns))
 
     def _points(self, table: pd.DataFrame, plane: Plane, pm25: np.ndarray) -> Points:
@@ -102,6 +143,12 @@ def positive(name: str, value: float | None, *, or_zero: bool = False) -> float 
     if not isinstance(value, int | float | np.number) or not (value >= 0 if or_zero else value > 0):
         raise UsageError(f"{name} must be a number {'of 0 or more' if or_zero else 'above 0'}, not {value!r}.")
     return float(value)
+
+
+def one_of(name: str, value: str, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise UsageError(f"{name} cannot be {value!r}. {suggest(str(value), choices)}")
+    return value
 
 
 def chunks(count: int, width: int, budget: int = 2_000_000) -> list[slice]:

@@ -20,13 +20,12 @@ class InverseDistance(Model):
         self._power = positive("power", power) or 2.0
 
     def _fit(self, points: Points) -> None:
-        self._readings = points
         self.parameters = {"power": self._power}
 
-    def _predict(self, points: Points) -> Columns:
+    def predict_points(self, points: Points) -> Columns:
         estimate = np.empty(len(points))
         for time, rows in points.rows_by_time.items():
-            readings = self._readings.nearest_in_time(time)
+            readings = self._training.nearest_in_time(time)
             if readings.days[0] != time:
                 self._count("no reading at that time: the nearest stood in", len(rows))
             for part in chunks(len(rows), len(readings)):

@@ -52,6 +52,17 @@ class Points:
         gaps = np.abs(times - time)
         return self.take(np.concatenate([self.rows_by_time[near] for near in times[gaps == gaps.min()]]))
 
+    def site_means(self) -> "Points":
+        """One row a place, in the order of `sites`, at the first time."""
+        places, site_of = self.sites
+        sums = [np.bincount(site_of, column) for column in (self.pm25, *self.covariates.T)]
+        means = np.transpose(sums / np.bincount(site_of))
+        return Points(places, np.full(len(places), self.days.min()), means[:, 1:], means[:, 0])
+
+
+def extent_km(places: np.ndarray) -> float:
+    return max(float(np.hypot(*np.ptp(places, axis=0))), 1.0)
+
 
 class Plane:
     """Places the rows of a table, and later its targets, on one plane in kilometres."""

@@ -38,6 +38,16 @@ def descend(score: Callable[..., float], ladders: Sequence[Sequence[float]]) -> 
             return values(best)
 
 
+def narrow(score: Callable[[float], float], low: float, best: float, high: float, whole: bool) -> None:
+    """Golden-section steps around the best of three scored values, down to 1% or to whole numbers."""
+    while high - low > max(0.01 * best, 2 * whole):
+        trial = best + 0.382 * (high - best if high - best > best - low else low - best)
+        trial = float(round(trial)) if whole else trial
+        if score(trial) < score(best):
+            best, trial = trial, best
+        low, high = (trial, high) if trial < best else (low, trial)
+
+
 def evenly(count: int, most: int) -> np.ndarray:
     """At most `most` positions spread evenly over `count`."""
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))

@@ -30,7 +30,7 @@ class SpaceTimeMoments:
         self._moments = summed.reshape(len(self.times), len(self.sites), -1)
 
     def around(
-        self, targets: Points, bandwidth_km: float, bandwidth_days: float, *, without_own_site: bool = False
+        self, targets: Points, bandwidth_km: float = np.inf, *, bandwidth_days: float, without_own_site: bool = False
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Batches of target rows, with their moments weighted by exp(−d²/hS²)·exp(−Δt²/hT²).
 

@@ -12,7 +12,7 @@ from functools import cache
 
 from pm25core import __version__
 from pm25core.errors import UsageError, suggest
-from pm25core.models import BASELINE, make_model
+from pm25core.models import BASELINE, check_parameters, model_class
 from pm25core.pipeline.catalogue import Catalogue
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import Slot, days_between, month_end, month_start
@@ -50,7 +50,8 @@ class Planner:
     def __init__(self, workspace: Workspace, catalogue: Catalogue) -> None:
         self._catalogue, settings = catalogue, workspace.settings
         self._chosen = settings.model
-        self._model = make_model(self._chosen.name, **self._chosen.parameters)
+        check_parameters(self._chosen.name, self._chosen.parameters)
+        self._model = model_class(self._chosen.name)
         hours = workspace.hours_per_day if self._chosen.target == "daily" else None
         self._readings = readings.day_digests(workspace.db, hours)
         self._settings = digest(__version__, settings.inputs, self._chosen.target)
@@ -67,7 +68,7 @@ class Planner:
 
     def plan(self, slot: Slot) -> MapPlan | str:
         """The plan of a slot's map, or the reason why it can have none."""
-        span = slot.day - timedelta(self._model.days_before), slot.day + timedelta(self._model.days_after)
+        span = self._model.window(slot.day, self._chosen.parameters)
         days = days_between(*span)
         if slot.day not in self._readings and not self._catalogue.covers(slot.day):
             return "no monitor reading, satellite or weather for the day"

@@ -68,3 +68,31 @@ def test_a_target_far_beyond_the_bandwidths_gets_a_plausible_value():
     model = make_model("gtwr", ["aod"], bandwidth_km=5, bandwidth_days=0.3, ridge=0.1).fit(table)
     far = table[:1].assign(x_km=5000.0, date=pd.Timestamp("2021-01-01"))
     assert table["pm25"].min() <= model.predict(far)["pm25"].item() <= table["pm25"].max()
+
+
+def test_the_hat_matrix_has_the_trace_that_mgtwr_gives():
+    model = make_model("gtwr", COVARIATES, bandwidth_km=150, bandwidth_days=3)
+    assert model.fit(pd.read_csv(shared("reference/input.csv"))).leverages().sum() == pytest.approx(124.4276, abs=1e-4)
+
+
+def test_twr_weighs_by_time_alone_in_fractions_of_a_day():
+    table = random_table(6)
+    table["date"] += pd.to_timedelta(np.where(table.index % 2, 10.5, 13.5), unit="h")
+    model = make_model("twr", ["aod", "rh"], bandwidth_days=0.2).fit(table.rename(columns={"date": "time"}))
+    np.testing.assert_allclose(model.predict(table)["pm25"], one_fit_at_a_time(table, table, np.inf, 0.2, 0), 1e-7)
+
+
+def test_cv_scores_are_those_of_really_leaving_each_row_out():
+    table = random_table(7, days=5)
+    model = make_model("gtwr", ["aod", "rh"], criterion="cv").fit(table)
+    chosen = model.parameters["bandwidth_km"], model.parameters["bandwidth_days"], 0
+    errors = [
+        one_fit_at_a_time(table.drop(row), table.loc[[row]], *chosen)[0] - table["pm25"][row] for row in table.index
+    ]
+    assert model.tables["search"]["rmse"].min() == pytest.approx(np.sqrt(np.mean(np.square(errors))))
+
+
+def test_aicc_rejects_bandwidths_that_only_interpolate():
+    table = random_table(8, stations=8, days=4)
+    model = make_model("gtwr", ["aod", "rh"], criterion="aicc").fit(table)
+    assert model.leverages().sum() < 0.7 * len(table)

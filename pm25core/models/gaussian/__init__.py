@@ -1,0 +1,1 @@
+"""Gaussian processes, on which kriging and fusion are built."""

@@ -1,0 +1,104 @@
+"""How alike two readings are expected to be.
+
+Inputs are rows of easting and northing in km, the day, and any standardised features.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+PLACE, DAY, FEATURES = slice(0, 2), 2, slice(3, None)
+# exp() of less than this is subnormal soon, and slow.
+_FAINT = -200.0
+
+Curve = Callable[[np.ndarray], np.ndarray]
+
+
+def _decay(distance: np.ndarray, rate: float = 1.0) -> np.ndarray:
+    values = distance * -rate
+    return np.exp(np.maximum(values, _FAINT, out=values), out=values)
+
+
+def _matern(r: np.ndarray) -> np.ndarray:
+    values = _decay(r)
+    values *= r + 1
+    return values
+
+
+def _spherical(r: np.ndarray) -> np.ndarray:
+    r = np.minimum(r, 1)
+    values = r * r
+    values -= 3
+    values *= r
+    values *= 0.5
+    values += 1
+    return values
+
+
+# Each correlation at r = distance / range, and its derivative by r, times −1/r.
+SHAPES: dict[str, tuple[Curve, Curve]] = {
+    "matern": (_matern, _decay),
+    "spherical": (_spherical, lambda r: 1.5 * np.maximum(1 - r * r, 0) / np.maximum(r, 1e-6)),
+    "exponential": (_decay, lambda r: _decay(r) / np.maximum(r, 1e-6)),
+    "gaussian": (lambda r: _decay(r * r), lambda r: 2 * _decay(r * r)),
+}
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The sum of a level, a long and a short range, and slopes on the features; then noise at each reading."""
+
+    level: float
+    sill: float
+    range_km: float
+    nugget: float
+    short_sill: float = 0.0
+    short_range_km: float = 1.0
+    stretch: tuple[float, ...] = ()  # how many long ranges apart a unit of each feature puts two places
+    slopes: tuple[float, ...] = ()  # the variance of the slope on each feature
+    memory_days: float = 1.0  # all but the noise fades over days as exp(−Δt / memory_days)
+    shape: str = "matern"
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Covariances without the noise. Leading axes of both are batches."""
+        covariance = SHAPES[self.shape][0](self.long_distances(first, second))
+        covariance *= self.sill
+        if self.short_sill:
+            short = _decay(distances(first[..., PLACE], second[..., PLACE]), 1 / self.short_range_km)
+            short *= self.short_sill
+            covariance += short
+        if self.slopes:
+            covariance += (first[..., FEATURES] * self.slopes) @ second[..., FEATURES].mT
+        covariance += self.level
+        if np.ptp(np.append(first[..., DAY], second[..., DAY])):
+            covariance *= self._fading(first[..., DAY], second[..., DAY])
+        return covariance
+
+    def own(self, inputs: np.ndarray) -> np.ndarray:
+        """Each input's variance without the noise."""
+        return self.level + self.sill + self.short_sill + inputs[:, FEATURES] ** 2 @ np.array(self.slopes)
+
+    def stretched(self, inputs: np.ndarray) -> np.ndarray:
+        return np.concatenate([inputs[..., PLACE] / self.range_km, inputs[..., FEATURES] * self.stretch], axis=-1)
+
+    def long_distances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return distances(self.stretched(first), self.stretched(second))
+
+    def _fading(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        first = first if np.ptp(first) else first[..., :1]
+        second = second if np.ptp(second) else second[..., :1]
+        return _decay(np.abs(first[..., :, None] - second[..., None, :]), 1 / self.memory_days)
+
+
+def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Euclidean, as one matrix product. Centring on `first` keeps its rounding to millimetres."""
+    centre = first.mean(axis=-2, keepdims=True)
+
+    def squares_and_ones(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return (values * values).sum(axis=-1, keepdims=True), np.ones((*values.shape[:-1], 1))
+
+    first, second = first - centre, second - centre
+    left = np.concatenate([-2 * first, *squares_and_ones(first)], axis=-1)
+    squared = left @ np.concatenate([second, *squares_and_ones(second)[::-1]], axis=-1).mT
+    return np.sqrt(np.abs(squared, out=squared), out=squared)

@@ -1,0 +1,134 @@
+"""Fitting a kernel by the likelihood of many small sets of readings, such as days, taken as independent."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+
+from pm25core.models.gaussian.field import SCALE_READINGS, WHOLE_NETWORK, inverse_root
+from pm25core.models.gaussian.kernel import DAY, FEATURES, PLACE, SHAPES, Kernel, distances
+from pm25core.models.gaussian.tiles import Tile
+from pm25core.models.search import evenly
+
+Readings = tuple[np.ndarray, np.ndarray]  # inputs and values
+
+MOST_DAYS = 120
+_MOST_PAIRS = 350_000
+_BATCH_PAIRS = 40_000
+# The logarithm of each value is believed to lie about this far from its start, which steadies small networks.
+_PRIOR_SD = 2.0
+
+
+def tuning_sets(days: Sequence[Readings]) -> list[Readings]:
+    """An even sample of days, or of their tiles in a large network, so that tuning costs the same on any table."""
+    sets: list[tuple[Readings, Tile]] = []
+    for position in evenly(len(days), MOST_DAYS):
+        sets += [(days[position], tile) for tile in Tile.over(days[position][0][:, PLACE], WHOLE_NETWORK).smallest()]
+    pairs = sum(min(len(tile.places), WHOLE_NETWORK) ** 2 for _, tile in sets)
+    # Steps of the golden ratio never fall in with the number of tiles a day, or with a weekly schedule.
+    order = np.argsort(np.arange(len(sets)) * 0.6180339887 % 1)[: max(len(sets) * _MOST_PAIRS // max(pairs, 1), 1)]
+    return [(inputs[tile.monitors], values[tile.monitors]) for (inputs, values), tile in (sets[at] for at in order)]
+
+
+def fit_kernel(sets: Sequence[Readings], start: Kernel, free: Collection[str], rescale: bool = True) -> Kernel:
+    """The most likely values of the `free` fields."""
+    batches = _batches(sets)
+    edges = np.cumsum([np.size(getattr(start, name)) for name in free])
+    prior = np.log(np.hstack([getattr(start, name) for name in free]))
+    weight = max(sum(len(values) for _, values in sets), 1) / 10
+
+    def kernel_at(logs: np.ndarray) -> Kernel:
+        parts = dict(zip(free, np.split(np.exp(logs), edges[:-1]), strict=True))
+        changes: dict[str, Any] = {
+            name: tuple(values.tolist()) if isinstance(getattr(start, name), tuple) else values.item()
+            for name, values in parts.items()
+        }
+        return replace(start, **changes)
+
+    def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        kernel, offsets = kernel_at(logs), (logs - prior) / _PRIOR_SD
+        total, gradient = offsets @ offsets, 2 * offsets / _PRIOR_SD
+        for batch in batches:
+            deviance, slopes = batch.deviance(kernel, rescale)
+            total += deviance
+            gradient += np.hstack([slopes[name] for name in free])
+        return total / weight, gradient / weight
+
+    bounds = np.column_stack([prior - 8, prior + 6])
+    options = {"maxiter": 60, "ftol": 0, "gtol": 0.02, "maxcor": 30}
+    return kernel_at(minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
+
+
+class _Batch:
+    """Sets of like size, padded to one."""
+
+    def __init__(self, sets: Sequence[Readings]) -> None:
+        self._sizes = np.array([len(values) for _, values in sets])
+        size = self._sizes.max()
+        self._inputs = np.array([np.pad(inputs, ((0, size - len(inputs)), (0, 0)), "edge") for inputs, _ in sets])
+        self._values = np.array([np.pad(values, (0, size - len(values))) for _, values in sets])
+        self._km = distances(self._inputs[..., PLACE], self._inputs[..., PLACE])
+        self._lags = np.abs(self._inputs[:, :, None, DAY] - self._inputs[:, None, :, DAY])
+        self._spans_days = bool(self._lags.any())
+
+    def deviance(self, kernel: Kernel, rescale: bool) -> tuple[float, dict[str, Any]]:
+        """−2 log likelihood, less a constant, and its slope by the logarithm of each field."""
+        correlation, falloff = SHAPES[kernel.shape]
+        stretched, features = kernel.stretched(self._inputs), self._inputs[..., FEATURES]
+        apart = distances(stretched, stretched)
+        long = correlation(apart)
+        short = SHAPES["exponential"][0](self._km / kernel.short_range_km)
+        covariance = kernel.sill * long + kernel.short_sill * short + kernel.level
+        if kernel.slopes:
+            covariance += (features * kernel.slopes) @ features.mT
+        if self._spans_days:
+            fading = np.exp(self._lags / -kernel.memory_days)
+            covariance *= fading
+        deviance, weights = self._weights(covariance, kernel.nugget, rescale)
+        slopes: dict[str, Any] = {"nugget": kernel.nugget * np.einsum("bii", weights).sum(), "memory_days": 0.0}
+        if self._spans_days:
+            slopes["memory_days"] = np.vdot(weights * covariance, self._lags) / kernel.memory_days
+            weights *= fading
+        pulls = weights * falloff(apart)
+        np.einsum("bii->bi", pulls)[:] = 0
+        along = -2 * kernel.sill * (stretched * (pulls.sum(axis=2)[..., None] * stretched - pulls @ stretched))
+        along = along.sum(axis=(0, 1))
+        short *= weights
+        return deviance, slopes | {
+            "level": kernel.level * weights.sum(),
+            "sill": kernel.sill * np.vdot(weights, long),
+            "range_km": -along[PLACE].sum(),
+            "stretch": along[2:],
+            "short_sill": kernel.short_sill * short.sum(),
+            "short_range_km": kernel.short_sill * np.vdot(short, self._km) / kernel.short_range_km,
+            "slopes": (features * (weights @ features)).sum(axis=(0, 1)) * kernel.slopes,
+        }
+
+    def _weights(self, covariance: np.ndarray, nugget: float, rescale: bool) -> tuple[float, np.ndarray]:
+        """The deviance, and its derivative by each covariance; zero in the padding."""
+        roots = np.zeros_like(covariance)
+        for root, matrix, size in zip(roots, covariance, self._sizes, strict=True):
+            root[:size, :size] = inverse_root(matrix[:size, :size] + nugget * np.eye(size))
+        white = roots @ self._values[..., None]
+        squares, solved = (white**2).sum(axis=(1, 2)), roots.mT @ white
+        misfit, pull = squares, np.ones(len(squares))
+        if rescale:
+            freedom = SCALE_READINGS + self._sizes
+            misfit, pull = freedom * np.log1p(squares / SCALE_READINGS), freedom / (SCALE_READINGS + squares)
+        diagonals = np.einsum("bii->bi", roots)
+        deviance = misfit.sum() - 2 * np.log(diagonals[diagonals > 0]).sum()
+        return deviance, roots.mT @ roots - (pull[:, None, None] * solved) * solved.mT
+
+
+def _batches(sets: Sequence[Readings]) -> list[_Batch]:
+    by_size: dict[int, list[Readings]] = defaultdict(list)
+    for readings in sets:
+        by_size[len(readings[1]) // 12].append(readings)
+    batches = []
+    for group in by_size.values():
+        step = max(_BATCH_PAIRS // len(group[0][1]) ** 2, 1)
+        batches += [_Batch(group[start : start + step]) for start in range(0, len(group), step)]
+    return batches
