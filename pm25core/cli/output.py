@@ -85,4 +85,6 @@ def print_run(summary: "RunSummary") -> None:
     for reason, count in summary.fallbacks.items():
         console.print(f"  In {counted(count, 'map')}: {reason}")
     print_scores(summary.scores)
+    if summary.compared:
+        console.print("Compared the models afresh.")
     console.print("Published a new snapshot." if summary.published else "Nothing changed; the publication stands.")

@@ -50,9 +50,11 @@ def demo(
         _check_address(_LOCAL, port)
     prepare_demo(folder, track=progress_bar)
     with open_workspace(folder) as workspace:
-        print_run(run(workspace, track=progress_bar))
+        print_run(run(workspace, track=progress_bar, compare=not serve))
     if serve:
-        _dashboard(folder, _LOCAL, port, open_browser=sys.stdout.isatty())
+        # The worker compares the models while the dashboard is already open.
+        with _worker(folder):
+            _dashboard(folder, _LOCAL, port, open_browser=sys.stdout.isatty())
 
 
 def _check_address(host: str, port: int) -> None:

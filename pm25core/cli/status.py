@@ -35,11 +35,11 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
 
 def _report(folder: Path) -> dict[str, Any]:
     from pm25core.config import load_settings
-    from pm25core.models import make_model
+    from pm25core.pipeline.planning import check_models
     from pm25core.store.snapshot import open_snapshot, read_status
 
     settings, snapshot = load_settings(folder), open_snapshot(folder)
-    make_model(settings.model.name, **settings.model.parameters)
+    check_models(settings)
     days = snapshot.maps["day"].dt.strftime("%F").tolist() if snapshot else []
     return {
         "region": settings.region.name,

@@ -23,9 +23,11 @@ def init(
     population_field: Annotated[str | None, typer.Option(help="The field with each city's residents.")] = None,
     id_field: Annotated[str | None, typer.Option(help="The field with each city's unique code.")] = None,
     parent_field: Annotated[str | None, typer.Option(help="The field with each city's province or state.")] = None,
-    target: Annotated[Literal["daily", "overpass"], typer.Option(help="Map daily means, or overpass hours.")] = "daily",
+    target: Annotated[
+        Literal["daily", "overpass"] | None, typer.Option(help="Map daily means (default), or overpass hours.")
+    ] = None,
     standard: Annotated[str | None, typer.Option(help="cn, us, eu, in or who; by default from the zone.")] = None,
-    model: Annotated[str | None, typer.Option(help="The model that makes the maps.")] = None,
+    model: Annotated[str | None, typer.Option(help="The model, or preset, that makes the maps.")] = None,
 ) -> None:
     """Make a workspace for a region, with a commented region.toml."""
     from pm25core.pipeline.create import create_workspace

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from pm25core.config.inputs import InputSettings
-from pm25core.config.model import ModelSettings
+from pm25core.config.model import ComparisonSettings, ModelSettings
 from pm25core.config.operations import ScheduleSettings
 from pm25core.config.region import RegionSettings
 from pm25core.config.section import Section
@@ -23,6 +23,7 @@ SETTINGS_FILE = "region.toml"
 class Settings(Section):
     region: RegionSettings
     model: ModelSettings = ModelSettings()
+    comparison: ComparisonSettings = ComparisonSettings()
     inputs: InputSettings = InputSettings()
     schedule: ScheduleSettings = ScheduleSettings()
 

@@ -27,3 +27,14 @@ class ModelSettings(Section):
     @classmethod
     def _stored_names(cls, names: str | list[str]) -> str | list[str]:
         return names if isinstance(names, str) else sorted({canonical_name(name) for name in names})
+
+
+class ComparisonSettings(Section):
+    models: list[str] = Field(
+        ["ols", "gwr", "gtwr", "esf", "lme", "lme_gwr"],
+        description="Compared with the model above and the baseline, whenever a month has ended.",
+    )
+    schemes: list[str] = Field(
+        ["station", "block"], description="Any of sample, station, city, block, day, city_third and loo."
+    )
+    months: int = Field(12, ge=0, le=120, description="How many months the comparison covers; 0 turns it off.")

@@ -68,7 +68,7 @@ class GAM(Model):
         matrix = self._matrix(linear, wiggly)
         sizes = [1 + len(self._kept), *(smooth.size for smooth in self._smooths.values())]
         self._weights, shares = _penalised(matrix, points.pm25, np.repeat(np.arange(len(sizes)), sizes))
-        self.tables["smooths"] = pd.DataFrame({"term": [" + ".join(self._smooths)], "edf": [shares.sum() - 1]})
+        self.tables["smooths"] = pd.DataFrame({"term": [" + ".join(["1", *self._smooths])], "edf": [shares.sum()]})
 
     def _arguments(self, points: Points) -> dict[str, np.ndarray]:
         columns = {f"s({name})": points.covariates[:, [position]] for position, name in enumerate(self.covariates)}

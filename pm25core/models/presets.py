@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from pm25core.models.base import Screening
 from pm25core.models.lme import factors
@@ -17,7 +17,7 @@ class Preset:
     rivals: tuple[str, ...]  # the models that its paper sets beside it
     target: str = "daily"
     interpolation: str = "bilinear"
-    period: str = "day"
+    period: Literal["year"] | None = None
     screening: Screening = field(default_factory=Screening)
     most_vif: float = 10.0  # the same as a tolerance of at least 1 / most_vif
 

@@ -1,11 +1,74 @@
-"""Deterministic folds for held-out scores."""
+"""Deterministic folds for held-out scores. They do not depend on PM2.5 or on the order of the rows."""
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from scipy.cluster.hierarchy import fcluster, ward
+
+from pm25core.errors import UsageError
+from pm25core.models.base import one_of
+from pm25core.models.points import Plane, clock_days
 
 FOLDS = 10
+MOST_CITY_FOLDS = 20
+NEVER_HELD_OUT = -1
 
 
 def station_folds(station_ids: pd.Series) -> np.ndarray:
     """Stations sorted by id; the fold is the position modulo ten."""
-    return pd.factorize(station_ids.astype(str), sort=True)[0] % FOLDS
+    return _positions(station_ids.astype(str)) % FOLDS
+
+
+def _positions(keys: pd.Series | np.ndarray) -> np.ndarray:
+    return pd.factorize(keys, sort=True)[0]
+
+
+def _stations(table: pd.DataFrame) -> np.ndarray:
+    return _positions(table["station_id"].astype(str))
+
+
+def _sample(table: pd.DataFrame) -> np.ndarray:
+    folds = np.empty(len(table), int)
+    folds[np.lexsort([clock_days(table), _stations(table)])] = np.random.default_rng(0).permutation(len(table)) % FOLDS
+    return folds
+
+
+def _cities(table: pd.DataFrame) -> np.ndarray:
+    """A station outside every city counts as a city of its own."""
+    if "city" not in table.columns or table["city"].isna().all():
+        raise UsageError("This scheme needs a 'city' column. For data without cities, use the scheme 'block'.")
+    return _positions(table["city"].astype("str").fillna("\uffff" + table["station_id"].astype(str)))
+
+
+def _city_third(table: pd.DataFrame) -> np.ndarray:
+    within_city = pd.Series(_stations(table)).groupby(_cities(table)).rank(method="dense").to_numpy()
+    return np.where(within_city % 3 == 2, 0, NEVER_HELD_OUT)
+
+
+def _block(table: pd.DataFrame) -> np.ndarray:
+    """Ward's clusters of the stations: compact, and they do not cut through a town's monitors."""
+    stations = _stations(table)
+    firsts = table.iloc[np.unique(stations, return_index=True)[1]]
+    if len(firsts) < 2:
+        return stations
+    return fcluster(ward(Plane(firsts).km(firsts)), FOLDS, "maxclust")[stations] - 1
+
+
+SCHEMES: dict[str, tuple[Callable[[pd.DataFrame], np.ndarray], str]] = {
+    "sample": (_sample, "10-fold by row"),
+    "station": (lambda table: station_folds(table["station_id"]), "10-fold by station"),
+    "city": (lambda table: _cities(table) % MOST_CITY_FOLDS, "whole cities left out"),
+    "block": (_block, "10 spatial blocks left out in turn"),
+    "day": (lambda table: _positions(np.floor(clock_days(table))) % FOLDS, "10-fold by day"),
+    "city_third": (_city_third, "a third of each city's stations left out"),
+    "loo": (_stations, "each station left out in turn"),
+}
+
+
+def folds(table: pd.DataFrame, scheme: str) -> np.ndarray:
+    """Each row's fold."""
+    numbers = SCHEMES[one_of("The scheme", scheme, SCHEMES)][0](table)
+    if len(np.unique(numbers)) < 2:
+        raise UsageError(f"The scheme '{scheme}' cannot split this table: it would leave out all of it, or nothing.")
+    return numbers

@@ -13,7 +13,8 @@ from exactextract.raster import NumPyRasterSource
 from pm25core.config import SETTINGS_FILE, Settings, parse_settings, write_settings
 from pm25core.errors import UsageError
 from pm25core.grid import Grid, covering_grid, equal_area_crs
-from pm25core.models import make_model
+from pm25core.models import PRESETS
+from pm25core.pipeline.planning import check_models
 from pm25core.standards import standard_for
 from pm25core.store.database import open_database
 from pm25core.store.layout import DATABASE, INBOX, replacing
@@ -43,8 +44,14 @@ def create_workspace(
         "standard": standard_for(region["timezone"]),
         "resolution_km": next(fitting, _RESOLUTIONS_KM[-1]),
     }
-    settings = parse_settings({"region": defaults | region, "model": model}, origin="pm25 init")
-    make_model(settings.model.name)
+    chosen = {"region": defaults | region, "model": model}
+    if preset := PRESETS.get(model.get("name", "")):
+        chosen |= {
+            "model": {"target": preset.target} | model,
+            "inputs": {"weather_interpolation": preset.interpolation},
+        }
+    settings = parse_settings(chosen, origin="pm25 init")
+    check_models(settings)
     grid = covering_grid(crs, projected.total_bounds, settings.region.resolution_km, MARGIN_KM)
     rows = pd.DataFrame(cities.drop(columns="geometry")).assign(
         position=np.arange(len(cities)),

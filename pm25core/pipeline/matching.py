@@ -37,16 +37,17 @@ class Matcher:
         rows = pd.concat([self._month(month) for month in months], ignore_index=True)
         return rows[rows["day"].between(pd.Timestamp(first), pd.Timestamp(last))]
 
-    def comparison_table(self, first: date, last: date) -> pd.DataFrame:
-        """The same, with `city_id`, and with the covariates of station tables where no grid covers a day."""
-        rows = self.table(first, last).reset_index(drop=True).join(self.stations["city_id"], on="station_id")
+    def comparison_table(self, first: date, last: date) -> tuple[pd.DataFrame, list[str]]:
+        """The same with `city`, and station tables' covariates where no grid covers a day; and all their names."""
+        cities = self.stations["city_id"].rename("city")
+        rows = self.table(first, last).reset_index(drop=True).join(cities, on="station_id")
         brought = readings.brought_covariates(self._workspace.db, first, last)
         brought = brought.reindex(pd.MultiIndex.from_frame(rows[["station_id", "day"]])).reset_index(drop=True)
         slots = [slot for day in days_between(first, last) for slot in self.catalogue.slots_on(day)]
         for name in brought.columns:
             gridded = [slot.clock for slot in slots if name in self.catalogue.layers_for(slot)]
             rows[name] = brought[name].mask(rows["time"].isin(gridded), rows.get(name))
-        return rows
+        return rows, sorted({*self.catalogue.variables, *brought.columns})
 
     def _match_month(self, month: date) -> pd.DataFrame:
         db, last = self._workspace.db, month_end(month)

@@ -11,8 +11,11 @@ from datetime import date, timedelta
 from functools import cache
 
 from pm25core import __version__
+from pm25core.config import Settings
 from pm25core.errors import UsageError, suggest
 from pm25core.models import BASELINE, check_parameters, model_class
+from pm25core.models.base import one_of
+from pm25core.models.splitters import SCHEMES
 from pm25core.pipeline.catalogue import Catalogue
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import Slot, days_between, month_end, month_start
@@ -46,11 +49,20 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
+def check_models(settings: Settings) -> None:
+    """The names in the settings that only the models know."""
+    check_parameters(settings.model.name, settings.model.parameters)
+    for name in settings.comparison.models:
+        model_class(name)
+    for scheme in settings.comparison.schemes:
+        one_of("comparison.schemes", scheme, SCHEMES)
+
+
 class Planner:
     def __init__(self, workspace: Workspace, catalogue: Catalogue) -> None:
         self._catalogue, settings = catalogue, workspace.settings
         self._chosen = settings.model
-        check_parameters(self._chosen.name, self._chosen.parameters)
+        check_models(settings)
         self._model = model_class(self._chosen.name)
         hours = workspace.hours_per_day if self._chosen.target == "daily" else None
         self._readings = readings.day_digests(workspace.db, hours)

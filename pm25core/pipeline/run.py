@@ -8,6 +8,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from pm25core.pipeline.comparing import refresh_comparison
 from pm25core.pipeline.estimating import Tuner
 from pm25core.pipeline.ingest import IngestSummary, ingest_inbox
 from pm25core.pipeline.mapping import make_maps
@@ -17,7 +18,7 @@ from pm25core.pipeline.progress import Track, untracked
 from pm25core.pipeline.scoring import score_maps, summarise
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.slots import days_between
-from pm25core.store import ledger, publish, results, runs
+from pm25core.store import comparisons, ledger, publish, results, runs
 
 
 @dataclass
@@ -29,6 +30,7 @@ class RunSummary:
     unmapped: dict[str, str] = field(default_factory=dict)  # the reason, by slot
     fallbacks: Counter[str] = field(default_factory=Counter)  # maps that needed each
     scores: list[dict[str, Any]] = field(default_factory=list)
+    compared: bool = False
     published: str | None = None  # the new snapshot, if anything changed
 
     def brief(self) -> dict[str, Any]:
@@ -47,6 +49,7 @@ def run(
     first: date | None = None,
     last: date | None = None,
     track: Track = untracked,
+    compare: bool = True,
 ) -> RunSummary:
     """With `first` or `last`, only maps in that span are made. If a step fails, the last publication stays."""
     started, summary, error = utc_now(), RunSummary(), None
@@ -54,8 +57,14 @@ def run(
         summary.ingested = ingest_inbox(workspace, track)
         # The matrices are small: a second BLAS thread only spins, and would make last digits vary.
         with threadpool_limits(1, "blas"):
-            _update(workspace, first, last, summary, track)
-        _publish(workspace, summary)
+            matcher = Matcher(workspace)
+            _update_maps(workspace, matcher, first, last, summary, track)
+            # The maps need not wait for the comparison, which can take minutes.
+            _publish(workspace, summary)
+            if compare:
+                days = {day for day, _, _ in results.mapped_slots(workspace.db).values()}
+                summary.compared = refresh_comparison(workspace, matcher, days, track)
+                _publish(workspace, summary)
     except BaseException as failure:
         error = str(failure) or type(failure).__name__
         raise
@@ -67,8 +76,9 @@ def run(
     return summary
 
 
-def _update(workspace: Workspace, first: date | None, last: date | None, summary: RunSummary, track: Track) -> None:
-    matcher = Matcher(workspace)
+def _update_maps(
+    workspace: Workspace, matcher: Matcher, first: date | None, last: date | None, summary: RunSummary, track: Track
+) -> None:
     planner, tuner = Planner(workspace, matcher.catalogue), Tuner(workspace, matcher)
     mapped = results.mapped_slots(workspace.db)
     days = planner.default_days() | {day for day, _, _ in mapped.values()}
@@ -118,6 +128,7 @@ def _publish(workspace: Workspace, summary: RunSummary) -> None:
         workspace.settings,
         workspace.settings.standard,
         ledger.ledger_digest(db),
+        comparisons.comparison_fingerprint(db),
         sorted(results.mapped_slots(db).items()),
         sorted(results.scored_slots(db).items()),
     )

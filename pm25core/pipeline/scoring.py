@@ -17,7 +17,7 @@ from pm25core.pipeline.progress import Track
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import month_start
 from pm25core.store import results
-from pm25core.validation.metrics import score
+from pm25core.validation.metrics import as_plain, score
 
 SCHEME = "station"
 
@@ -49,10 +49,7 @@ def summarise(workspace: Workspace) -> list[dict[str, Any]]:
     scored = (("estimate", workspace.settings.model.name), ("baseline", BASELINE))
     return [
         {"model": model, "is_baseline": column == "baseline", **about}
-        | {
-            key: None if np.isnan(figure) else figure
-            for key, figure in score(rows["measured"].to_numpy(), rows[column].to_numpy()).items()
-        }
+        | as_plain(score(rows["measured"].to_numpy(), rows[column].to_numpy()))
         for column, model in scored
     ]
 

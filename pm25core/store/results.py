@@ -23,8 +23,11 @@ def load_tuning(db: Database, fingerprint: str) -> Tuning | None:
 
 
 def save_tuning(db: Database, tuning: Tuning, tables: dict[str, pd.DataFrame], **about: Any) -> None:
-    plain = {name: json.loads(table.to_json(orient="records", date_format="iso")) for name, table in tables.items()}
-    insert(db, "tunings", **asdict(tuning), tables=plain, **about)
+    insert(db, "tunings", **asdict(tuning), tables=as_records(tables), **about)
+
+
+def as_records(tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
+    return {name: json.loads(table.to_json(orient="records", date_format="iso")) for name, table in tables.items()}
 
 
 def mapped_slots(db: Database) -> dict[str, tuple[date, str, str]]:

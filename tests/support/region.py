@@ -72,6 +72,7 @@ def make_workspace(parent, *options, name="region", timezone="Asia/Shanghai", bo
         5,
         *options,
     )
+    set_setting(folder, "\nmonths = 12", "\nmonths = 0")
     return folder
 
 

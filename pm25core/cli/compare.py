@@ -1,0 +1,142 @@
+"""`pm25 compare`: models side by side on one station table."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from rich.table import Table
+
+from pm25core.cli import reading
+from pm25core.cli.options import AsJson
+from pm25core.cli.output import console, counted, errors, progress_bar
+from pm25core.errors import RefusedFile, UsageError, suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pm25core.models.presets import Preset
+    from pm25core.readers.shapes import ReadOptions
+
+Period = Literal["day", "month", "season", "year"]
+# mgwr is left out: its package's search takes minutes.
+_USUAL_MODELS = ("ols", "gwr", "twr", "gtwr", "esf", "lme", "lme_gwr", "lme_gam", "idw")
+# More readings a day than this are an hourly series, and not a few overpasses.
+_MOST_OVERPASSES = 6
+
+
+def compare(
+    path: Annotated[Path, typer.Argument(metavar="TABLE", help="A station table.", exists=True, dir_okay=False)],
+    models: Annotated[str | None, typer.Option(metavar="a,b", help="By default, all but mgwr.")] = None,
+    covariates: Annotated[str | None, typer.Option(metavar="x,y", help="By default, all that are usable.")] = None,
+    cv: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SCHEME", help="station (default), sample, city, block, day, city_third, loo; or several."
+        ),
+    ] = None,
+    period: Annotated[Period | None, typer.Option(help="Average each station over such periods first.")] = None,
+    preset: Annotated[str | None, typer.Option(help="A paper's models, covariates, screening and scheme.")] = None,
+    predictions: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write out-of-fold estimates.")] = None,
+    date_order: reading.DateOrder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fit models to a station table, and score them on held-out rows beside the monitors-only baseline."""
+    import pandas as pd
+    from threadpoolctl import threadpool_limits
+
+    from pm25core.models import PRESETS, parameter_names
+    from pm25core.models.base import one_of
+    from pm25core.present.tables import csv_bytes
+    from pm25core.readers.shapes import ReadOptions
+    from pm25core.store.layout import replacing
+    from pm25core.validation.comparison import Comparison
+    from pm25core.validation.metrics import as_plain
+
+    if predictions and (predictions.suffix.lower() != ".csv" or predictions.resolve() == path.resolve()):
+        raise UsageError(f"--predictions must name a .csv file other than the table; got '{predictions}'.")
+    recipe = PRESETS[one_of("--preset", preset, PRESETS)] if preset else None
+    names = _listed(models) or ([*recipe.rivals, str(preset)] if recipe else list(_USUAL_MODELS))
+    accepted = {name: parameter_names(name) for name in names}
+    period = period or (recipe.period if recipe else None)
+    table, chosen = _prepared(path, ReadOptions(date_order=date_order), _listed(covariates), period, recipe)
+    common = (recipe.parameters_with(chosen) if recipe else {}) | ({"period": period} if period else {})
+    entrants = {name: {key: common[key] for key in accepted[name] & common.keys()} for name in names}
+    schemes = _listed(cv) or [recipe.scheme if recipe else "station"]
+    with threadpool_limits(1, "blas"):
+        comparison = Comparison(table, entrants, chosen, schemes, progress_bar)
+    results = as_plain(comparison.results())
+    if predictions:
+        with replacing(predictions) as scratch:
+            scratch.write_bytes(csv_bytes(pd.concat(map(comparison.predictions, schemes)).round({"estimate": 4})))
+    if as_json:
+        typer.echo(json.dumps(results, ensure_ascii=False))
+    else:
+        for scheme in schemes:
+            _print_scheme([row for row in results if row["cv"] == scheme])
+
+
+def _listed(text: str | None) -> list[str]:
+    return list(dict.fromkeys(name.strip().lower() for name in (text or "").split(",") if name.strip()))
+
+
+def _prepared(
+    path: Path, options: "ReadOptions", asked: list[str], period: str | None, recipe: "Preset | None"
+) -> tuple["pd.DataFrame", list[str]]:
+    """The table as models will see it, and its covariates. Says what was done to it."""
+    from pm25core.models.points import clock_days
+    from pm25core.readers.ground.whole_table import read_station_table
+    from pm25core.readers.shapes import ReadContext
+    from pm25core.validation.preparing import MOST_VIF, choose_covariates, period_means
+    from pm25core.variables import canonical_name
+
+    context = ReadContext(options=options)
+    try:
+        table, offered = read_station_table(path, context)
+    except RefusedFile as reason:
+        raise RefusedFile(f"{path}: {reason}") from None
+    errors.print(f"Read {counted(len(table), 'reading')} of {counted(table['station_id'].nunique(), 'station')}.")
+    for reason_, count in context.screened.items():
+        errors.print(f"  Screened: {reason_} ({count:,})")
+    if period or table.groupby(["station_id", table["time"].dt.floor("D")]).size().median() > _MOST_OVERPASSES:
+        table = period_means(table, period or "day")
+        errors.print(f"  Averaged by {period or 'day'}: {counted(len(table), 'row')}.")
+    chosen, left_out = list(dict.fromkeys(map(canonical_name, asked))), dict[str, str]()
+    for name in set(chosen) - set(offered):
+        raise UsageError(f"--covariates: the table has no covariate '{name}'. {suggest(name, offered)}")
+    if not chosen:
+        wanted = recipe.covariates if recipe else offered
+        present = [name for name in wanted if name in offered]
+        chosen, left_out = choose_covariates(table, present, recipe.most_vif if recipe else MOST_VIF)
+        left_out |= {name: "not in the table" for name in wanted if name not in offered}
+    errors.print(f"  Covariates: {', '.join(chosen) or 'none'}.")
+    if left_out:
+        errors.print(f"  Left out: {', '.join(f'{name} ({why})' for name, why in left_out.items())}.")
+    if recipe:
+        complete = table[chosen].notna().all(axis="columns").to_numpy()
+        table = table[recipe.screening.keeps(table["pm25"].to_numpy(), clock_days(table), complete)]
+        errors.print(f"  The preset's screening keeps {counted(len(table), 'row')}.")
+    return table, chosen
+
+
+def _print_scheme(results: list[dict[str, Any]]) -> None:
+    from pm25core.models.splitters import SCHEMES
+
+    def shown(figures: dict[str, Any] | None, key: str, digits: int) -> str:
+        return "–" if not figures or figures.get(key) is None else f"{figures[key]:.{digits}f}"
+
+    scheme, rows = results[0]["cv"], max(row["n"] for row in results)
+    console.print(f"\nHeld out by {scheme} ({SCHEMES[scheme][1]}), {counted(rows, 'row')}, in µg/m³", style="bold")
+    table = Table("model", box=None, pad_edge=False)
+    for heading in ("in-sample\nR²", "\nRMSE", "\nAICc", "held out\nR²", "\nRMSE", "\nMAD", "\nbias"):
+        table.add_column(heading, justify="right")
+    for row in results:
+        fit = [shown(row["fit"], *figure) for figure in (("r2", 3), ("rmse", 2), ("aicc", 0))]
+        held = [shown(row, *figure) for figure in (("r2", 3), ("rmse", 2), ("mad", 2), ("bias", 2))]
+        table.add_row(row["model"] + " (baseline)" * row["is_baseline"], *fit, *held)
+    console.print(table)
+    for row in results:
+        if row["error"]:
+            console.print(f"{row['model']} could not run. {row['error']}", style="yellow")
+        for reason, count in row["fallbacks"].items():
+            console.print(f"{row['model']}, in {counted(count, 'fold')}: {reason}", style="dim")

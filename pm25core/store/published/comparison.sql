@@ -1,0 +1,3 @@
+CREATE TABLE snapshot.comparison AS FROM comparison;
+CREATE TABLE snapshot.comparison_predictions AS FROM comparison_predictions;
+CREATE TABLE snapshot.comparison_inputs AS FROM comparison_inputs;

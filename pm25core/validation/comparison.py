@@ -1,0 +1,136 @@
+"""Models side by side with the baseline: fitted to a whole table, and held out under each scheme."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pm25core.analysis.periods import season_of
+from pm25core.errors import CannotFit
+from pm25core.models import BASELINE, Model, make_model
+from pm25core.models.points import Plane, clock_times
+from pm25core.models.splitters import folds
+from pm25core.validation.crossval import HeldOut, Track, hold_out
+from pm25core.validation.metrics import Autocorrelation, linear_fit, score
+
+Figures = dict[str, Any]
+
+
+@dataclass
+class Entry:
+    """One model's results. `errors` says, by scheme, why it has none."""
+
+    model: Model | None = None
+    fitted: pd.Series | None = None
+    held_out: dict[str, HeldOut] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+
+
+class Comparison:
+    """Every model is scored on the same rows: those with every covariate, which all of them can estimate.
+
+    A model that needs no covariate, or tolerates gaps, still learns from the other rows.
+    """
+
+    def __init__(
+        self, table: pd.DataFrame, models: Mapping[str, Mapping[str, Any]], covariates: Sequence[str],
+        schemes: Sequence[str], track: Track = lambda items, _: items,
+    ) -> None:  # fmt: skip
+        """`models` gives the parameters of each. `table` is a station table with a place on every row."""
+        self.table = table.dropna(subset="pm25").reset_index(drop=True)
+        self.covariates, self._times = list(covariates), clock_times(self.table)
+        self.folds = {scheme: folds(self.table, scheme) for scheme in schemes}
+        makers = {
+            name: partial(make_model, name, covariates, **parameters)
+            for name, parameters in {**models, BASELINE: models.get(BASELINE, {})}.items()
+        }
+        for maker in makers.values():
+            maker()  # a wrong name or parameter is reported before any long work
+        self.entries = {name: self._enter(name, maker, track) for name, maker in makers.items()}
+        complete = self.table[self.covariates].notna().all(axis="columns")
+        self._scored = complete if complete.any() else ~complete
+        self._km = Plane(self.table).km(self.table)
+
+    def results(self) -> list[Figures]:
+        """One a model and scheme: held-out figures, with in-sample ones under `fit`."""
+        rows = self._common([entry.fitted for entry in self.entries.values() if entry.fitted is not None])
+        moran = Autocorrelation(self._km[rows])
+        fits = {name: self._fit_figures(entry, rows, moran) for name, entry in self.entries.items()}
+        results = []
+        for scheme in self.folds:
+            predictions = self.predictions(scheme)
+            for name, entry in self.entries.items():
+                own = predictions[predictions["model"] == name]
+                figures = _held_out_figures(own) if len(own) else {"n": 0, "r2": np.nan, "rmse": np.nan}
+                error = entry.errors.get(scheme) or (None if len(own) else "No held-out row has every covariate.")
+                about = {"model": name, "cv": scheme, "is_baseline": name == BASELINE, "error": error}
+                details = {
+                    "fit": fits[name],
+                    "covariates": entry.model.covariates if entry.model else [],
+                    "parameters": entry.model.parameters if entry.model else {},
+                    "fallbacks": dict(entry.held_out[scheme].fallbacks) if len(own) else {},
+                }
+                results.append(about | figures | details)
+        return results
+
+    def predictions(self, scheme: str) -> pd.DataFrame:
+        """The out-of-fold estimates that are scored, one row a model and reading."""
+        held = {
+            name: entry.held_out[scheme].estimates for name, entry in self.entries.items() if scheme in entry.held_out
+        }
+        rows = self._common([estimates["pm25"] for estimates in held.values()])
+        southern = "lat" in self.table and self.table["lat"].mean() < 0
+        seasons = {day: season_of(day, southern) for day in self._times.unique()}
+        readings = self.table[["station_id"]].assign(
+            time=self._times, season=self._times.map(seasons), fold=self.folds[scheme], measured=self.table["pm25"]
+        )[rows]
+        parts = [
+            readings.join(estimates.reindex(columns=["pm25", "lower", "upper"])).assign(model=name)
+            for name, estimates in held.items()
+        ]
+        table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+        columns = ["model", "cv", *readings.columns, "estimate", "lower", "upper"]
+        return table.rename(columns={"pm25": "estimate"}).assign(cv=scheme).reindex(columns=columns)
+
+    def _enter(self, name: str, maker: partial[Model], track: Track) -> Entry:
+        try:
+            model = maker().fit(self.table)
+        except CannotFit as reason:
+            return Entry(errors=dict.fromkeys(self.folds, str(reason)))
+        entry = Entry(model, model.predict(self.table)["pm25"])
+        for scheme, numbers in self.folds.items():
+            try:
+                entry.held_out[scheme] = hold_out(maker, self.table, numbers, track, f"{name}, by {scheme}")
+            except CannotFit as reason:
+                entry.errors[scheme] = f"With a fold left out: {reason}"
+        return entry
+
+    def _common(self, estimates: Sequence[pd.Series]) -> np.ndarray:
+        return np.logical_and.reduce([self._scored, *(column.notna() for column in estimates)])
+
+    def _fit_figures(self, entry: Entry, rows: np.ndarray, moran: Autocorrelation) -> Figures | None:
+        if entry.model is None or entry.fitted is None or not rows.any():
+            return None
+        measured, fitted = self.table["pm25"].to_numpy()[rows], entry.fitted.to_numpy()[rows]
+        leverages = entry.model.leverages()
+        if leverages is not None and len(leverages) != len(measured):
+            leverages = None  # it was fitted to other rows than are scored
+        figures = score(measured, fitted) | linear_fit(measured, fitted, leverages)
+        for name, values in (("moran_pm25", measured), ("moran_residuals", measured - fitted)):
+            figures[name], figures[f"{name}_p"] = moran(values)
+        return figures
+
+
+def _held_out_figures(predictions: pd.DataFrame) -> Figures:
+    def scored(rows: pd.DataFrame) -> Figures:
+        figures = score(rows["measured"].to_numpy(), rows["estimate"].to_numpy())
+        covered = rows["measured"].between(rows["lower"], rows["upper"]).mean()
+        return figures | {"coverage": float(covered) if rows["lower"].notna().all() else np.nan}
+
+    return scored(predictions) | {
+        f"by_{name}": {str(key): scored(rows) for key, rows in predictions.groupby(column, observed=True)}
+        for name, column in (("season", "season"), ("station", "station_id"))
+    }
