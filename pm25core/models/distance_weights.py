@@ -1,7 +1,6 @@
 """Sums over monitors weighted by distance, with the kernels and bandwidths of the mgwr package."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -26,6 +25,10 @@ class Patch:
         self._order = np.argsort(to_box)
         self._to_box = to_box[self._order]
         self._squared = squared_distances(places, sites[self._order])
+        self._sorted: np.ndarray | None = None
+
+    def expect_many_bandwidths(self) -> None:
+        self._sorted = np.sort(self._squared, axis=1)
 
     def sums(self, values: np.ndarray, kernel: str, km: float | None, neighbours: float | None) -> np.ndarray:
         sites, weights = self.weights(kernel, km, neighbours)
@@ -51,11 +54,12 @@ class Patch:
 
     def _squared_radii(self, neighbours: int) -> np.ndarray:
         position = min(neighbours + self._without_own_site, len(self._order)) - 1
-        return np.maximum(self._sorted[:, position, None] * _JUST_BEYOND, _LEAST_SQUARED_KM)
-
-    @cached_property
-    def _sorted(self) -> np.ndarray:
-        return np.sort(self._squared, axis=1)
+        ranked = self._sorted
+        if ranked is None:
+            # The sites nearest the box bound every target's radius, and so which sites can lie within it.
+            bound = self._squared[:, : position + 1].max() * _JUST_BEYOND
+            ranked = np.partition(self._squared[:, : np.searchsorted(self._to_box, bound, "right")], position, axis=1)
+        return np.maximum(ranked[:, position, None] * _JUST_BEYOND, _LEAST_SQUARED_KM)
 
 
 def patches(places: np.ndarray, sites: np.ndarray, without_own_site: bool = False) -> Iterator[Patch]:

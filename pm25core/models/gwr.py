@@ -52,6 +52,9 @@ class GWR(LocalRegression):
         smoother = self._smoother
         assert isinstance(smoother, SiteMoments)
         pieces = list(smoother.pieces(targets, without_own_site))
+        for piece in pieces:
+            if piece.patch and "neighbours" in self._bandwidths:
+                piece.patch.expect_many_bandwidths()
         return lambda **bandwidth: smoother.weighed(pieces, **bandwidth)
 
     def _ladders(self, points: Points) -> dict[str, list[float]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pm25core.models.base import Columns, Model, one_of, positive
 from pm25core.models.gaussian.field import WHOLE_NETWORK, Z90, Field
-from pm25core.models.gaussian.kernel import SHAPES, Kernel
+from pm25core.models.gaussian.kernel import SHAPES, SHORT_RANGE_KM, Kernel
 from pm25core.models.gaussian.likelihood import MOST_DAYS, Readings, fit_kernel, tuning_sets
 from pm25core.models.gaussian.roots import from_root, to_root
 from pm25core.models.points import Points, extent_km
@@ -38,7 +38,7 @@ class Kriging(Model):
         range_km: float | None = None,
         nugget: float | None = None,
         short_sill: float | None = None,
-        short_range_km: float | None = None,
+        short_range_km: float = SHORT_RANGE_KM,
         rescale: bool | None = None,
     ) -> None:
         super().__init__(covariates)
@@ -49,9 +49,9 @@ class Kriging(Model):
             "range_km": positive("range_km", range_km),
             "nugget": positive("nugget", nugget, or_zero=True),
         }
-        if self._nested or short_sill or short_range_km:
+        if self._nested or short_sill:
             self._given["short_sill"] = positive("short_sill", short_sill, or_zero=True)
-            self._given["short_range_km"] = positive("short_range_km", short_range_km)
+            self._given["short_range_km"] = positive("short_range_km", short_range_km) or SHORT_RANGE_KM
         self._rescale = None in self._given.values() if rescale is None else bool(rescale)
 
     def predict_points(self, points: Points) -> Columns:
@@ -89,10 +89,7 @@ class Kriging(Model):
         sets = tuning_sets([(inputs, values - values.mean()) for inputs, values in days])
         spread = np.mean([values.var() for _, values in sets]) or 0.1 * self._scaled(points.pm25).var() or 1e-6
         extent = max(np.median([extent_km(inputs[:, :2]) for inputs, _ in sets]), 10)
-        guesses = {
-            "sill": spread, "range_km": extent / 4, "nugget": spread / 10, "short_sill": spread / 10,
-            "short_range_km": extent / 25,
-        }  # fmt: skip
+        guesses = {"sill": spread, "range_km": extent / 4, "nugget": spread / 10, "short_sill": spread / 10}
         start: dict[str, Any] = {name: guesses[name] if given is None else given for name, given in self._given.items()}
         free = [name for name, given in self._given.items() if given is None]
         return fit_kernel(sets, Kernel(1e3 * spread, **start, shape=shape), free, self._rescale)

@@ -18,8 +18,8 @@ from pm25core.models.search import evenly
 
 # The package's search and the hat matrix take minutes beyond this many sites.
 _SEARCHED_SITES = 400
-_ROUNDS = 200
-_SETTLED = 1e-7
+_ROUNDS = 1000
+_SETTLED = 1e-6
 
 
 class _Backfitted:

@@ -9,6 +9,8 @@ from functools import cache
 
 import numpy as np
 
+from pm25core.models.base import chunks
+
 # A standardised covariate with less local variance than this, given the others, carries no information.
 _SINGULAR = 1e-10
 
@@ -23,7 +25,10 @@ def row_moments(covariates: np.ndarray, response: np.ndarray) -> np.ndarray:
     """(rows, moments); the first moment is 1, so its weighted sum is the total weight."""
     values = np.column_stack([np.ones(len(response)), covariates, response])
     first, second = _triangle(values.shape[1])
-    return values[:, first] * values[:, second]
+    moments = np.empty((len(values), len(first)))
+    for part in chunks(len(values), len(first), budget=50_000):
+        np.multiply(values[part, first], values[part, second], out=moments[part])
+    return moments
 
 
 @dataclass(frozen=True)

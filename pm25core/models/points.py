@@ -31,13 +31,13 @@ class Points:
     @cached_property
     def sites(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct places, and each row's position among them. Coincident stations are one place."""
-        places, index = np.unique(self.km[:, 0] + 1j * self.km[:, 1], return_inverse=True)
+        index, places = pd.factorize(self.km[:, 0] + 1j * self.km[:, 1], sort=True)
         return np.column_stack([places.real, places.imag]), index
 
     @cached_property
     def times(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct times in order, and each row's position among them."""
-        times, index = np.unique(self.days, return_inverse=True)
+        index, times = pd.factorize(self.days, sort=True)
         return times, index
 
     @cached_property

@@ -84,13 +84,13 @@ def test_the_deviance_and_its_slopes_are_those_of_the_distribution(shape, rescal
             total -= 2 * law.logpdf(values)
         return total
 
-    value, slopes = _Batch(sets).deviance(kernel, rescale)
+    value, slopes = _Batch(sets, kernel.short_range_km).deviance(kernel, rescale)
     for name, slope in slopes.items():
         direction = random.normal(size=np.shape(slope))
         moved = [np.array(getattr(kernel, name)) * np.exp(step * direction) for step in (-1e-3, 1e-3)]
         low, high = (replace(kernel, **{name: tuple(to) if to.ndim else float(to)}) for to in moved)
         assert np.sum(slope * direction) == pytest.approx((deviance(high) - deviance(low)) / 2e-3, abs=2e-3), name
-        change = _Batch(sets).deviance(high, rescale)[0] - value
+        change = _Batch(sets, kernel.short_range_km).deviance(high, rescale)[0] - value
         assert change == pytest.approx(deviance(high) - deviance(kernel), abs=1e-5)
 
 

@@ -123,5 +123,5 @@ def test_table_covariates_serve_comparison_only_where_no_grid_covers_the_day(wor
     ok("ingest", workspace, tmp_path / "t.csv", write_tif(tmp_path / "aod_20200301.tif", np.full((30, 40), 0.25)))
     with open_workspace(workspace) as opened:
         matcher = Matcher(opened)
-        assert matcher.comparison_table(*days["date"])["aod"].tolist() == [0.25, 0.75]
+        assert matcher.comparison_table(*days["date"])[0]["aod"].tolist() == [0.25, 0.75]
         np.testing.assert_array_equal(matcher.table(*days["date"])["aod"], [0.25, np.nan])

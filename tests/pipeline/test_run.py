@@ -1,14 +1,16 @@
 import os
 import shutil
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from pm25core.models import MODELS
 from pm25core.pipeline.workspace import open_workspace
 from pm25core.store.snapshot import Source, open_snapshot
 from tests.support.region import (
+    FIRST_DAY,
     STATIONS,
     make_workspace,
     ok,
@@ -137,3 +139,23 @@ def test_a_moved_workspace_needs_no_work(tmp_path):
     write_days(moved / "inbox", [2])
     ok("run", moved)
     assert len(surfaces(moved)) == 3 and query(moved, "SELECT count(*) FROM files") == [(6,)]
+
+
+@pytest.mark.parametrize("name", [*MODELS, "bth_lme_gwr"])
+def test_every_model_maps_a_workspace(name, tmp_path):
+    folder = make_workspace(tmp_path, "--model", name)
+    set_setting(folder, "score_months = 3", "score_months = 0")
+    write_days(folder / "inbox", range(3))
+    lon, lat = np.random.default_rng(0).uniform((116, 35), (117, 35.5), (12, 2)).T
+    for offset in range(3):
+        more = {
+            "lon": lon,
+            "lat": lat,
+            "date": FIRST_DAY + timedelta(offset),
+            "pm25": 10 + 100 * true_aod(lon, lat, offset),
+        }
+        pd.DataFrame(more).to_csv(folder / "inbox" / f"more_{offset}.csv", index_label="station_id")
+    ok("run", folder)
+    maps = query(folder, "SELECT model, path FROM maps ORDER BY slot")
+    assert [model for model, _ in maps] == [name] * 3
+    assert np.abs(value_at(folder / maps[-1][1], lon, lat) - more["pm25"]).mean() < 4

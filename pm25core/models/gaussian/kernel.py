@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 PLACE, DAY, FEATURES = slice(0, 2), 2, slice(3, None)
+# Differences within a town. Left free, it grows to take over the long range's job where towns have few monitors.
+SHORT_RANGE_KM = 4.0
 # exp() of less than this is subnormal soon, and slow.
 _FAINT = -200.0
 
@@ -54,7 +56,7 @@ class Kernel:
     range_km: float
     nugget: float
     short_sill: float = 0.0
-    short_range_km: float = 1.0
+    short_range_km: float = SHORT_RANGE_KM
     stretch: tuple[float, ...] = ()  # how many long ranges apart a unit of each feature puts two places
     slopes: tuple[float, ...] = ()  # the variance of the slope on each feature
     memory_days: float = 1.0  # all but the noise fades over days as exp(−Δt / memory_days)

@@ -35,7 +35,7 @@ def tuning_sets(days: Sequence[Readings]) -> list[Readings]:
 
 def fit_kernel(sets: Sequence[Readings], start: Kernel, free: Collection[str], rescale: bool = True) -> Kernel:
     """The most likely values of the `free` fields."""
-    batches = _batches(sets)
+    batches = _batches(sets, start.short_range_km)
     edges = np.cumsum([np.size(getattr(start, name)) for name in free])
     prior = np.log(np.hstack([getattr(start, name) for name in free]))
     weight = max(sum(len(values) for _, values in sets), 1) / 10
@@ -65,12 +65,13 @@ def fit_kernel(sets: Sequence[Readings], start: Kernel, free: Collection[str], r
 class _Batch:
     """Sets of like size, padded to one."""
 
-    def __init__(self, sets: Sequence[Readings]) -> None:
+    def __init__(self, sets: Sequence[Readings], short_range_km: float) -> None:
         self._sizes = np.array([len(values) for _, values in sets])
         size = self._sizes.max()
         self._inputs = np.array([np.pad(inputs, ((0, size - len(inputs)), (0, 0)), "edge") for inputs, _ in sets])
         self._values = np.array([np.pad(values, (0, size - len(values))) for _, values in sets])
-        self._km = distances(self._inputs[..., PLACE], self._inputs[..., PLACE])
+        places = self._inputs[..., PLACE] / short_range_km
+        self._short = SHAPES["exponential"][0](distances(places, places))
         self._lags = np.abs(self._inputs[:, :, None, DAY] - self._inputs[:, None, :, DAY])
         self._spans_days = bool(self._lags.any())
 
@@ -80,8 +81,7 @@ class _Batch:
         stretched, features = kernel.stretched(self._inputs), self._inputs[..., FEATURES]
         apart = distances(stretched, stretched)
         long = correlation(apart)
-        short = SHAPES["exponential"][0](self._km / kernel.short_range_km)
-        covariance = kernel.sill * long + kernel.short_sill * short + kernel.level
+        covariance = kernel.sill * long + kernel.short_sill * self._short + kernel.level
         if kernel.slopes:
             covariance += (features * kernel.slopes) @ features.mT
         if self._spans_days:
@@ -96,14 +96,12 @@ class _Batch:
         np.einsum("bii->bi", pulls)[:] = 0
         along = -2 * kernel.sill * (stretched * (pulls.sum(axis=2)[..., None] * stretched - pulls @ stretched))
         along = along.sum(axis=(0, 1))
-        short *= weights
         return deviance, slopes | {
             "level": kernel.level * weights.sum(),
             "sill": kernel.sill * np.vdot(weights, long),
             "range_km": -along[PLACE].sum(),
             "stretch": along[2:],
-            "short_sill": kernel.short_sill * short.sum(),
-            "short_range_km": kernel.short_sill * np.vdot(short, self._km) / kernel.short_range_km,
+            "short_sill": kernel.short_sill * np.vdot(weights, self._short),
             "slopes": (features * (weights @ features)).sum(axis=(0, 1)) * kernel.slopes,
         }
 
@@ -123,12 +121,12 @@ class _Batch:
         return deviance, roots.mT @ roots - (pull[:, None, None] * solved) * solved.mT
 
 
-def _batches(sets: Sequence[Readings]) -> list[_Batch]:
+def _batches(sets: Sequence[Readings], short_range_km: float) -> list[_Batch]:
     by_size: dict[int, list[Readings]] = defaultdict(list)
     for readings in sets:
         by_size[len(readings[1]) // 12].append(readings)
     batches = []
     for group in by_size.values():
         step = max(_BATCH_PAIRS // len(group[0][1]) ** 2, 1)
-        batches += [_Batch(group[start : start + step]) for start in range(0, len(group), step)]
+        batches += [_Batch(group[start : start + step], short_range_km) for start in range(0, len(group), step)]
     return batches

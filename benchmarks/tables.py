@@ -1,0 +1,29 @@
+"""The real station tables that benchmarks use."""
+
+import pandas as pd
+
+from benchmarks.report import ROOT, data
+from pm25core.models.points import Plane
+from pm25core.readers.ground.whole_table import read_station_table
+from pm25core.readers.shapes import ReadContext
+from pm25core.validation.preparing import choose_covariates
+
+_FILES = {
+    "atlanta": "data/us-southeast-2004/station_days.csv",
+    "china": "data/china-national-2017/pm25_data.csv",
+}
+
+
+def station_table(name: str) -> tuple[pd.DataFrame, list[str]]:
+    """With the covariates that `pm25 compare` would choose."""
+    path = ROOT / "data/samples/bth_2015.csv.gz" if name == "bth" else data(_FILES[name])
+    table, offered = read_station_table(path, ReadContext())
+    return table, choose_covariates(table, offered)[0]
+
+
+def projected(name: str, covariates: list[str]) -> pd.DataFrame:
+    """With kilometres for degrees and standardised covariates, so that a peer gets the very same numbers."""
+    table, _ = station_table(name)
+    table[["x_km", "y_km"]] = Plane(table).km(table)
+    table[covariates] = (table[covariates] - table[covariates].mean()) / table[covariates].std(ddof=0)
+    return table.drop(columns=["lon", "lat"])

@@ -1,0 +1,106 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.region import ok, pm25, query, set_setting, write_days
+from tests.support.shared import ROOT, shared
+from tests.support.tables import random_table
+
+SAMPLE = ROOT / "data/samples/bth_2015.csv.gz"
+
+
+@pytest.fixture
+def table():
+    rows = random_table(1, stations=14)
+    return rows.assign(lon=116 + rows.pop("x_km") / 90, lat=35 + rows.pop("y_km") / 111)
+
+
+def compared(path, *options):
+    return {row["model"]: row for row in json.loads(ok("compare", path, "--json", *options).stdout)}
+
+
+def saved(table, folder):
+    table.to_csv(folder / "table.csv", index=False)
+    return folder / "table.csv"
+
+
+def test_the_shipped_sample_gives_the_reference_scores():
+    results = compared(SAMPLE, "--models", "idw")
+    assert (results["idw"]["n"], results["idw"]["cv"]) == (33118, "station")
+    assert (results["idw"]["r2"], results["idw"]["rmse"]) == pytest.approx((0.924, 19.5), rel=0.003)
+    assert results["kriging"]["rmse"] == pytest.approx(17.6, rel=0.015)
+
+
+def test_kriging_is_as_strong_as_the_reference_in_the_south_east():
+    results = compared(shared("data/us-southeast-2004/station_days.csv"), "--models", "idw")
+    assert results["idw"]["rmse"] == pytest.approx(4.20, abs=0.005) and results["kriging"]["rmse"] <= 4.15
+
+
+def test_written_predictions_give_the_printed_score(table, tmp_path):
+    result = ok("compare", saved(table, tmp_path), "--models", "ols", "--predictions", tmp_path / "out.csv")
+    rows = pd.read_csv(tmp_path / "out.csv").query("model == 'ols'")
+    assert len(rows) == len(table) and "kriging (baseline)" in result.stdout
+    assert f"{np.sqrt(((rows['estimate'] - rows['measured']) ** 2).mean()):.2f}" in result.stdout
+
+
+def test_a_model_that_cannot_run_gets_a_row_that_says_why(table, tmp_path):
+    results = compared(saved(table[table["station_id"] < "S005"], tmp_path), "--models", "mgwr,ols")
+    assert "too few" in results["mgwr"]["error"] and results["mgwr"]["rmse"] is None
+    assert results["ols"]["n"] == 60
+
+
+def test_an_impossible_covariate_value_becomes_missing(table, tmp_path):
+    table.loc[:2, "rh"] = 250
+    assert compared(saved(table, tmp_path), "--models", "ols")["ols"]["n"] == len(table) - 3
+
+
+def test_period_means_are_what_every_model_is_scored_on():
+    results = compared(SAMPLE, "--models", "esf,ols", "--period", "season", "--covariates", "AOD,pblh")
+    rows = pd.read_csv(SAMPLE, parse_dates=["date"])
+    assert {row["n"] for row in results.values()} == {rows.groupby(["station_id", rows["date"].dt.month // 3]).ngroups}
+    assert results["esf"]["fit"]["aicc"] < results["ols"]["fit"]["aicc"]
+
+
+def test_an_hourly_series_is_compared_by_day(table, tmp_path):
+    hourly = pd.concat(table.assign(time=table["date"] + pd.Timedelta(hours=hour)) for hour in range(24))
+    by_hour = compared(saved(hourly.drop(columns="date"), tmp_path), "--models", "ols")["ols"]["rmse"]
+    assert by_hour == pytest.approx(compared(saved(table, tmp_path), "--models", "ols")["ols"]["rmse"])
+
+
+def test_only_a_preset_throws_away_severe_haze(table, tmp_path):
+    table.loc[:1, "pm25"] = 620
+    path = saved(table, tmp_path)
+    assert compared(path, "--models", "lme_gwr")["lme_gwr"]["n"] == len(table)
+    recipe = compared(path, "--preset", "bth_lme_gwr")["bth_lme_gwr"]
+    assert (recipe["n"], recipe["cv"], recipe["parameters"]["terms"]) == (len(table) - 2, "sample", ["aod^2"])
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--models", "gtrw"], "Did you mean 'gtwr'"),
+        (["--covariates", "aod,pblh"], "no covariate 'pblh'"),
+        (["--cv", "stations"], "Did you mean 'station'"),
+        (["--cv", "city"], "needs a 'city' column"),
+    ],
+)
+def test_wrong_options_are_named(table, tmp_path, options, words):
+    result = pm25("compare", saved(table, tmp_path), *options)
+    assert result.status == 2 and words in result.output
+
+
+def test_a_workspace_compares_its_models_when_a_month_has_ended(workspace, tmp_path):
+    set_setting(workspace, "\nmonths = 0", "\nmonths = 2")
+    set_setting(workspace, '["ols", "gwr", "gtwr", "esf", "lme", "lme_gwr"]', '["gwr", "lme"]')
+    set_setting(workspace, "score_months = 3", "score_months = 0")
+    write_days(workspace / "inbox", range(14, 33))
+    assert "Compared the models" in ok("run", workspace).output
+    ((last_day, details),) = query(workspace, "SELECT last_day::VARCHAR, details FROM comparison")
+    details = json.loads(details)
+    assert last_day == "2020-03-31" and details["gwr"]["search"] and len(details["gwr"]["local"]) == 6
+    assert details["lme"]["effects"][1]["estimate"] == pytest.approx(100, abs=10)
+    assert query(workspace, "SELECT DISTINCT count(*) FROM comparison_predictions GROUP BY model, cv") == [(17 * 6,)]
+    write_days(workspace / "inbox", [33])
+    assert "Compared the models" not in ok("run", workspace).output
