@@ -60,7 +60,7 @@ class GWR(LocalRegression):
     def _ladders(self, points: Points) -> dict[str, list[float]]:
         sites = points.sites[0]
         most = min(np.bincount(points.times[1]).max(), len(sites)) if self._per_day else len(sites)
-        counts = ladder(min(4 if self._ridge is None else len(self.covariates) + 4, most), most)
+        counts = ladder(min(len(self.covariates) + 4, most), most)
         return {
             "neighbours": sorted({float(min(round(count), most)) for count in [*counts[:-1], most]}),
             "bandwidth_km": ladder(extent_km(sites) / 100, 2 * extent_km(sites)),
