@@ -13,7 +13,7 @@ Z90 = float(ndtri(0.95))
 WHOLE_NETWORK = 150
 # The kernel's scale counts as this many readings beside a day's own, so hazy days get wider intervals.
 SCALE_READINGS = 8.0
-_CACHED_VALUES = 40_000
+_CACHED_VALUES = 120_000
 
 
 def inverse_root(covariance: np.ndarray) -> np.ndarray:

@@ -82,7 +82,8 @@ class Kernel:
         return self.level + self.sill + self.short_sill + inputs[:, FEATURES] ** 2 @ np.array(self.slopes)
 
     def stretched(self, inputs: np.ndarray) -> np.ndarray:
-        return np.concatenate([inputs[..., PLACE] / self.range_km, inputs[..., FEATURES] * self.stretch], axis=-1)
+        factors = np.array([1 / self.range_km, 1 / self.range_km, *self.stretch])
+        return (np.delete(inputs.mT, DAY, axis=-2) * factors[:, None]).mT
 
     def long_distances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return distances(self.stretched(first), self.stretched(second))
@@ -94,13 +95,17 @@ class Kernel:
 
 
 def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Euclidean, as one matrix product. Centring on `first` keeps its rounding to millimetres."""
-    centre = first.mean(axis=-2, keepdims=True)
+    """Euclidean, as one matrix product. Centring on `first` keeps its rounding to centimetres."""
+    centre = first.mean(axis=-2)[..., None]
 
-    def squares_and_ones(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return (values * values).sum(axis=-1, keepdims=True), np.ones((*values.shape[:-1], 1))
+    def extended(values: np.ndarray, squares_at: int) -> np.ndarray:
+        """Coordinates by row, then their sum of squares and ones. A hair more, so that no result is negative."""
+        rows = np.ones((*values.shape[:-2], values.shape[-1] + 2, values.shape[-2]))
+        coordinates = np.subtract(values.mT, centre, out=rows[..., :-2, :])
+        rows[..., squares_at, :] = np.einsum("...ij,...ij->...j", coordinates, coordinates) * (1 + 1e-14)
+        return rows
 
-    first, second = first - centre, second - centre
-    left = np.concatenate([-2 * first, *squares_and_ones(first)], axis=-1)
-    squared = left @ np.concatenate([second, *squares_and_ones(second)[::-1]], axis=-1).mT
-    return np.sqrt(np.abs(squared, out=squared), out=squared)
+    left = extended(first, -2)
+    left[..., :-2, :] *= -2
+    squared = left.mT @ extended(second, -1)
+    return np.sqrt(squared, out=squared)
