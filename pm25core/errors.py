@@ -16,6 +16,10 @@ class RefusedFile(Pm25Error):
     """A file cannot be taken in."""
 
 
+class NotATable(RefusedFile):
+    """Text or a sheet lacks the columns of any known table."""
+
+
 class CannotFit(Pm25Error, ValueError):
     """A model cannot be fitted to the rows it was given."""
 

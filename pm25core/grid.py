@@ -104,6 +104,13 @@ class Grid:
         coefficients = (a, b, float(east), d, e, float(north))
         return Grid(self.crs, coefficients, columns.stop - columns.start, rows.stop - rows.start)
 
+    def coarsened(self, factor: float) -> "Grid":
+        """Over the same area, with cells this many times as wide; this grid itself for a factor of 1 or less."""
+        if factor <= 1:
+            return self
+        width, height = (math.ceil(side / factor) for side in (self.width, self.height))
+        return Grid.from_transform(self.crs, self.transform @ Affine.scale(factor), width, height)
+
     def window_of(self, cells: np.ndarray) -> Window:
         rows, columns = np.divmod(cells, self.width)
         return slice(int(rows.min()), int(rows.max()) + 1), slice(int(columns.min()), int(columns.max()) + 1)

@@ -7,11 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-Kind = Literal["monitor", "aod", "weather", "composite", "static"]
+# An ingredient is stored so that a covariate can be derived from it, and is no covariate itself.
+Kind = Literal["monitor", "aod", "weather", "composite", "static", "ingredient"]
 Conversion = tuple[float, float]  # stored = given × scale + offset
 
 SAME: Conversion = (1.0, 0.0)
 MISSING_CODES = (-32768, -32767, -28672, -9999, -999.9, -999, -99.9, -99, 9999, 9999.9, 32767, 65535, 99999)
+# Every product's quality flags are translated to this scale; a value graded 0 is never used.
+QUALITY = {"best": 3, "good": 2, "any": 1}
+# For one hour, weather of higher standing hides the rest. A forecast stands at FORECAST less its lead in hours.
+MONTHLY_MEAN, FORECAST, PROVISIONAL, FINAL = -10_000, 0, 1, 2
 
 
 @dataclass(frozen=True)
@@ -41,18 +46,21 @@ def _same(*units: str) -> dict[str, Conversion]:
 _LENGTH = _same("m", "meter", "meters", "metre", "metres", "gpm") | {"km": (1e3, 0), "ft": (0.3048, 0)}
 _SPEED = _same("m/s", "ms-1", "mps") | {
     "km/h": (1 / 3.6, 0), "kmh-1": (1 / 3.6, 0), "knots": (0.514444, 0), "kt": (0.514444, 0),
-    "mph": (0.44704, 0),
+    "kn": (0.514444, 0), "mph": (0.44704, 0), "mp/h": (0.44704, 0),
 }  # fmt: skip
 _TEMPERATURE = (
     _same("c", "celsius")
     | dict.fromkeys(("k", "kelvin"), (1.0, -273.15))
     | dict.fromkeys(("f", "fahrenheit"), (5 / 9, -160 / 9))
 )
-_CONCENTRATION = _same("ug/m3", "ugm-3", "微克/立方米") | {
+_CONCENTRATION = _same(
+    "ug/m3", "ugm-3", "微克/立方米", "ug/m3lc", "micrograms/cubicmeterlc"
+) | {
     "mg/m3": (1e3, 0), "mgm-3": (1e3, 0), "毫克/立方米": (1e3, 0), "kg/m3": (1e9, 0), "kgm-3": (1e9, 0),
 }  # fmt: skip
 _RAIN = _same("mm/day", "mm/d", "mmday-1", "mmd-1", "mm") | {
     "mm/h": (24, 0), "mm/hr": (24, 0), "mmh-1": (24, 0), "kgm-2s-1": (86400, 0), "kg/m2/s": (86400, 0),
+    "m/day": (1e3, 0), "m/h": (24e3, 0), "inch": (25.4, 0), "in": (25.4, 0),
 }  # fmt: skip
 
 VARIABLES = {
@@ -94,7 +102,17 @@ VARIABLES = {
             "elevation", "m", "static", -500, 9000, ("altitude", "海拔"),
             ("dem", "srtm", "surface_altitude"), _LENGTH,
         ),
-        Variable("population", "people/km²", "static", 0, 1e7, ("人口",), ("pop", "population_density")),
+        Variable("population", "people/km²", "static", 0, 1e7, ("人口",), ("pop", "ppp", "population_density")),
+        Variable("forest_cover", "", "static", 0, 100),
+        Variable("urban_cover", "", "static", 0, 100),
+        Variable(
+            "dew_point", "°C", "ingredient", -110, 60, ("dewpoint", "露点", "露点温度"),
+            ("d2m", "dew_point_temperature"), _TEMPERATURE,
+        ),
+        # Rain since a model run, or its day, began.
+        Variable("rain_total", "mm", "ingredient", 0, 1e6, (), (), _same("mm") | {"m": (1e3, 0)}),
+        # Kilometres of line, or points, in a cell.
+        Variable("amount_in_cell", "", "ingredient", 0, 1e9),
     )
 }  # fmt: skip
 

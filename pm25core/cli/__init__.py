@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pm25core.cli import compare, export, serve, status, workspace
+from pm25core.cli import compare, export, inspect, serve, status, workspace
 from pm25core.cli.output import errors
 from pm25core.errors import Pm25Error, UsageError
 
@@ -22,6 +22,7 @@ for command in (
     workspace.run,
     serve.serve,
     status.status,
+    inspect.inspect,
     compare.compare,
 ):
     app.command()(command)

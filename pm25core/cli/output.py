@@ -34,12 +34,16 @@ def print_ingest(summary: "IngestSummary") -> None:
     )
     if summary.contents:
         parts = (
-            counted(count, name.removesuffix("s") if name in ("readings", "stations") else f"{name} grid")
+            counted(
+                count, name.removesuffix("s") if name.endswith(("readings", "stations", "inputs")) else f"{name} grid"
+            )
             for name, count in summary.contents.items()
         )
         console.print(f"  Stored {', '.join(parts)}.")
     for reason, count in summary.screened.items():
         console.print(f"  Screened: {reason} ({count:,})")
+    for note in summary.notes:
+        console.print(f"  {note}")
     for path, reason in summary.refused.items():
         console.print(f"  Refused {path}: {reason}", style="red")
 

@@ -14,3 +14,5 @@ Unit = Annotated[str | None, typer.Option(help="The unit of a grid, or of a tabl
 GridDay = Annotated[date | None, day_option("--date", "The day that a grid describes.")]
 DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read dates like 01/02/03.")]
 HourEnding = Annotated[bool, typer.Option("--hour-ending", help="A table's times mark the end of their hour.")]
+InvalidFlags = Annotated[str | None, typer.Option(metavar="A,B", help="A table's flags that mark a bad reading.")]
+Legend = Annotated[str | None, typer.Option(help='Land-cover classes, such as igbp or "forest=1,2 urban=8".')]

@@ -55,13 +55,15 @@ def ingest(
     day: reading.GridDay = None,
     date_order: reading.DateOrder = None,
     hour_ending: reading.HourEnding = False,
+    invalid_flags: reading.InvalidFlags = None,
+    legend: reading.Legend = None,
 ) -> None:
     """Take in files or folders. Formats are recognised; a bad file is refused while the others go in."""
     from pm25core.pipeline.ingest import ingest as take_in
     from pm25core.pipeline.workspace import open_workspace
     from pm25core.readers.shapes import ReadOptions
 
-    options = ReadOptions(variable, scale, fill, unit, day, date_order, hour_ending)
+    options = ReadOptions(variable, scale, fill, unit, day, date_order, hour_ending, invalid_flags, legend)
     with open_workspace(folder) as workspace:
         summary = take_in(workspace, paths, options, progress_bar)
         status = workspace.write_status()

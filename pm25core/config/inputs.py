@@ -11,3 +11,12 @@ class InputSettings(Section):
     weather_interpolation: Literal["bilinear", "cubic"] = Field(
         "bilinear", description='How coarse weather reaches the grid: "bilinear" or "cubic" (spline).'
     )
+    quality: Literal["best", "good", "any"] = Field(
+        "best", description='Which satellite AOD and NDVI to use: "best", "good" (adds medium quality) or "any".'
+    )
+    modis_algorithm: Literal["combined", "dark_target", "deep_blue"] = Field(
+        "combined", description='The AOD of MODIS 10 km files: "combined", "dark_target" or "deep_blue".'
+    )
+    density_buffer_km: float = Field(
+        24, ge=1, le=100, description="The radius within which roads and factories are counted."
+    )

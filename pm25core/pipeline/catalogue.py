@@ -1,5 +1,6 @@
 """Which stored layers describe which time slot."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
@@ -15,6 +16,8 @@ _WEATHER_REACH = timedelta(hours=3)
 _COMPOSITE_REACH_DAYS = 32
 _BRIDGED_GAP_DAYS = 7
 _DAYTIME_HOURS = range(8, 19)
+
+FUSED = "fused"  # the source of a day's AOD from several sensors
 
 Layers = dict[str, list[Layer]]  # by variable
 
@@ -34,8 +37,6 @@ class Catalogue:
                 self._composites[layer.variable][layer.day].append(layer)
             else:
                 self._dated[layer.day][layer.variable].append(layer)
-        if {"wind_u", "wind_v"} <= self.variables:
-            self.variables.add("wind")
         self._chosen: dict[Slot, Layers] = {}
 
     def covered_days(self) -> set[date]:
@@ -58,37 +59,31 @@ class Catalogue:
         return [Slot(day, local_time(start, self._timezone)) for start in self._overpasses(day)]
 
     def layers_for(self, slot: Slot) -> Layers:
-        """The layers to average for each variable. Those of `wind` may be pairs of its components."""
+        """The layers to average for each variable."""
         if slot not in self._chosen:
             chosen = dict(self._static) | self._nearest_composites(slot.day)
             for name, layers in self._dated.get(slot.day, {}).items():
                 if picked := self._at_slot(name, layers, slot):
                     chosen[name] = picked
-            if "wind" not in chosen and {"wind_u", "wind_v"} <= chosen.keys():
-                chosen["wind"] = chosen["wind_u"] + chosen["wind_v"]
             self._chosen[slot] = chosen
         return self._chosen[slot]
 
     def _overpasses(self, day: date) -> dict[datetime, list[Layer]]:
-        """AOD scenes with a retrieval, grouped under the minute at which their pass began."""
-        passes: dict[datetime, list[Layer]] = {}
-        start = None
-        for layer in self._dated.get(day, {}).get("aod", ()):
-            if layer.time and layer.valid_cells:
-                if start is None or layer.time - start > _ONE_PASS:
-                    start = layer.time.replace(second=0, microsecond=0)
-                passes.setdefault(start, []).append(layer)
-        return passes
+        return overpasses(self._dated.get(day, {}).get("aod", ()))
 
     def _at_slot(self, name: str, layers: list[Layer], slot: Slot) -> list[Layer]:
+        if name == "aod" and slot.utc:
+            return self._overpasses(slot.day).get(slot.utc, [])
         if name == "aod":
-            return self._overpasses(slot.day).get(slot.utc, []) if slot.utc else layers
+            return [layer for layer in layers if layer.source == FUSED] or layers
+        layers = _of_highest_standing(layers)
         whole_day = [layer for layer in layers if layer.time is None]
         if slot.utc:
             gaps = {layer: abs(layer.time - slot.utc) for layer in layers if layer.time}
             nearest = min(*gaps.values(), _WEATHER_REACH, _WEATHER_REACH)
             return [layer for layer, gap in gaps.items() if gap == nearest] or whole_day
-        return whole_day or (layers if self.covers(slot.day) else [])
+        hours = [layer for layer in layers if layer.time] if self.covers(slot.day) else []
+        return max(whole_day, hours, key=lambda some: max((layer.standing for layer in some), default=-math.inf))
 
     def _nearest_composites(self, day: date) -> Layers:
         nearest = {name: min(dated, key=lambda made: abs(made - day)) for name, dated in self._composites.items()}
@@ -97,3 +92,24 @@ class Catalogue:
             for name, made in nearest.items()
             if abs(made - day).days <= _COMPOSITE_REACH_DAYS
         }
+
+
+def overpasses(scenes: Iterable[Layer]) -> dict[datetime, list[Layer]]:
+    """Scenes with a retrieval, given in order of time, under the minute at which their satellite's pass began."""
+    passes: dict[datetime, list[Layer]] = {}
+    starts: dict[str, datetime] = {}
+    for layer in scenes:
+        if layer.time and layer.valid_cells:
+            if layer.source not in starts or layer.time - starts[layer.source] > _ONE_PASS:
+                starts[layer.source] = layer.time.replace(second=0, microsecond=0)
+            passes.setdefault(starts[layer.source], []).append(layer)
+    return passes
+
+
+def _of_highest_standing(layers: list[Layer]) -> list[Layer]:
+    """For each hour, and for the whole day: a reanalysis before a forecast, and a short forecast before a long one."""
+    hours = [layer.time.replace(minute=0, second=0, microsecond=0) if layer.time else None for layer in layers]
+    highest: dict[datetime | None, int] = {}
+    for hour, layer in zip(hours, layers, strict=True):
+        highest[hour] = max(highest.get(hour, layer.standing), layer.standing)
+    return [layer for hour, layer in zip(hours, layers, strict=True) if layer.standing == highest[hour]]

@@ -3,23 +3,23 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import asdict, dataclass, field
-from datetime import date
 from pathlib import Path
 
 from pm25core import readers
 from pm25core.errors import RefusedFile, UsageError
-from pm25core.pipeline.monitor_intake import store_readings, store_stations
+from pm25core.pipeline.derived import refresh_derived
+from pm25core.pipeline.monitor_intake import join_twins
 from pm25core.pipeline.progress import Track, untracked
-from pm25core.pipeline.regrid import to_layer
+from pm25core.pipeline.storing import store_pieces
 from pm25core.pipeline.workspace import Workspace, utc_now
-from pm25core.readers.shapes import Piece, Raster, ReadContext, Readings, ReadOptions, StationList
-from pm25core.store import layers, ledger
+from pm25core.readers.isolation import read_file
+from pm25core.readers.shapes import ReadContext, ReadOptions
+from pm25core.store import ledger
 from pm25core.store.database import transaction
 from pm25core.store.layout import INBOX
-
-_VALUES_A_BATCH = 5_000_000
 
 
 @dataclass
@@ -29,6 +29,7 @@ class IngestSummary:
     refused: dict[str, str] = field(default_factory=dict)  # the cause, by path
     contents: Counter[str] = field(default_factory=Counter)  # readings, stations, and layers by variable
     screened: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)  # about what was derived from the files
 
 
 def data_files(paths: Iterable[Path]) -> list[Path]:
@@ -37,12 +38,7 @@ def data_files(paths: Iterable[Path]) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise UsageError(f"There is no file or folder {path}.")
-        inside = (
-            file for file in path.rglob("*")
-            if file.is_file() and readers.is_data(file)
-            and not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
-        )  # fmt: skip
-        found += sorted(inside) if path.is_dir() else [path]
+        found += readers.data_files_under(path) if path.is_dir() else [path]
     return list(dict.fromkeys(found))
 
 
@@ -89,6 +85,9 @@ class _Intake:
                 self._take(path)
             except OSError as error:
                 self._summary.refused[str(path)] = f"It cannot be read: {error.strerror}."
+        if sites := join_twins(self._workspace):
+            self._summary.notes.append(f"Sites that come under several ids, each counted once: {sites:,}.")
+        self._summary.notes += refresh_derived(self._workspace, track)
         return self._summary
 
     def _ledger_path(self, path: Path) -> str:
@@ -113,12 +112,14 @@ class _Intake:
             ledger.record_file(db, **entry)
             self._summary.unchanged += 1
             return
-        context = ReadContext(self._workspace.settings.region.timezone, self._workspace.grid, self._options)
+        workspace, settings = self._workspace, self._workspace.settings
+        context = ReadContext(
+            settings.region.timezone, workspace.grid, self._options, settings.inputs, workspace.hours_per_day
+        )
         try:
-            form = readers.recognise(path)
-            with transaction(db):
-                contents, days = _store(self._workspace, readers.read(form, path, context), file_id, where, context)
-                found = {"format": form.NAME, "contents": contents, "screened": context.screened}
+            with transaction(db), closing(read_file(path, context)) as pieces:
+                contents, days = store_pieces(workspace, pieces, file_id, where, context)
+                found = {"format": context.format_name, "contents": contents, "screened": context.screened}
                 ledger.record_file(
                     db, **entry | found, first_day=min(days, default=None), last_day=max(days, default=None)
                 )
@@ -129,32 +130,3 @@ class _Intake:
         self._summary.taken += 1
         self._summary.contents.update(contents)
         self._summary.screened.update(context.screened)
-
-
-def _store(
-    workspace: Workspace, pieces: Iterator[Piece], file_id: int, path: str, context: ReadContext
-) -> tuple[Counter[str], set[date]]:
-    """Returns counts of what was stored, and days that include its first and last."""
-    contents: Counter[str] = Counter()
-    days: set[date] = set()
-    batch: list[layers.NewLayer] = []
-    batched_values = 0
-    for piece in pieces:
-        match piece:
-            case StationList(table):
-                store_stations(workspace, piece, context)
-                contents["stations"] += len(table)
-            case Readings(table) if len(table):
-                store_readings(workspace, piece, file_id, Path(path).name, context)
-                contents["readings"] += int(table["pm25"].count())
-                days |= {table["day"].min().date(), table["day"].max().date()}
-            case Raster():
-                batch.append(layer := to_layer(piece, workspace.grid, workspace.settings.region.timezone))
-                contents[layer.variable] += 1
-                days |= {layer.day} if layer.day else set()
-                batched_values += len(layer.cells)
-        if batched_values > _VALUES_A_BATCH:
-            layers.save_layers(workspace.db, batch, file_id, path)
-            batch, batched_values = [], 0
-    layers.save_layers(workspace.db, batch, file_id, path)
-    return contents, days

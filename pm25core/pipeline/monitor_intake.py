@@ -3,19 +3,41 @@
 import numpy as np
 import pandas as pd
 import shapely
+from scipy.spatial import KDTree
 
 from pm25core.grid import WGS84, transformer
 from pm25core.pipeline.workspace import Workspace
-from pm25core.readers.shapes import ReadContext, Readings, StationList
+from pm25core.readers.shapes import Feed, Readings, StationList
 from pm25core.store import readings
 
+_SAME_SITE_KM = 0.15
 
-def store_stations(workspace: Workspace, stations: StationList, context: ReadContext) -> None:
+
+def store_stations(workspace: Workspace, stations: StationList) -> None:
     readings.save_stations(workspace.db, _located(workspace, stations.table))
 
 
-def store_readings(workspace: Workspace, piece: Readings, file_id: int, file_name: str, context: ReadContext) -> None:
-    readings.save_readings(workspace.db, piece.table, file_id, file_name)
+def store_readings(workspace: Workspace, piece: Readings, file_id: int, file_name: str) -> None:
+    readings.save_readings(workspace.db, piece.table, int(piece.feed), file_id, file_name)
+
+
+def join_twins(workspace: Workspace) -> int:
+    """Stations at one place in different feeds are one site, which must not count twice. Returns how many, if news.
+
+    An aggregator also repeats a station within its own feed, under the ids of its location and of its sensors.
+    """
+    stations = readings.load_stations(workspace.db).dropna(subset=["cell", "feed"]).sort_values("feed", kind="stable")
+    ids, feeds, km = (
+        stations["station_id"].tolist(),
+        stations["feed"].tolist(),
+        stations[["x_km", "y_km"]].to_numpy(float),
+    )
+    pairs = KDTree(km).query_pairs(_SAME_SITE_KM) if len(km) else set()
+    sites: dict[str, str] = {}
+    for better, worse in sorted(pairs, key=lambda pair: (pair[1], np.hypot(*km[pair[0]] - km[pair[1]]), pair[0])):
+        if ids[worse] not in sites and (feeds[better] < feeds[worse] or feeds[worse] == Feed.AGGREGATOR):
+            sites[ids[worse]] = sites.setdefault(ids[better], ids[better])
+    return len(set(sites.values())) if readings.save_twins(workspace.db, sites) else 0
 
 
 def _located(workspace: Workspace, stations: pd.DataFrame) -> pd.DataFrame:

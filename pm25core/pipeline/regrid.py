@@ -1,50 +1,135 @@
-"""From a raster as it was read to a layer as it is stored."""
+"""From a raster or a swath as it was read, to layers as they are stored."""
 
 import hashlib
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 from rasterio.enums import Resampling
 from rasterio.warp import reproject
+from scipy.interpolate import LinearNDInterpolator
+from scipy.spatial import Delaunay
 
-from pm25core.grid import Grid
-from pm25core.readers.shapes import Raster
-from pm25core.slots import local_time
+from pm25core.grid import WGS84, Grid
+from pm25core.pipeline.footprints import Footprints
+from pm25core.readers.shapes import Pixels, Raster
+from pm25core.slots import days_between, local_time
 from pm25core.store.layers import NewLayer
-from pm25core.variables import VARIABLES
+from pm25core.variables import MONTHLY_MEAN, QUALITY, VARIABLES
 
 # A cell needs this share of its area retrieved; less would smear a few pixels into the cloud around them.
 _LEAST_COVER = 0.25
+# Under pixels larger than itself it needs half, which keeps the retrieved area as it is.
+_LEAST_COVER_BY_LARGE_PIXELS = 0.5
+_FINER = 1.2  # pixels a cell
+
+Graded = list[tuple[int, np.ndarray]]  # from the best quality down: the values of that quality or better
 
 
-def to_layer(raster: Raster, region: Grid, timezone: str) -> NewLayer:
+def to_layers(field: Raster | Pixels, region: Grid, timezone: str) -> list[NewLayer]:
+    """None for a swath that misses the region. A layer of lower quality holds only the cells that it adds."""
+    lattice, graded = (
+        _raster_on_lattice(field, region) if isinstance(field, Raster) else _pixels_on_lattice(field, region)
+    )
+    layers: list[NewLayer] = []
+    filled = np.zeros(lattice.size, bool)
+    for quality, values in graded:
+        added = np.where(filled, np.nan, values.ravel())
+        filled |= np.isfinite(added)
+        if quality == QUALITY["best"] or np.isfinite(added).any():
+            layers += (
+                NewLayer.of(
+                    field.variable, day, time, lattice, added, source=field.source, product=field.product,
+                    algorithm=field.algorithm, quality=quality, standing=field.standing,
+                    since=field.span[0] if field.span and field.variable == "rain_total" else None,
+                    footprint=_footprint(field.grid) if isinstance(field, Raster) else "",
+                )
+                for day, time in _moments(field, timezone)
+            )  # fmt: skip
+    return layers
+
+
+def _moments(field: Raster | Pixels, timezone: str) -> list[tuple[date | None, datetime | None]]:
+    """The local days, and instants, that a field describes. Rain and composites belong to the middle of their span."""
+    variable, time = VARIABLES.get(field.variable), field.time
+    day = field.day if isinstance(field, Raster) else None
+    if variable and variable.kind == "static":
+        return [(None, None)]
+    if field.span:
+        start, end = field.span
+        if field.standing == MONTHLY_MEAN:
+            return [(each, None) for each in days_between(start.date(), end.date() - timedelta(1))]
+        if field.variable == "precip":
+            time = start + (end - start) / 2
+        elif variable and variable.kind == "composite":
+            day = (start + (end - start) / 2).date()
+        elif field.variable == "aod":
+            # Scans begin a second or two either side of the minute that names their granule.
+            time = (start + timedelta(seconds=30)).replace(second=0, microsecond=0)
+    return [(local_time(time, timezone).date() if time else day, time)]
+
+
+def _by_quality(field: Raster | Pixels) -> Iterator[tuple[int, np.ndarray]]:
+    """The values of exactly each quality, leaving out lower ones that have none."""
+    if field.quality is None:
+        yield QUALITY["best"], field.values
+        return
+    for quality in QUALITY.values():
+        values = np.where(field.quality == quality, field.values, np.nan)
+        if quality == QUALITY["best"] or np.isfinite(values).any():
+            yield quality, values
+
+
+def _raster_on_lattice(raster: Raster, region: Grid) -> tuple[Grid, Graded]:
     """Finer rasters are averaged onto the region's grid. Of coarser ones, AOD and population go there cell
     for cell, so that gaps and totals stay as they are; the rest keep their lattice and are interpolated
     when they are used.
     """
-    variable = VARIABLES.get(raster.variable)
-    finer = raster.grid.cells_per_cell_of(region) > 1.2
-    lattice, values = region, raster.values
-    if raster.variable == "population":
-        values = _warp(np.nan_to_num(values), raster.grid, region, Resampling.average)
-    elif finer:
-        cover = _warp(np.isfinite(values).astype(np.float32), raster.grid, region, Resampling.average)
-        values = np.where(cover >= _LEAST_COVER, _warp(values, raster.grid, region, Resampling.average), np.nan)
-    elif variable and variable.kind == "aod":
-        values = _warp(values, raster.grid, region, Resampling.nearest)
-    else:
-        lattice = raster.grid
-    day, time = (None, None) if variable and variable.kind == "static" else (raster.day, raster.time)
-    cells = np.flatnonzero(np.isfinite(values))
-    return NewLayer(
-        raster.variable,
-        local_time(time, timezone).date() if time else day,
-        time,
-        raster.source,
-        _footprint(raster.grid),
-        lattice,
-        cells,
-        values.ravel()[cells],
-    )
+    finer = raster.grid.cells_per_cell_of(region) > _FINER
+    graded, kept = [], None
+    for quality, added in _by_quality(raster):
+        values = kept = added if kept is None else np.where(np.isnan(kept), added, kept)
+        if raster.variable == "population":
+            values = _warp(np.nan_to_num(values), raster.grid, region, Resampling.average)
+        elif finer:
+            cover = _warp(np.isfinite(values).astype(np.float32), raster.grid, region, Resampling.average)
+            values = np.where(cover >= _LEAST_COVER, _warp(values, raster.grid, region, Resampling.average), np.nan)
+        elif raster.variable == "aod":
+            values = _warp(values, raster.grid, region, Resampling.nearest)
+        graded.append((quality, values))
+    return region if finer or raster.variable in ("population", "aod") else raster.grid, graded
+
+
+def _pixels_on_lattice(pixels: Pixels, region: Grid) -> tuple[Grid, Graded]:
+    """AOD, and weather finer than the grid, go by footprint. Coarser weather is interpolated to half its own step."""
+    if pixels.variable != "aod" and pixels.size_km > region.cell_km:
+        lattice = region.coarsened(pixels.size_km / region.cell_km / 2)
+        positions = np.stack([pixels.lon.ravel(), pixels.lat.ravel()]).astype(np.float32)
+        near, triangles = _triangles(positions.tobytes(), lattice)
+        if triangles is None:
+            return lattice, []
+        rows, columns = np.indices(lattice.shape) + 0.5
+        return lattice, [(QUALITY["best"], LinearNDInterpolator(triangles, pixels.values.ravel()[near])(rows, columns))]
+    footprints = Footprints(pixels, region)
+    if not footprints.reaches_region:
+        return region, []
+    least = _LEAST_COVER if footprints.cells_per_pixel * _FINER < 1 else _LEAST_COVER_BY_LARGE_PIXELS
+    graded, sums = [], np.zeros((2, region.size))
+    for quality, values in _by_quality(pixels):
+        sums += footprints.sums(values)
+        graded.append((quality, np.divide(sums[1], sums[0], out=np.full(region.size, np.nan), where=sums[0] >= least)))
+    return region, graded
+
+
+@lru_cache(maxsize=4)
+def _triangles(positions: bytes, lattice: Grid) -> tuple[np.ndarray, Delaunay | None]:
+    """A weather model's cells near a lattice, joined up. All variables, and most hours, share them."""
+    lon, lat = np.frombuffer(positions, np.float32).reshape(2, -1)
+    rows, columns = lattice.positions(lon, lat, WGS84)
+    near = (rows > -6) & (rows < lattice.height + 6) & (columns > -6) & (columns < lattice.width + 6)
+    # Joggled, since the cells of a model lie in straight rows.
+    return near, Delaunay(np.column_stack([rows[near], columns[near]]), qhull_options="QJ") if near.sum() > 3 else None
 
 
 def _warp(values: np.ndarray, source: Grid, target: Grid, resampling: Resampling) -> np.ndarray:

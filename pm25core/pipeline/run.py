@@ -18,7 +18,7 @@ from pm25core.pipeline.progress import Track, untracked
 from pm25core.pipeline.scoring import score_maps, summarise
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.slots import days_between
-from pm25core.store import comparisons, ledger, publish, results, runs
+from pm25core.store import comparisons, ledger, publish, recipes, results, runs
 
 
 @dataclass
@@ -128,6 +128,7 @@ def _publish(workspace: Workspace, summary: RunSummary) -> None:
         workspace.settings,
         workspace.settings.standard,
         ledger.ledger_digest(db),
+        recipes.recipes_digest(db),
         comparisons.comparison_fingerprint(db),
         sorted(results.mapped_slots(db).items()),
         sorted(results.scored_slots(db).items()),

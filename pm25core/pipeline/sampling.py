@@ -31,7 +31,7 @@ class CellSampler:
         changed = {name: chosen for name, chosen in wanted.items() if self._latest.get(name, (None,))[0] != chosen}
         stored = self._load({layer for chosen in changed.values() for layer in chosen})
         for name, chosen in changed.items():
-            self._latest[name] = chosen, _mean(self._by_lattice(name, chosen, stored), len(self._cells))
+            self._latest[name] = chosen, mean_of(self._by_lattice(name, chosen, stored), len(self._cells))
         return {name: self._latest[name][1] for name in wanted}
 
     def _load(self, layers: set[Layer]) -> dict[int, CellValues]:
@@ -47,23 +47,14 @@ class CellSampler:
         for layer in layers:
             groups[layer.lattice_id].append(layer)
         for lattice_id, group in groups.items():
-            fields = (
-                (self._field(layer, stored) for layer in group)
-                if group[0].variable == name
-                else self._wind_speeds(group, stored)
-            )
+            fields = (self._field(layer, stored) for layer in group)
             if lattice_id == REGION_LATTICE:
-                yield _mean(fields, len(self._cells))
+                mean = mean_of(fields, len(self._cells))
             else:
                 lattice, positions = self._lattice(lattice_id)
-                yield self._interpolate(name, _mean(fields, lattice.size).reshape(lattice.shape), positions)
-
-    def _wind_speeds(self, components: list[Layer], stored: dict[int, CellValues]) -> Iterator[np.ndarray]:
-        """Hour by hour: a wind that turns around during the day is not a calm."""
-        northward = {(layer.time, layer.source): layer for layer in components if layer.variable == "wind_v"}
-        for layer in components:
-            if layer.variable == "wind_u" and (partner := northward.get((layer.time, layer.source))):
-                yield np.hypot(self._field(layer, stored), self._field(partner, stored))
+                mean = self._interpolate(name, mean_of(fields, lattice.size).reshape(lattice.shape), positions)
+            # Once a layer, so that sixteen hours of one model outweigh eight of another.
+            yield from [mean] * (len(group) if len(groups) > 1 else 1)
 
     def _field(self, layer: Layer, stored: dict[int, CellValues]) -> np.ndarray:
         """A layer over its own lattice, or at our cells if that is the region's grid."""
@@ -96,7 +87,8 @@ class CellSampler:
         return np.clip(values, variable.low, variable.high) if variable else values
 
 
-def _mean(fields: Iterable[np.ndarray], size: int) -> np.ndarray:
+def mean_of(fields: Iterable[np.ndarray], size: int) -> np.ndarray:
+    """In each cell, of the fields that have a value there."""
     total, count = np.zeros(size, np.float32), np.zeros(size, np.float32)
     for field in fields:
         present = ~np.isnan(field)

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
 from pm25core.errors import Pm25Error, RefusedFile
-from pm25core.readers import geotiff, ground, netcdf
+from pm25core.readers import archive, geotiff, ground, netcdf, satellite, vectors, weather
 from pm25core.readers.shapes import Piece, ReadContext
 
 MAX_FILE_BYTES = 8 * 2**30
-_HEAD_BYTES = 8192
+HEAD_BYTES = 8192
 _DOCUMENT_SUFFIXES = {".md", ".rst", ".pdf", ".doc", ".docx", ".png", ".jpg", ".jpeg", ".log", ".ini", ".bib"}
 _SIDECAR_SUFFIXES = {".xml", ".ovr", ".tfw", ".prj", ".dbf", ".shx", ".cpg", ".idx", ".md5", ".sha256"}
+_SIDECAR_SUFFIXES |= {".sbn", ".sbx", ".qix", ".qmd", ".met"}
 _UNFINISHED_SUFFIXES = {".part", ".partial", ".crdownload", ".tmp"}
 _DOCUMENT_NAME = re.compile(r"(read_?me|licen[cs]e|copying|notice|notes?|sources?|citation)([-_].*)?", re.I)
 
@@ -26,7 +28,9 @@ class Format(Protocol):
 
 
 # The first that recognises a file reads it, so particular products go before general containers.
-FORMATS: tuple[Format, ...] = (geotiff, netcdf, *ground.FORMATS)
+FORMATS: tuple[Format, ...] = (
+    *satellite.FORMATS, *weather.FORMATS, geotiff, netcdf, vectors, archive, *ground.FORMATS,
+)  # fmt: skip
 
 
 def is_data(path: Path) -> bool:
@@ -40,6 +44,14 @@ def is_data(path: Path) -> bool:
     )
 
 
+def data_files_under(folder: Path) -> list[Path]:
+    return sorted(
+        file for file in folder.rglob("*")
+        if file.is_file() and is_data(file)
+        and not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(folder).parts)
+    )  # fmt: skip
+
+
 def recognise(path: Path) -> Format:
     """Formats are told by content, since names often lie."""
     size = path.stat().st_size
@@ -48,21 +60,34 @@ def recognise(path: Path) -> Format:
     if size > MAX_FILE_BYTES:
         raise RefusedFile(f"The file is larger than the limit of {MAX_FILE_BYTES >> 30} GB. Split it by time.")
     with path.open("rb") as stream:
-        head = stream.read(_HEAD_BYTES)
-    if re.match(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", head, re.I):
+        head = stream.read(HEAD_BYTES)
+    if re.match(
+        rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(!doctype html|html|head|error)", head, re.I | re.S
+    ):
         raise RefusedFile("This is a web page, perhaps a login or error page, not data. Download it again.")
-    for candidate in FORMATS:
-        if candidate.recognises(path, head):
-            return candidate
-    raise RefusedFile(f"The format is not one of: {', '.join(known.NAME for known in FORMATS)}.")
+    with _damage_refused("It cannot be opened"):
+        for candidate in FORMATS:
+            if candidate.recognises(path, head):
+                return candidate
+    raise RefusedFile("It is in no format that can be read. The manual's page on formats lists those that can.")
 
 
 def read(form: Format, path: Path, context: ReadContext) -> Iterator[Piece]:
-    """A file's pieces. Whatever a library raises on a damaged file becomes a refusal of that file."""
-    try:
+    """A file's pieces. A format that has several layouts names the one that it found in `context.formats`."""
+    named = len(context.formats)
+    with _damage_refused(f"It cannot be read as {form.NAME}"):
         yield from form.read(path, context)
+    if len(context.formats) == named:
+        context.formats.append(form.NAME)
+
+
+@contextmanager
+def _damage_refused(failure: str) -> Iterator[None]:
+    """Whatever a library raises on a damaged file becomes a refusal of that file."""
+    try:
+        yield
     except Pm25Error:
         raise
     except Exception as error:
         cause = str(error.__cause__ or error).strip().splitlines() or [type(error).__name__]
-        raise RefusedFile(f"It cannot be read as {form.NAME}; it may be cut short or damaged ({cause[0]}).") from error
+        raise RefusedFile(f"{failure}; it may be cut short or damaged ({cause[0]}).") from error

@@ -17,8 +17,8 @@ _SENSORS = {
     "terra": r"terra|mod\d\d\w*",
     "aqua": r"aqua|myd\d\d\w*",
     "snpp": r"s?npp",
-    "noaa20": r"noaa_?20|n20|j01",
-    "noaa21": r"noaa_?21|n21|j02",
+    "noaa20": r"noaa_?20|n20|j01|jpss_?1",
+    "noaa21": r"noaa_?21|n21|j02|jpss_?2",
     "viirs": r"viirs",
 }
 
@@ -43,6 +43,6 @@ def variable_in(path: Path) -> Variable | None:
     return next((variable for variable in candidates if variable), None)
 
 
-def sensor_in(path: Path) -> str:
-    key = name_key(path.stem)
+def sensor_in(text: str) -> str:
+    key = name_key(text)
     return next((name for name, words in _SENSORS.items() if re.search(rf"(^|_)({words})(_|$)", key)), "")

@@ -1,61 +1,123 @@
 """GeoTIFF in any projection. The variable and date come from options, band names or the file's name."""
 
+import math
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import rasterio
+from affine import Affine
 from rasterio.errors import NotGeoreferencedWarning
+from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
 from pm25core.errors import RefusedFile
 from pm25core.grid import Grid
+from pm25core.readers import landcover
 from pm25core.readers.filenames import sensor_in, variable_in, when_in
 from pm25core.readers.gridded import require_time, stored_values, window_to_read
 from pm25core.readers.population import as_density
-from pm25core.readers.shapes import Raster, ReadContext
+from pm25core.readers.satellite.exports import Export, export_bands, export_in
+from pm25core.readers.satellite.modis_ndvi import composite_span
+from pm25core.readers.satellite.modis_surface import surface_fields
+from pm25core.readers.shapes import Raster, ReadContext, SceneInput
 from pm25core.variables import canonical_name, gridded_variable
 
 NAME = "GeoTIFF"
+_MOST_CLASS_PIXELS, _CLASS_PIXELS_KEPT = 20_000_000_000, 50_000_000
+# Real AOD is exactly zero in hardly any pixel.
+_MOST_TRUE_ZEROS = 0.02
 
 
 def recognises(path: Path, head: bytes) -> bool:
     return head[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
-def read(path: Path, context: ReadContext) -> Iterator[Raster]:
+def read(path: Path, context: ReadContext) -> Iterator[Raster | SceneInput]:
     with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
         opened = rasterio.open(path, driver="GTiff")
     with opened as file:
         if file.crs is None or file.transform.is_identity:
             raise RefusedFile("The TIFF does not say where it lies. Export it again with its coordinate system.")
         whole = Grid.from_transform(file.crs.to_wkt(), file.transform, file.width, file.height)
-        bands = _band_names(path, file.descriptions, context)
+        if legend := landcover.legend_for(path, context):
+            yield from _land_cover(file, whole, legend, context)
+            return
+        labels, wanted = [text or "" for text in file.descriptions], context.options.variable
+        export = export_in(path.stem, labels)
+        if export and wanted and canonical_name(wanted) != export.variable:
+            export = None
+        flags = export_bands(export, path.stem, labels) if export else {}
+        bands = dict.fromkeys(flags, export.variable) if export and flags else _band_names(path, labels, context)
         if (window := window_to_read(whole, context)) is None:
             return
-        grid = whole.crop(window)
+        grid, part = whole.crop(window), Window.from_slices(*window)
         for band, name in bands.items():
-            day, time = when_in(file.descriptions[band - 1] or "")
+            day, time = when_in(labels[band - 1])
             if context.options.day or not (day or time):
                 day, time = (context.options.day, None) if context.options.day else when_in(path.name)
             require_time(name, bool(day or time))
-            raw = file.read(band, window=Window.from_slices(*window), masked=True, out_dtype="float32")
-            if context.options.fill is not None:
-                raw = np.ma.masked_equal(raw, context.options.fill)
-            decoded = raw.filled(np.nan)
-            if context.options.scale is None:
-                decoded = decoded * file.scales[band - 1] + file.offsets[band - 1]
             unit = file.units[band - 1] or file.tags(band).get("units") or file.tags().get("units")
-            values = stored_values(name, decoded, unit, context)
+            values = stored_values(name, _decoded(file, band, part, name, export, context), unit, context)
             if name == "population":
                 values = as_density(values, grid, context.options.unit or unit)
-            yield Raster(name, values, grid, day, time, sensor_in(path))
+            raster = Raster(name, values, grid, day, time, source=sensor_in(path.stem))
+            words = file.read(flags[band], window=part) if flags.get(band) else None
+            yield _as_product(raster, export, words, path) if export else raster
 
 
-def _band_names(path: Path, descriptions: tuple[str | None, ...], context: ReadContext) -> dict[int, str]:
+def _decoded(
+    file: DatasetReader, band: int, part: Window, name: str, export: Export | None, context: ReadContext
+) -> np.ndarray:
+    options, whole_numbers = context.options, np.dtype(file.dtypes[band - 1]).kind in "iu"
+    stored = file.read(band, window=part, masked=True, out_dtype="float32").filled(np.nan)
+    if options.fill is not None:
+        stored[stored == np.float32(options.fill)] = np.nan
+    elif name in ("aod", "ndvi") and whole_numbers and file.nodata is None and _zero_marks_gaps(stored):
+        context.count(f"{name}: 0 in a file with no other missing-value code, taken as missing", (stored == 0).sum())
+        stored[stored == 0] = np.nan
+    if options.scale is not None:
+        return stored
+    if export and name == export.variable:
+        return export.decoded(stored, whole_numbers)
+    return stored * file.scales[band - 1] + file.offsets[band - 1]
+
+
+def _zero_marks_gaps(stored: np.ndarray) -> bool:
+    """Earth Engine writes masked cells as 0, unless it is asked for a nodata value."""
+    return bool((stored == 0).mean() > _MOST_TRUE_ZEROS and not (stored <= -999).any())
+
+
+def _as_product(raster: Raster, export: Export, flags: np.ndarray | None, path: Path) -> Raster | SceneInput:
+    day = raster.day or (raster.time.date() if raster.time else None)
+    if raster.variable == "surface_reflectance":
+        if day is None:
+            raise RefusedFile("It does not say which day it is for. Give the day with --date.")
+        return SceneInput("surface", surface_fields(raster.values, flags), raster.source, day, grid=raster.grid)
+    monthly = "13A3" in path.name.upper()
+    return replace(
+        raster, product=export.product, quality=export.grades(flags) if export.grades and flags is not None else None,
+        span=composite_span(day, monthly) if day and raster.variable == "ndvi" else None,
+    )  # fmt: skip
+
+
+def _land_cover(file: DatasetReader, whole: Grid, legend: landcover.Legend, context: ReadContext) -> Iterator[Raster]:
+    """Classes at 10 m are too many to hold; an even sample of them gives the same shares."""
+    if (window := window_to_read(whole, context, _MOST_CLASS_PIXELS)) is None:
+        return
+    grid = whole.crop(window)
+    thinning = math.ceil(math.sqrt(grid.size / _CLASS_PIXELS_KEPT))
+    height, width = (math.ceil(side / thinning) for side in grid.shape)
+    classes = file.read(1, window=Window.from_slices(*window), out_shape=(height, width), masked=True)
+    transform = grid.transform @ Affine.scale(grid.width / width, grid.height / height)
+    yield from landcover.shares(classes, Grid.from_transform(grid.crs, transform, width, height), legend)
+
+
+def _band_names(path: Path, descriptions: list[str], context: ReadContext) -> dict[int, str]:
     """The variable of each band to read, by band number."""
-    labels = {band: text or "" for band, text in enumerate(descriptions, start=1)}
+    labels = dict(enumerate(descriptions, start=1))
     known = {band: variable.name for band, text in labels.items() if (variable := gridded_variable(text))}
     one_band_a_time = len(labels) == 1 or all(any(when_in(text)) for text in labels.values())
     if context.options.variable:

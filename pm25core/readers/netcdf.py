@@ -1,6 +1,8 @@
 """CF NetCDF on a regular grid, in degrees or in the projection that its grid mapping gives."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from affine import Affine
 
 from pm25core.errors import RefusedFile
 from pm25core.grid import WGS84, Grid
+from pm25core.readers.containers.netcdf import outline
 from pm25core.readers.filenames import sensor_in, when_in
 from pm25core.readers.gridded import require_time, stored_values, window_to_read
 from pm25core.readers.population import as_density
@@ -22,30 +25,70 @@ NAME = "CF NetCDF"
 _LONGITUDES = {"lon", "longitude", "long", "degrees_east"}
 _EASTINGS = _LONGITUDES | {"x", "projection_x_coordinate", "grid_longitude", "easting"}
 _NORTHINGS = {"lat", "latitude", "degrees_north", "y", "projection_y_coordinate", "grid_latitude", "northing"}
+_VALUES_AT_ONCE = 5_000_000
 When = tuple[date | None, datetime | None]
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    return head.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"))
+    return bool(outline(path, head).variables)
 
 
 def read(path: Path, context: ReadContext) -> Iterator[Raster]:
+    with open_cut(path, context) as cut:
+        if cut:
+            for name, field in named(cut.fields, context).items():
+                yield from cut.rasters(name, field)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The part of a file that lies over the region. Values are read only when they are asked for."""
+
+    fields: dict[str, xr.DataArray]
+    grid: Grid
+    axes: tuple[str, str]  # north, east
+    path: Path
+    context: ReadContext
+
+    def rasters(self, name: str, field: xr.DataArray, unit: str | None = None) -> Iterator[Raster]:
+        """One a time step. `unit` overrides the one that the field declares."""
+        unit, source = unit or field.attrs.get("units"), sensor_in(self.path.stem)
+        for (day, time), step in _steps(field, self.axes, self.path, self.context):
+            require_time(name, bool(day or time))
+            values = stored_values(name, step, unit, self.context)
+            if name == "population":
+                values = as_density(values, self.grid, self.context.options.unit or unit)
+            yield Raster(name, values, self.grid, day, time, source=source)
+
+
+@contextmanager
+def open_cut(path: Path, context: ReadContext) -> Iterator[Cut | None]:
+    """None for a file that lies outside the region."""
     with xr.open_dataset(path, engine="netcdf4", decode_coords="all", decode_timedelta=False) as dataset:
+        dataset = _with_indexes(dataset)
         east, north = _axis(dataset, _EASTINGS), _axis(dataset, _NORTHINGS)
         dataset = _in_longitude_order(dataset, east, context)
-        fields = [field for field in dataset.data_vars.values() if {east, north} <= set(field.dims)]
-        for name, field in _named(fields, context).items():
-            whole = _grid(field, east, north)
-            if (window := window_to_read(whole, context)) is None:
-                return
-            grid, unit = whole.crop(window), field.attrs.get("units")
-            cropped = field.isel({north: window[0], east: window[1]})
-            for (day, time), step in _steps(cropped, (north, east), path, context):
-                require_time(name, bool(day or time))
-                values = stored_values(name, step, unit, context)
-                if name == "population":
-                    values = as_density(values, grid, context.options.unit or unit)
-                yield Raster(name, values, grid, day, time, sensor_in(path))
+        fields = {str(name): field for name, field in dataset.data_vars.items() if {east, north} <= set(field.dims)}
+        if not fields:
+            raise RefusedFile("No variable in it lies on its grid.")
+        whole = _grid(next(iter(fields.values())), east, north)
+        if (window := window_to_read(whole, context)) is None:
+            yield None
+            return
+        cropped = {name: field.isel({north: window[0], east: window[1]}) for name, field in fields.items()}
+        yield Cut(cropped, whole.crop(window), (north, east), path, context)
+
+
+def _with_indexes(dataset: xr.Dataset) -> xr.Dataset:
+    """Some files keep `lat` and `lon` along dimensions of other names."""
+    strays = {
+        variable.dims[0]: name
+        for name, variable in dataset.variables.items()
+        if variable.ndim == 1
+        and variable.dims[0] not in dataset.indexes
+        and str(name).lower() in _EASTINGS | _NORTHINGS
+    }
+    return dataset.swap_dims(strays)
 
 
 def _labels(coordinate: xr.DataArray) -> set[str]:
@@ -79,23 +122,22 @@ def _in_longitude_order(dataset: xr.Dataset, east: str, context: ReadContext) ->
     return dataset.isel({east: firsts}).assign_coords({east: (east, turned, dataset[east].attrs)})
 
 
-def _named(fields: list[xr.DataArray], context: ReadContext) -> dict[str, xr.DataArray]:
-    named: dict[str, xr.DataArray] = {}
-    for field in fields:
-        known = gridded_variable(str(field.name)) or gridded_variable(field.attrs.get("standard_name", ""))
+def named(fields: dict[str, xr.DataArray], context: ReadContext) -> dict[str, xr.DataArray]:
+    """Fields under the product's names; with --variable, that one alone."""
+    found: dict[str, xr.DataArray] = {}
+    for own_name, field in fields.items():
+        known = gridded_variable(own_name) or gridded_variable(field.attrs.get("standard_name", ""))
         # Two fields can share a standard name (2 m and skin temperature); the later keeps its own.
-        named[known.name if known and known.name not in named else canonical_name(str(field.name))] = field
-    if not named:
-        raise RefusedFile("No variable in it lies on its grid.")
+        found[known.name if known and known.name not in found else canonical_name(own_name)] = field
     if context.options.variable is None:
-        return named
+        return found
     wanted = canonical_name(context.options.variable)
-    for name, field in named.items():
+    for name, field in found.items():
         if wanted in (name, canonical_name(str(field.name))):
             return {name: field}
-    if len(named) == 1:
-        return {wanted: fields[0]}
-    raise RefusedFile(f"It has no variable '{wanted}'. Give --variable one of: {', '.join(named)}.")
+    if len(found) == 1:
+        return dict.fromkeys([wanted], *found.values())
+    raise RefusedFile(f"It has no variable '{wanted}'. Give --variable one of: {', '.join(found)}.")
 
 
 def _grid(field: xr.DataArray, east: str, north: str) -> Grid:
@@ -146,7 +188,7 @@ def _steps(
     if not others:
         yield whens[0], field.to_numpy()
         return
-    at_once = max(20_000_000 * len(stamps) // field.size, 1)
+    at_once = max(_VALUES_AT_ONCE * len(stamps) // field.size, 1)
     for start in range(0, len(stamps), at_once):
         block = field.isel({others[0]: slice(start, start + at_once)}).to_numpy()
         yield from zip(whens[start : start + at_once], block, strict=True)

@@ -3,12 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from enum import IntEnum
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from pm25core.config.inputs import InputSettings
 from pm25core.grid import Grid
+from pm25core.variables import FINAL
+
+Span = tuple[datetime, datetime]
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,8 @@ class ReadOptions:
     day: date | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     hour_ending: bool = False
+    invalid_flags: str | None = None
+    legend: str | None = None
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,14 @@ class ReadContext:
     timezone: str = "UTC"
     region: Grid | None = None  # lets a reader skip what lies outside
     options: ReadOptions = ReadOptions()
+    settings: InputSettings = field(default_factory=InputSettings)
+    hours_per_day: int = 18  # for daily means that say how many hours they hold
+    formats: list[str] = field(default_factory=list)  # what the file turned out to hold
     screened: Counter[str] = field(default_factory=Counter)  # values dropped or mended, by reason
+
+    @property
+    def format_name(self) -> str:
+        return ", ".join(dict.fromkeys(self.formats))
 
     def count(self, reason: str, values: int | np.integer = 1) -> None:
         if values:
@@ -45,6 +59,16 @@ class StationList:
     table: pd.DataFrame
 
 
+class Feed(IntEnum):
+    """Where one station comes in several feeds, the lowest is used: validated data before preliminary copies."""
+
+    OWN = 0
+    REGULATORY = 1
+    NON_REGULATORY = 2
+    REAL_TIME = 3
+    AGGREGATOR = 4
+
+
 @dataclass(frozen=True)
 class Readings:
     """Columns: `station_id`, `day` (local), `time`, `pm25`, then any covariates; one row a station and time.
@@ -54,14 +78,27 @@ class Readings:
     """
 
     table: pd.DataFrame
+    feed: Feed = Feed.OWN
 
     @property
     def covariates(self) -> list[str]:
         return list(self.table.columns[4:])
 
 
+@dataclass(frozen=True, kw_only=True)
+class Described:
+    """What is known about a field of values. Nothing downstream depends on what the names say."""
+
+    source: str = ""  # tells satellites and weather models apart
+    product: str = ""  # likewise, the products of one satellite or the runs of one model
+    algorithm: str = ""  # set where a file offers alternatives, of which the settings choose one
+    quality: np.ndarray | None = None  # of each value, on the scale of `variables.QUALITY`
+    standing: int = FINAL
+    span: Span | None = None  # the period that a scan, a composite or a fall of rain covers
+
+
 @dataclass(frozen=True)
-class Raster:
+class Raster(Described):
     """One variable in its stored unit, NaN where missing. With neither `day` nor `time` it is static."""
 
     variable: str
@@ -69,7 +106,67 @@ class Raster:
     grid: Grid
     day: date | None = None  # for a value that describes a whole local day
     time: datetime | None = None  # for an instant: UTC, without a zone
-    source: str = ""  # tells sensors apart; nothing downstream depends on what it says
 
 
-Piece = StationList | Readings | Raster
+@dataclass(frozen=True)
+class Pixels(Described):
+    """Like a raster, for rows and columns that form no regular grid: a swath, or a weather model's cells."""
+
+    variable: str
+    values: np.ndarray
+    lon: np.ndarray
+    lat: np.ndarray
+    size_km: float  # nominal
+    time: datetime
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Shapely lines or points in longitude and latitude, whose density is the variable."""
+
+    variable: str
+    shapes: np.ndarray
+
+
+@dataclass(frozen=True)
+class PointWeather:
+    """Columns: `station_id`, `lon`, `lat`, `day` (local), `time`, then weather variables in their stored units.
+
+    `time` is UTC, without a zone, and is missing for a daily value. A missing position is looked up in the
+    station lists. `precip` is the rate over `rain_hours`, which are counted from `time`.
+    """
+
+    table: pd.DataFrame
+    source: str  # the points of one source are interpolated together, whatever files they came in
+    rain_hours: tuple[float, float]
+    standing: int = FINAL
+
+    @property
+    def variables(self) -> list[str]:
+        return list(self.table.columns[5:])
+
+
+@dataclass(frozen=True)
+class Photometry:
+    """Columns: `site`, `lon`, `lat`, `time` (UTC, without a zone), then what was measured.
+
+    That may be `aod` and `ssa` at 550 nm, `elevation`, and values at the instrument's own wavelengths.
+    """
+
+    table: pd.DataFrame
+    level: float  # of measurements at one site and time, those of the highest level are used
+
+
+@dataclass(frozen=True)
+class SceneInput:
+    """One of the three inputs of a SARA retrieval. A swath has `lon` and `lat` among its fields; a tile has a grid."""
+
+    role: Literal["radiance", "geometry", "surface"]
+    fields: dict[str, np.ndarray]
+    source: str
+    day: date  # UTC
+    time: datetime | None = None
+    grid: Grid | None = None
+
+
+Piece = StationList | Readings | Raster | Pixels | Vectors | PointWeather | Photometry | SceneInput

@@ -1,9 +1,10 @@
 """Gridded inputs: one layer a variable and time, with a row for each cell that has a value."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
 from datetime import date, datetime
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ import pandas as pd
 from pm25core.grid import Grid
 from pm25core.store.database import Database, append, visible
 from pm25core.store.region import lattice_id_of
+from pm25core.variables import FINAL, QUALITY, VARIABLES
 
 CellValues = tuple[np.ndarray, np.ndarray]  # cells, and their values
+_BEST = QUALITY["best"]
 
 
 @dataclass(frozen=True)
@@ -20,11 +23,24 @@ class NewLayer:
     variable: str
     day: date | None
     time: datetime | None
-    source: str
-    footprint: str
     lattice: Grid
     cells: np.ndarray
     values: np.ndarray
+    source: str = ""
+    product: str = ""
+    algorithm: str = ""
+    quality: int = _BEST
+    standing: int = FINAL
+    since: datetime | None = None
+    footprint: str = ""
+
+    @classmethod
+    def of(
+        cls, variable: str, day: date | None, time: datetime | None, lattice: Grid, field: np.ndarray, **about: Any
+    ) -> Self:
+        """From values over the whole lattice, with NaN where there is none."""
+        cells = np.flatnonzero(np.isfinite(field))
+        return cls(variable, day, time, lattice, cells, field.ravel()[cells], **about)
 
 
 @dataclass(frozen=True)
@@ -37,54 +53,63 @@ class Layer:
     lattice_id: int
     valid_cells: int
     digest: str
+    product: str = ""
+    quality: int = _BEST
+    standing: int = FINAL
+    since: datetime | None = None
+    recipe: str | None = None
 
 
 def save_layers(db: Database, layers: Sequence[NewLayer], file_id: int, path: str) -> None:
-    """A layer replaces one of the same variable and time from the same path, or the same sensor and tile."""
+    """A layer replaces one of the same variable and time from the same path, or the same product and tile."""
     if not layers:
         return
-    ids = db.execute("SELECT nextval('layer_ids') AS id FROM range(?)", [len(layers)]).fetchnumpy()["id"]
-    lattices = {grid: lattice_id_of(db, grid) for grid in dict.fromkeys(layer.lattice for layer in layers)}
-    rows = pd.DataFrame(
-        {
-            "layer_id": ids,
-            "variable": [layer.variable for layer in layers],
-            "day": np.array([layer.day for layer in layers], "datetime64[s]"),
-            "time": np.array([layer.time for layer in layers], "datetime64[us]"),
-            "source": [layer.source for layer in layers],
-            "footprint": [layer.footprint for layer in layers],
-            "lattice_id": [lattices[layer.lattice] for layer in layers],
-            "valid_cells": [len(layer.cells) for layer in layers],
-            "digest": [_digest(layer) for layer in layers],
-            "file_id": file_id,
-        }
-    )
+    rows = _rows(db, layers).assign(file_id=file_id)
     with visible(db, "new", rows):
         outdated = db.execute(
             """SELECT DISTINCT old.layer_id FROM layers old JOIN files USING (file_id) JOIN new
                ON old.variable = new.variable AND old.day IS NOT DISTINCT FROM new.day::DATE
                   AND old.time IS NOT DISTINCT FROM new.time
-               WHERE files.path = ? OR (old.source = new.source AND old.footprint = new.footprint)""",
+               WHERE files.path = ? OR (old.source, old.product, old.standing, old.footprint)
+                                     = (new.source, new.product, new.standing, new.footprint)""",
             [path],
         ).fetchall()
-    for table in ("layers", "layer_values") if outdated else ():
-        db.execute(f"DELETE FROM {table} WHERE {_among([row[0] for row in outdated])}")
-    append(db, "layers", rows)
-    values = {
-        "layer_id": np.repeat(ids.astype(np.int32), rows["valid_cells"]),
-        "cell": np.concatenate([layer.cells for layer in layers], dtype=np.int32),
-        "value": np.concatenate([layer.values for layer in layers], dtype=np.float32),
-    }
-    append(db, "layer_values", pd.DataFrame(values, copy=False))
+    delete_layers(db, [row[0] for row in outdated])
+    _append(db, rows, layers)
 
 
-def load_layers(db: Database) -> list[Layer]:
+def save_derived_layers(db: Database, layers: Sequence[NewLayer], recipe: str) -> None:
+    if layers:
+        _append(db, _rows(db, layers).assign(recipe=recipe), layers)
+
+
+def delete_layers(db: Database, layer_ids: Sequence[int]) -> None:
+    for table in ("layers", "layer_values") if layer_ids else ():
+        db.execute(f"DELETE FROM {table} WHERE {_among(layer_ids)}")
+
+
+def choose_layers(db: Database, quality: int, algorithm: str) -> None:
+    """Every quality and algorithm is stored, so a change of settings needs no file to be read again."""
+    db.execute("UPDATE layer_choice SET quality = ?, algorithm = ?", [quality, algorithm])
+
+
+def load_layers(db: Database, *, unused_too: bool = False) -> list[Layer]:
     """In an order that does not depend on the order of ingest, so that sums over layers do not either."""
+    columns = ", ".join(field.name for field in fields(Layer))
     rows = db.execute(
-        """SELECT layer_id, variable, day, time, source, lattice_id, valid_cells, digest FROM layers
-           ORDER BY day, variable, time, digest"""
+        f"SELECT {columns} FROM {'layers' if unused_too else 'used_layers'} ORDER BY day, variable, time, digest"
     ).fetchall()
     return [Layer(*row) for row in rows]
+
+
+def load_fields(db: Database, layers: Sequence[Layer], size: int) -> Iterator[np.ndarray]:
+    """Each layer over the whole of a lattice of this size, with NaN where it has no value."""
+    stored = load_values(db, sorted({layer.layer_id for layer in layers}))
+    for layer in layers:
+        field = np.full(size, np.nan, np.float32)
+        cells, values = stored[layer.layer_id]
+        field[cells] = values
+        yield field
 
 
 def load_values(db: Database, layer_ids: Sequence[int], cells: np.ndarray | None = None) -> dict[int, CellValues]:
@@ -106,9 +131,37 @@ def load_values(db: Database, layer_ids: Sequence[int], cells: np.ndarray | None
 
 def layer_summary(db: Database) -> dict[str, dict[str, object]]:
     rows = db.execute(
-        "SELECT variable, count(DISTINCT day), min(day)::VARCHAR, max(day)::VARCHAR FROM layers GROUP BY 1 ORDER BY 1"
+        "SELECT variable, count(DISTINCT day), min(day)::VARCHAR, max(day)::VARCHAR FROM used_layers "
+        "GROUP BY 1 ORDER BY 1"
     ).fetchall()
     return {name: {"days": days, "first_day": first, "last_day": last} for name, days, first, last in rows}
+
+
+def _rows(db: Database, layers: Sequence[NewLayer]) -> pd.DataFrame:
+    ids = db.execute("SELECT nextval('layer_ids') AS id FROM range(?)", [len(layers)]).fetchnumpy()["id"]
+    lattices = {grid: lattice_id_of(db, grid) for grid in dict.fromkeys(layer.lattice for layer in layers)}
+    plain = ("variable", "source", "product", "algorithm", "quality", "standing", "footprint")
+    moments = ("day", "time", "since")
+    return pd.DataFrame(
+        {name: [getattr(layer, name) for layer in layers] for name in plain}
+        | {name: np.array([getattr(layer, name) for layer in layers], "datetime64[us]") for name in moments}
+    ).assign(
+        layer_id=ids,
+        ingredient=lambda rows: rows["variable"].isin([v.name for v in VARIABLES.values() if v.kind == "ingredient"]),
+        lattice_id=[lattices[layer.lattice] for layer in layers],
+        valid_cells=[len(layer.cells) for layer in layers],
+        digest=[_digest(layer) for layer in layers],
+    )
+
+
+def _append(db: Database, rows: pd.DataFrame, layers: Sequence[NewLayer]) -> None:
+    append(db, "layers", rows)
+    values = {
+        "layer_id": np.repeat(rows["layer_id"].to_numpy(np.int32), rows["valid_cells"]),
+        "cell": np.concatenate([layer.cells for layer in layers], dtype=np.int32),
+        "value": np.concatenate([layer.values for layer in layers], dtype=np.float32),
+    }
+    append(db, "layer_values", pd.DataFrame(values, copy=False))
 
 
 def _among(numbers: Sequence[int], column: str = "layer_id") -> str:
@@ -117,7 +170,8 @@ def _among(numbers: Sequence[int], column: str = "layer_id") -> str:
 
 
 def _digest(layer: NewLayer) -> str:
-    digest = hashlib.sha256(f"{layer.variable} {layer.day} {layer.time} {layer.source} {layer.lattice}".encode())
+    about = (layer.variable, layer.day, layer.time, layer.since, layer.source, layer.product, layer.quality)
+    digest = hashlib.sha256(f"{' '.join(map(str, about))} {layer.standing} {layer.lattice}".encode())
     digest.update(layer.cells.astype(np.int32).tobytes())
     digest.update(layer.values.astype(np.float32).tobytes())
     return digest.hexdigest()[:16]

@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 import pandas as pd
 
-from pm25core.store.database import Database, value, visible
+from pm25core.store.database import Database, append, transaction, value, visible
 
 _SAME_READING = "old.station_id = new.station_id AND old.day = new.day AND old.time IS NOT DISTINCT FROM new.time"
 _INCOMING = """(
@@ -29,8 +29,22 @@ def load_stations(db: Database) -> pd.DataFrame:
     return db.execute("FROM stations ORDER BY station_id").df()
 
 
-def save_readings(db: Database, table: pd.DataFrame, file_id: int, file_name: str) -> None:
-    """Store one row a station and time, replacing older values and withdrawing what a correction dropped."""
+def save_twins(db: Database, sites: dict[str, str]) -> bool:
+    """Record the site of each station that shares one. Returns whether that is news."""
+    if dict(db.execute("FROM twins").fetchall()) == sites:
+        return False
+    with transaction(db):
+        db.execute("DELETE FROM twins")
+        append(db, "twins", pd.DataFrame({"station_id": list(sites), "site_id": list(sites.values())}))
+        _refresh_station_days(db, {"first": date.min, "last": date.max})
+    return True
+
+
+def save_readings(db: Database, table: pd.DataFrame, feed: int, file_id: int, file_name: str) -> None:
+    """Store one row a station and time, replacing older values and withdrawing what a correction dropped.
+
+    A value of a better (lower) feed stays, whichever came first.
+    """
     if table.empty:
         return
     span = {"first": table["day"].min().date(), "last": table["day"].max().date()}
@@ -43,12 +57,19 @@ def save_readings(db: Database, table: pd.DataFrame, file_id: int, file_name: st
         if value(db, f"SELECT count(*) FROM readings old WHERE {within}", span):
             db.execute(
                 f"""DELETE FROM readings old USING {_INCOMING} new
-                    WHERE {within} AND {_SAME_READING} AND new.pm25 IS NOT NULL""",
-                span,
+                    WHERE {within} AND {_SAME_READING} AND new.pm25 IS NOT NULL AND old.feed >= $feed""",
+                span | {"feed": feed},
             )
         db.execute(
-            f"INSERT INTO readings SELECT station_id, day, time, pm25, ? FROM {_INCOMING} WHERE pm25 IS NOT NULL",
-            [file_id],
+            f"""INSERT INTO readings SELECT station_id, day, time, pm25, $feed, $file FROM {_INCOMING} new
+                ANTI JOIN (FROM readings old WHERE {within} AND feed < $feed) old ON {_SAME_READING}
+                WHERE pm25 IS NOT NULL""",
+            span | {"feed": feed, "file": file_id},
+        )
+        db.execute(
+            """UPDATE stations SET feed = $feed WHERE coalesce(feed > $feed, true)
+               AND station_id IN (SELECT DISTINCT station_id FROM given WHERE pm25 IS NOT NULL)""",
+            {"feed": feed},
         )
         for number, name in enumerate(covariates):
             db.execute(
@@ -100,7 +121,7 @@ def _refresh_station_days(db: Database, span: dict[str, date]) -> None:
         """INSERT INTO station_days
            SELECT station_id, day, round(coalesce(max(pm25) FILTER (time IS NULL), favg(pm25)), 8),
                   CASE WHEN count(time) = count(*) THEN count(*) END
-           FROM readings WHERE day BETWEEN $first AND $last GROUP BY ALL ORDER BY day, station_id""",
+           FROM site_readings WHERE day BETWEEN $first AND $last GROUP BY ALL ORDER BY day, station_id""",
         span,
     )
 
@@ -117,7 +138,7 @@ def daily_means(db: Database, first: date, last: date, hours: int) -> pd.DataFra
 def readings_at(db: Database, day: date, instant: datetime) -> pd.DataFrame:
     """Readings of the stations on the grid for the hour that holds a UTC instant."""
     return db.execute(
-        """SELECT station_id, day, pm25 FROM readings JOIN stations USING (station_id)
+        """SELECT station_id, day, pm25 FROM site_readings JOIN stations USING (station_id)
            WHERE day = $day AND cell IS NOT NULL AND time <= $at AND $at < time + INTERVAL 1 HOUR
            ORDER BY station_id""",
         {"day": day, "at": instant},
@@ -126,7 +147,9 @@ def readings_at(db: Database, day: date, instant: datetime) -> pd.DataFrame:
 
 def day_digests(db: Database, hours: int | None) -> dict[date, str]:
     """For each day with usable readings, a text that changes when they do. `hours` None takes hourly ones."""
-    source, when, usable = ("station_days", "day", _VALID_DAY) if hours else ("readings", "time", "time IS NOT NULL")
+    source, when, usable = (
+        ("station_days", "day", _VALID_DAY) if hours else ("site_readings", "time", "time IS NOT NULL")
+    )
     rows = db.execute(
         f"""SELECT day, sum(hash(station_id, {when}, pm25, lon, lat))::VARCHAR
             FROM {source} JOIN stations USING (station_id) WHERE cell IS NOT NULL AND {usable} GROUP BY day""",

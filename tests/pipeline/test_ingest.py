@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from pyproj import Transformer
 
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.workspace import open_workspace
+from tests.support.reading import matched
 from tests.support.region import FIRST_DAY, STATIONS, ok, pm25, query, set_setting, write_days, write_tif
 
 
@@ -21,18 +21,6 @@ def write_readings(path, rows):
 
 def stored(workspace):
     return query(workspace, "SELECT station_id, day(day), pm25 FROM station_days ORDER BY ALL")
-
-
-def matched(workspace, *paths):
-    """The first day's station table, with each station's cell centre in degrees."""
-    table = workspace.parent / "stations.csv"
-    STATIONS.assign(date=FIRST_DAY, pm25=10).to_csv(table, index=False)
-    ok("ingest", workspace, *paths, table)
-    with open_workspace(workspace) as opened:
-        rows = Matcher(opened).table(FIRST_DAY, FIRST_DAY)
-        to_degrees = Transformer.from_crs(opened.grid.crs, 4326, always_xy=True)
-        lon, lat = to_degrees.transform(*opened.grid.centres(rows["cell"].to_numpy()))
-    return rows.assign(lon=lon, lat=lat)
 
 
 def test_ingesting_twice_changes_nothing(workspace, tmp_path):

@@ -4,11 +4,15 @@ import numpy as np
 import pandas as pd
 
 from pm25core.errors import RefusedFile
-from pm25core.readers.shapes import ReadContext, Readings, StationList
+from pm25core.readers.shapes import ReadContext, StationList
+from pm25core.readers.tables.numbers import spellings
 from pm25core.variables import VARIABLES, is_missing_code
 
 # Positions of one station that differ by less than this, about 2 km, are the same place rounded differently.
 _SAME_PLACE_DEGREES = 0.02
+_INVALID = r"in-?valid|not valid|bad|fault|fail|error|void|reject|calib|cal$|maint|missing|无效|故障|校准|维护|异常"
+_VALID = {"", "valid", "v", "ok", "good", "normal", "active", "verified", "validated", "有效", "正常"}
+_YES, _NO = {"1", "true", "t", "yes", "y", "是"}, {"0", "-1", "false", "f", "no", "n", "否"}
 
 
 def screen_values(name: str, values: np.ndarray, unit: str | None, context: ReadContext) -> np.ndarray:
@@ -49,7 +53,7 @@ def place_stations(rows: pd.DataFrame, context: ReadContext) -> tuple[pd.Categor
     kinds = rows.groupby(list(rows.columns), dropna=False, observed=True, sort=False).ngroup().to_numpy()
     _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
     distinct = rows.iloc[firsts].astype(dict.fromkeys(["station_id", "name", "city"], "str")).reset_index(drop=True)
-    lon, lat = distinct["lon"], distinct["lat"]
+    lon, lat = _unswapped(distinct, context)
     possible = lon.between(-180, 360) & lat.between(-90, 90) & ((lon != 0) | (lat != 0))
     impossible = ~possible & (lon.notna() | lat.notna())
     if impossible.any() and not possible.any():
@@ -71,14 +75,47 @@ def place_stations(rows: pd.DataFrame, context: ReadContext) -> tuple[pd.Categor
     return pd.Categorical.from_codes(ids.codes[kinds], ids.categories), StationList(stations)
 
 
-def one_row_a_time(table: pd.DataFrame, context: ReadContext) -> Readings:
-    """Exact repeats are dropped; different values for one station and hour, or day, are averaged."""
+def _unswapped(stations: pd.DataFrame, context: ReadContext) -> tuple[pd.Series, pd.Series]:
+    """A position that is in the region only when its two numbers change places was typed the wrong way round."""
+    lon, lat = stations["lon"], stations["lat"]
+    if context.region is None:
+        return lon, lat
+    swapped = (context.region.locate(lon.to_numpy(), lat.to_numpy()) < 0) & (
+        context.region.locate(lat.to_numpy(), lon.to_numpy()) >= 0
+    )
+    context.count("station with longitude and latitude swapped: put right", stations["station_id"][swapped].nunique())
+    return lon.mask(swapped, lat), lat.mask(swapped, lon)
+
+
+def flagged_invalid(columns: dict[str, pd.Series], context: ReadContext) -> np.ndarray:
+    """Rows that a column of flags rejects. Networks' own codes differ, so an unknown one is reported, not guessed."""
+    given = {flag.strip().casefold() for flag in (context.options.invalid_flags or "").split(",")} - {""}
+    invalid = np.zeros(len(columns["pm25"]), bool)
+    for role in sorted({"flag", "valid"} & columns.keys()):
+        codes, texts = spellings(columns[role])
+        flags = texts.str.casefold().str.removesuffix(".0")
+        bad = flags.isin(given | (_NO if role == "valid" else set())) | flags.str.match(_INVALID)
+        invalid |= bad.to_numpy()[codes]
+        unknown = ~bad & ~flags.isin(_VALID | (_YES if role == "valid" else {"0"})) & (not given)
+        if kept := unknown.to_numpy()[codes].sum():
+            listed = ", ".join(texts[unknown].drop_duplicates().sort_values()[:8])
+            context.count(f"flag not understood ({listed}): kept; name the bad ones with --invalid-flags", kept)
+    context.count("pm25: flagged invalid", (invalid & columns["pm25"].notna().to_numpy()).sum())
+    return invalid
+
+
+def one_row_a_time(table: pd.DataFrame, marks: list[pd.Series], context: ReadContext) -> pd.DataFrame:
+    """Exact repeats are dropped; other values for one station and hour, or day, are averaged.
+
+    `marks` are the columns by which equal values may still differ, such as the minute or the instrument.
+    """
     moment = table["time"].fillna(table["day"]).to_numpy().astype("datetime64[m]").astype(np.int64)
     keys = np.sort(table["station_id"].cat.codes.to_numpy(np.int64) << 32 | (moment & 0xFFFFFFFF))
     if (keys[1:] != keys[:-1]).all():
-        return Readings(table)
-    distinct = table.drop_duplicates()
+        return table
+    told_apart = table.assign(**{f" {at}": mark.to_numpy() for at, mark in enumerate(marks)})
+    distinct = table[~told_apart.duplicated()]
     context.count("repeated row", len(table) - len(distinct))
     merged = distinct.groupby(["station_id", "day", "time"], dropna=False, observed=True, as_index=False).mean()
     context.count("second value for one station and time: averaged", len(distinct) - len(merged))
-    return Readings(merged)
+    return merged

@@ -8,11 +8,14 @@ from pathlib import Path
 
 import charset_normalizer
 import pandas as pd
+import pyarrow.parquet
 
-from pm25core.errors import RefusedFile
+from pm25core.errors import NotATable, RefusedFile
 from pm25core.readers.tables.headings import parse_heading
+from pm25core.variables import name_key
 
 MAX_TEXT_BYTES = 2**30
+MAX_PARQUET_CELLS = 500_000_000
 PARQUET, GZIP = b"PAR1", b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _SEPARATORS = ",;\t|"
@@ -25,22 +28,40 @@ def load_cells(path: Path) -> pd.DataFrame:
     Cells of a text file stay text, so that a station code keeps its leading zeros.
     """
     with path.open("rb") as stream:
-        magic = stream.read(4)
-    if magic == PARQUET:
-        table = pd.read_parquet(path)
-        table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
-        return table.set_axis(pd.RangeIndex(1, len(table) + 1))
-    with gzip.open(path) if magic.startswith(GZIP) else path.open("rb") as unpacked:
+        if stream.read(4) != PARQUET:
+            return split_text(load_text(path))
+    about = pyarrow.parquet.read_metadata(path)
+    if about.num_rows * about.num_columns > MAX_PARQUET_CELLS:
+        raise RefusedFile(f"It has more than {MAX_PARQUET_CELLS:,} cells. Split it by time.")
+    table = pd.read_parquet(path)
+    table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1))
+
+
+def load_text(path: Path) -> str:
+    decoded = charset_normalizer.from_bytes(load_bytes(path), cp_isolation=_ENCODINGS, threshold=1).best()
+    if decoded is None:
+        raise RefusedFile("It is not text in a known encoding. Save it as CSV in UTF-8.")
+    return str(decoded)
+
+
+def load_bytes(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        packed = stream.read(2) == GZIP
+    with gzip.open(path) if packed else path.open("rb") as unpacked:
         content = unpacked.read(MAX_TEXT_BYTES + 1)
     if len(content) > MAX_TEXT_BYTES:
         raise RefusedFile(f"It holds more than {MAX_TEXT_BYTES >> 30} GB of text. Split it, or save it as Parquet.")
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if decoded is None:
-        raise RefusedFile("It is not text in a known encoding. Save it as CSV in UTF-8.")
-    return _split(str(decoded))
+    return content
 
 
-def _split(text: str) -> pd.DataFrame:
+def by_key(cells: pd.DataFrame) -> pd.DataFrame:
+    """Under headings without case or punctuation, so that `State Code` and `State.Code` are one."""
+    keyed = cells.set_axis([name_key(text) for text in cells.columns], axis="columns")
+    return keyed.loc[:, ~keyed.columns.duplicated()]
+
+
+def split_text(text: str) -> pd.DataFrame:
     stream = io.StringIO(text, newline=None)
     lines = list(islice(stream, _HEADER_WITHIN_LINES))
     line_number, separator, headings = _find_header(lines)
@@ -66,7 +87,7 @@ def _split(text: str) -> pd.DataFrame:
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """The first line, and the separator, that give the most headings we know."""
+    """The first line, and the separator, that give the most headings we know, and then the most headings."""
     candidates = [
         (
             number,
@@ -77,11 +98,12 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
         for separator in _SEPARATORS
     ]
 
-    def known(candidate: tuple[int, str, list[str]]) -> int:
-        return len({heading.name for heading in map(parse_heading, candidate[2]) if heading.is_known})
+    def known(candidate: tuple[int, str, list[str]]) -> tuple[int, int]:
+        filled = [parse_heading(text) for text in candidate[2] if text]
+        return len({heading.name for heading in filled if heading.is_known}) * (len(filled) > 1), len(filled)
 
-    if not candidates or known(best := max(candidates, key=known)) < 2:
-        raise RefusedFile(
+    if not candidates or not known(best := max(candidates, key=known))[0]:
+        raise NotATable(
             "No header of a station table was found. It needs the columns station_id, lon, lat, date (or time) "
             "and pm25, separated by commas, semicolons or tabs."
         )

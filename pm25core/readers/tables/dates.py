@@ -31,14 +31,15 @@ class Stamps:
     offsets: np.ndarray  # seconds ahead of UTC; NaN where no zone is written
 
 
-def parse_stamps(column: pd.Series, order: str | None) -> Stamps:
+def parse_stamps(column: pd.Series, order: str | None, usual_order: str | None = None) -> Stamps:
+    """A provider's `usual_order` settles dates that do not show theirs; a spreadsheet may have changed it."""
     codes, texts = spellings(column)
     parts = [_split_clock(unicodedata.normalize("NFKC", text).strip("'")) for text in texts]
     date_codes, date_texts = pd.factorize(np.array([part[0] for part in parts], dtype=object))
-    orders = [order] if order else ["dmy", "mdy"]
+    orders = [order] if order else ["mdy", "dmy"] if usual_order == "mdy" else ["dmy", "mdy"]
     readings = [np.array([_parse_date(text, each) for text in date_texts], "datetime64[s]") for each in orders]
     understood = [int((~np.isnat(days)).sum()) for days in readings]
-    if len(readings) == 2:
+    if len(readings) == 2 and not usual_order:
         _refuse_doubt(column, date_texts, date_codes[codes], *readings)
     return Stamps(
         codes,

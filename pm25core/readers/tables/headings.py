@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 from pm25core.variables import VARIABLES, canonical_name, name_key
 
@@ -10,20 +11,27 @@ from pm25core.variables import VARIABLES, canonical_name, name_key
 ROLES = {
     "station_id": (
         "station_id", "stationid", "site_id", "siteid", "station_code", "site_code", "monitor_id", "location_id",
-        "监测点编码", "站点编码", "站点编号", "站号", "code", "station", "site", "monitor", "站点", "监测点", "id",
+        "监测点编码", "站点编码", "站点编号", "站号", "点位编码", "区站号",
+        "code", "station", "site", "monitor", "站点", "监测点", "id",
     ),
-    "name": ("name", "station_name", "site_name", "监测点名称", "站点名称", "站名", "location"),
+    "name": ("name", "station_name", "site_name", "监测点名称", "站点名称", "站名", "点位名称", "location"),
     "city": ("city", "city_name", "城市"),
     "lon": ("lon", "longitude", "lng", "long", "site_longitude", "经度"),
     "lat": ("lat", "latitude", "site_latitude", "纬度"),
-    "date": ("date", "day", "date_local", "local_date", "sample_date", "日期"),
+    "date": ("date", "day", "date_local", "local_date", "sample_date", "日期", "监测日期", "日"),
     "time": (
         "time", "datetime", "date_time", "timestamp", "time_local", "local_time", "datetime_local",
-        "time_utc", "datetime_utc", "utc", "时间", "监测时间",
+        "time_utc", "datetime_utc", "utc", "时间", "监测时间", "日期时间", "观测时间",
     ),
     "hour": ("hour", "hr", "小时", "时"),
     "year": ("year", "年"),
     "month": ("month", "月"),
+    "flag": (
+        "pm25_flag", "pm2_5_flag", "pm25_qc", "pm2_5_qc", "pm25_status", "pm2_5_status", "flag", "flags", "qc_flag",
+        "qa_flag", "quality_flag", "qc", "qa", "status", "quality", "标记", "标识", "数据标记", "数据标识", "状态",
+    ),
+    "valid": ("valid", "is_valid", "validity", "有效", "是否有效", "有效性"),
+    "instrument": ("poc", "instrument", "instrument_id", "sensor_id", "sensors_id", "仪器", "仪器编号"),
 }  # fmt: skip
 _ROLE_OF = {word: role for role, words in ROLES.items() for word in words}
 _BRACKETED = re.compile(r"(.+?)\s*[(\[](.*)[)\]]\s*", re.S)
@@ -46,10 +54,13 @@ class Heading:
         return words.index(key) if (key := name_key(self.text)) in words else 0
 
     @property
-    def is_utc(self) -> bool:
-        return bool({"utc", "gmt"} & set(name_key(self.text).split("_"))) and not re.search(r"[+-]\d", self.text)
+    def utc_offset_hours(self) -> float | None:
+        """Of a heading such as `time_utc` or `time (UTC+8)`."""
+        zone = re.search(r"(?<![a-z])(?:utc|gmt)(?![a-z])\s*(?:([+-])(\d\d?):?(\d\d)?)?", self.text, re.I)
+        return int(f"{zone[1] or ''}1") * (int(zone[2] or 0) + int(zone[3] or 0) / 60) if zone else None
 
 
+@lru_cache(maxsize=50_000)
 def parse_heading(text: str) -> Heading:
     plain = unicodedata.normalize("NFKC", text).strip()
     parts = _BRACKETED.fullmatch(plain) or _TRAILING_UNIT.fullmatch(plain)

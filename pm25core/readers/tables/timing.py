@@ -1,5 +1,7 @@
 """From a table's date and time columns to each row's local day and hour."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -9,13 +11,37 @@ from pm25core.readers.tables.dates import Stamps, parse_stamps
 from pm25core.readers.tables.numbers import parse_numbers, spellings
 
 _HOUR = pd.Timedelta(hours=1)
+CLOCK_ROLES = ("date", "time", "hour", "year", "month")
+
+
+@dataclass(frozen=True)
+class ClockRule:
+    """What a format defines about its stamps."""
+
+    utc_offset_hours: float = np.nan  # of stamps that name no zone; NaN for the region's
+    hourly: bool = False  # even where every stamp is a midnight
+    hour_ending: bool | None = None  # None leaves it to the stamps and the options
+    usual_order: str | None = None  # of day, month and year
+
+
+def local_days(utc: pd.Series, timezone: str) -> pd.Series:
+    return utc.dt.tz_localize("UTC").dt.tz_convert(timezone).dt.tz_localize(None).dt.normalize()
+
+
+def instants(columns: dict[str, pd.Series], context: ReadContext, clock_rule: ClockRule) -> np.ndarray:
+    """Exact times in UTC; NaT for a row without a date or a clock time."""
+    stamps = _stamps(columns, context.options.date_order, clock_rule.usual_order)
+    clock = pd.DatetimeIndex(stamps.days) + pd.to_timedelta(stamps.seconds, unit="s")
+    offsets = np.where(np.isnan(stamps.offsets), clock_rule.utc_offset_hours * 3600, stamps.offsets)
+    local = clock.tz_localize(context.timezone, ambiguous="NaT", nonexistent="NaT").tz_convert(None)
+    return local.where(np.isnan(offsets), clock - pd.to_timedelta(offsets, unit="s")).to_numpy()[stamps.codes]
 
 
 def days_and_hours(
-    columns: dict[str, pd.Series], stations: np.ndarray, context: ReadContext, *, utc: bool = False
+    columns: dict[str, pd.Series], stations: np.ndarray, context: ReadContext, clock_rule: ClockRule
 ) -> tuple[np.ndarray, np.ndarray]:
     """Local days, and the UTC starts of the hours (NaT for daily rows). The day is NaT for unusable rows."""
-    stamps = _stamps(columns, context.options.date_order)
+    stamps = _stamps(columns, context.options.date_order, clock_rule.usual_order)
     dated, timed = ~np.isnat(stamps.days), ~np.isnan(stamps.seconds)
     if not dated.any():
         column = columns.get("date", columns.get("time"))
@@ -24,14 +50,17 @@ def days_and_hours(
     no_hours = np.full(len(stamps.codes), np.datetime64("NaT", "s"))
     # Midnight throughout is how spreadsheets and databases write plain dates; but a lone midnight under
     # the heading "time" is one hour of an hourly feed.
-    may_be_daily = "hour" not in columns and ("time" not in columns or dated.sum() > 1)
+    may_be_daily = not clock_rule.hourly and "hour" not in columns and ("time" not in columns or dated.sum() > 1)
+    if clock_rule.hourly and not (timed & dated).any():
+        raise RefusedFile("Its times have lost their hours. Use the file as the provider gives it.")
     if not (timed & dated).any() or (may_be_daily and not (timed & dated & (stamps.seconds != 0)).any()):
         return stamps.days[stamps.codes], no_hours
     seconds = np.nan_to_num(stamps.seconds)
     # A day numbered 1–24 has no hour 0, so its stamps end their hours.
     ending = context.options.hour_ending or ((seconds == 86400).any() and not (stamps.seconds[dated] == 0).any())
+    ending = ending if clock_rule.hour_ending is None else clock_rule.hour_ending
     clock = pd.DatetimeIndex(stamps.days + seconds.astype("timedelta64[s]"))
-    offsets = np.where(np.isnan(stamps.offsets) & utc, 0, stamps.offsets)
+    offsets = np.where(np.isnan(stamps.offsets), clock_rule.utc_offset_hours * 3600, stamps.offsets)
     fixed = (clock - pd.to_timedelta(offsets, unit="s")).as_unit("s").tz_localize("UTC")
     # When clocks go back, a station's first 01:00 is in summer time and its second is not.
     candidates = []
@@ -61,7 +90,7 @@ def _hour_starts(local: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
     return wall.normalize().as_unit("s").to_numpy(), starts.as_unit("s").to_numpy()
 
 
-def _stamps(columns: dict[str, pd.Series], order: str | None) -> Stamps:
+def _stamps(columns: dict[str, pd.Series], order: str | None, usual_order: str | None) -> Stamps:
     """Join whichever of year, month, date, time and hour the table has."""
     dates = columns.get("date")
     if dates is not None and {"year", "month"} <= columns.keys() and spellings(dates)[1].str.len().max() <= 2:
@@ -72,7 +101,7 @@ def _stamps(columns: dict[str, pd.Series], order: str | None) -> Stamps:
         return clock
     if dates is None:
         raise RefusedFile("Its time column holds no dates. Write times like 2015-01-31 13:00, or add a date column.")
-    days = parse_stamps(dates, order)
+    days = parse_stamps(dates, order, usual_order)
     hours = columns.get("hour", columns.get("time"))
     if hours is None:
         return days

@@ -1,4 +1,5 @@
-CREATE TABLE snapshot.stations AS FROM stations WHERE cell IS NOT NULL;
+CREATE TABLE snapshot.stations AS FROM stations WHERE cell IS NOT NULL AND feed IS NOT NULL
+    AND station_id NOT IN (SELECT station_id FROM twins WHERE station_id <> site_id);
 CREATE TABLE snapshot.station_days AS
     SELECT station_id, day, pm25 FROM station_days JOIN stations USING (station_id)
     WHERE cell IS NOT NULL AND (hours IS NULL OR hours >= getvariable('hours_per_day')) ORDER BY day;

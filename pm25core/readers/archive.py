@@ -1,0 +1,36 @@
+"""A ZIP of files in any other format, as the Climate Data Store and the EPA deliver them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
+
+from pm25core import readers
+from pm25core.errors import RefusedFile
+from pm25core.readers.containers.zip import is_workbook, member_names, require_unpacked_size
+from pm25core.readers.shapes import Piece, ReadContext
+
+NAME = "ZIP"
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    names = member_names(path, head)
+    return bool(names) and not is_workbook(names)
+
+
+def read(path: Path, context: ReadContext) -> Iterator[Piece]:
+    require_unpacked_size(path, readers.MAX_FILE_BYTES)
+    with TemporaryDirectory() as scratch:
+        with ZipFile(path) as archive:
+            archive.extractall(scratch)
+        members = readers.data_files_under(Path(scratch))
+        if not members:
+            raise RefusedFile("The ZIP holds no data files.")
+        for member in members:
+            try:
+                form = readers.recognise(member)
+                if form.NAME == NAME:
+                    raise RefusedFile("A ZIP within a ZIP is not opened. Unpack the outer one.")
+                yield from readers.read(form, member, context)
+            except RefusedFile as refusal:
+                raise RefusedFile(f"{member.name}, inside it: {refusal}") from refusal.__cause__

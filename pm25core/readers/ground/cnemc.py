@@ -1,0 +1,34 @@
+"""China's national hourly files: a row for each hour and pollutant, and a column for each station."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from pm25core.readers.ground.parameter_rows import is_pm25
+from pm25core.readers.ground.station_table import read_rows
+from pm25core.readers.ground.wide_table import stacked
+from pm25core.readers.shapes import Feed, Piece, ReadContext
+from pm25core.readers.tables.columns import meanings
+from pm25core.readers.tables.headings import parse_heading
+from pm25core.readers.tables.timing import ClockRule
+
+NAME = "China national hourly"
+_LEADING = {"date", "hour", "type"}
+# Beijing time throughout the country. An hour is reported once it is over, so hour 0 closes the day before.
+_CLOCK = ClockRule(utc_offset_hours=8, hourly=True, hour_ending=True)
+
+
+def matches(cells: pd.DataFrame, path: Path, context: ReadContext) -> bool:
+    found = meanings(cells)
+    return found > _LEADING and found.isdisjoint({"pm25", "station_id", "name", "lon", "value"})
+
+
+def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
+    names = [parse_heading(text).name for text in cells.columns]
+    hours = cells[is_pm25(cells.iloc[:, names.index("type")])]
+    if hours.empty:
+        context.count("file without PM2.5")
+        return
+    stations = {at: cells.columns[at].strip() for at, name in enumerate(names) if name and name not in _LEADING}
+    yield from read_rows(stacked(hours, "station_id", stations), context, Feed.REAL_TIME, _CLOCK)

@@ -1,0 +1,91 @@
+"""Replies of OpenAQ's API, version 3: locations, a sensor's measurements, and latest values.
+
+Each sensor is a station, which only a reply of locations can place.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pm25core.errors import RefusedFile
+from pm25core.readers.containers.json import has_keys, load_json
+from pm25core.readers.ground.parameter_rows import read_by_unit
+from pm25core.readers.ground.station_table import read_rows
+from pm25core.readers.shapes import Feed, Piece, ReadContext
+from pm25core.readers.tables.timing import ClockRule
+
+NAME = "OpenAQ API"
+_LEAST_PERCENT_COMPLETE = 75
+Result = dict[str, Any]
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    return has_keys(head, "meta", "results") or has_keys(head, "results", "parameter")
+
+
+def read(path: Path, context: ReadContext) -> Iterator[Piece]:
+    results = load_json(path)["results"]
+    if not results:
+        context.count("reply without results")
+    elif "sensors" in results[0]:
+        yield from _locations(results, context)
+    elif "period" in results[0]:
+        yield from _measurements(results, path, context)
+    elif "sensorsId" in results[0]:
+        # These do not name their pollutant, so they are used only for sensors that a list has placed as PM2.5.
+        rows = pd.DataFrame(
+            {"station_id": _station(each["sensorsId"]), "time": each["datetime"]["utc"], "pm25": each["value"]}
+            for each in results
+        )
+        yield from read_rows(rows, context, Feed.AGGREGATOR, ClockRule(0, hourly=True, hour_ending=True))
+    else:
+        raise RefusedFile("It is not an OpenAQ reply of locations, measurements, hours or latest values.")
+
+
+def _station(sensor: object) -> str:
+    return f"openaq-sensor-{sensor}"
+
+
+def _locations(results: list[Result], context: ReadContext) -> Iterator[Piece]:
+    usable = [each for each in results if each.get("isMonitor", True) and not each.get("isMobile")]
+    context.count("low-cost or mobile sensor: left out", len(results) - len(usable))
+    rows = [
+        {"station_id": _station(sensor["id"]), "name": each.get("name"), "city": each.get("locality")}
+        | {key: (each.get("coordinates") or {}).get(key) for key in ("longitude", "latitude")}
+        for each in usable
+        for sensor in each["sensors"]
+        if sensor["parameter"]["name"] == "pm25"
+    ]
+    if rows:
+        yield from read_rows(pd.DataFrame(rows), context, Feed.AGGREGATOR)
+
+
+def _measurements(results: list[Result], path: Path, context: ReadContext) -> Iterator[Piece]:
+    sensor = re.search(r"sensors?[-_ =]?(?:id[-_ =]?)?(\d+)", path.name, re.I)
+    if sensor is None and context.region:
+        raise RefusedFile(
+            "OpenAQ's measurements do not say which sensor they are from. Put its number in the file's name, "
+            "like sensor-3920.json, and ingest the reply of its location too."
+        )
+    hours, days = [], []
+    for each in (each for each in results if each["parameter"]["name"] == "pm25"):
+        start, end = (pd.Timestamp(each["period"][edge]["utc"]) for edge in ("datetimeFrom", "datetimeTo"))
+        length = (end - start) / pd.Timedelta(hours=1)
+        row = {"station_id": _station(sensor[1] if sensor else ""), "pm25": each["value"]}
+        row["unit"] = each["parameter"]["units"]
+        if (each.get("flagInfo") or {}).get("hasFlags"):
+            context.count("pm25: flagged invalid")
+        elif length <= 1:
+            hours.append(row | {"time": start.isoformat()})
+        elif not 23 <= length <= 25:
+            context.count("mean over neither an hour nor a day: left out")
+        elif (each.get("coverage") or {}).get("percentComplete", 100) < _LEAST_PERCENT_COMPLETE:
+            context.count("daily mean of too few hours")
+        else:
+            days.append(row | {"date": f"{(start + (end - start) / 2).tz_convert(context.timezone):%F}"})
+    for rows, rule in ((hours, ClockRule(0, hourly=True, hour_ending=False)), (days, None)):
+        if rows:
+            yield from read_by_unit(pd.DataFrame(rows), context, Feed.AGGREGATOR, rule)

@@ -1,0 +1,31 @@
+"""A list of factories with their longitude and latitude. Its name, or --variable, tells it from a list of stations."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import shapely
+
+from pm25core.readers.shapes import Piece, ReadContext, Vectors
+from pm25core.readers.tables.columns import by_meaning, identity_of, meanings
+from pm25core.readers.vectors import density_named
+
+NAME = "list of factories"
+_VARIABLE = "factory_density"
+
+
+def matches(cells: pd.DataFrame, path: Path, context: ReadContext) -> bool:
+    found = meanings(cells)
+    # Monitors stand in industrial parks too.
+    of_stations = (
+        any(word in path.stem.lower() for word in ("station", "monitor", "站")) and not context.options.variable
+    )
+    placed = {"lon", "lat"} <= found and found.isdisjoint({"pm25", "date", "time"})
+    return placed and not of_stations and density_named(path, context) == _VARIABLE
+
+
+def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
+    places = identity_of(by_meaning(cells)[1])
+    possible = places["lon"].between(-180, 360) & places["lat"].between(-90, 90)
+    context.count("factory with impossible coordinates", (~possible).sum())
+    yield Vectors(_VARIABLE, shapely.points(places.loc[possible, ["lon", "lat"]].to_numpy()))

@@ -1,0 +1,83 @@
+"""A table of weather stations' readings: like a station table, with weather and without PM2.5."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pm25core.errors import RefusedFile
+from pm25core.readers.ground.screening import one_row_a_time, screen_values
+from pm25core.readers.ground.station_table import placed_rows
+from pm25core.readers.shapes import Piece, PointWeather, ReadContext
+from pm25core.readers.tables.columns import by_meaning, clock_of, meanings, table_mark
+from pm25core.readers.tables.headings import ROLES, Heading
+from pm25core.readers.tables.numbers import parse_numbers
+from pm25core.readers.tables.timing import days_and_hours
+from pm25core.readers.weather.points import with_derived
+from pm25core.variables import VARIABLES, is_missing_code, unit_key
+
+NAME = "weather-station table"
+_WEATHER = {name for name, variable in VARIABLES.items() if variable.kind == "weather"} | {"dew_point"}
+_DIRECTIONS = ("wind_direction", "wind_dir", "wd", "风向")
+_DEPTHS = ("mm", "in", "inch")
+
+
+def matches(cells: pd.DataFrame, path: Path, context: ReadContext) -> bool:
+    found = meanings(cells)
+    # A heading such as `pm25_conc` means a monitors' table with a misnamed column, which must not pass unnoticed.
+    particles = any(name.startswith(("pm25", "pm2_5")) for name in found)
+    return not particles and all(
+        found & wanted for wanted in (_WEATHER, {"date", "time"}, {"station_id", "name", "lon"})
+    )
+
+
+def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
+    headings, columns = by_meaning(cells)
+    mark = table_mark(columns)
+    if not {"station_id", "name"} & columns.keys() and "lat" not in columns:
+        raise RefusedFile("It has no column for lat.")
+    columns, station_ids, stations = placed_rows(columns, context)
+    clocks, rule = clock_of(headings, columns)
+    days, hours = days_and_hours(clocks, station_ids.codes, context, rule)
+    table = pd.DataFrame({"station_id": station_ids, "day": days, "time": hours})
+    step_hours = _step_hours(table)
+    for name, column in columns.items():
+        if name in _WEATHER:
+            table[name] = _values(headings[name], parse_numbers(column, mark)[0], step_hours, context)
+        elif name in _DIRECTIONS:
+            table["wind_direction"] = parse_numbers(column, mark)[0]
+        elif name not in ROLES:
+            context.count(f"column '{headings[name].text}' is not a weather variable: left out")
+    dated = ~np.isnat(days)
+    context.count("row without a possible date and time", (~dated).sum())
+    table = one_row_a_time(with_derived(table[dated]), [column[dated] for column in clocks.values()], context)
+    places = stations.table.set_index("station_id").reindex(table["station_id"].astype("str"))
+    table.insert(1, "lat", places["lat"].to_numpy())
+    table.insert(1, "lon", places["lon"].to_numpy())
+    ending = context.options.hour_ending
+    yield PointWeather(
+        table.astype({"station_id": "str"}), "stations", (1 - step_hours, 1) if ending else (0, step_hours)
+    )
+
+
+def _step_hours(table: pd.DataFrame) -> float:
+    """The usual time between a station's rows."""
+    if table["time"].isna().all():
+        return 24
+    gaps = table.sort_values("time").groupby("station_id", observed=True)["time"].diff() / pd.Timedelta(hours=1)
+    return float(min(gaps[gaps > 0].mode().min(), 24)) if (gaps > 0).any() else 1
+
+
+def _values(heading: Heading, given: np.ndarray, step_hours: float, context: ReadContext) -> np.ndarray:
+    variable = VARIABLES[heading.name]
+    values = screen_values(heading.name, given, heading.unit, context)
+    present = ~np.isnan(given) & ~is_missing_code(given) & (given != context.options.fill)
+    if np.isnan(values[present]).sum() > present.sum() / 2:
+        raise RefusedFile(
+            f"Column '{heading.text}' runs from {given[present].min():.5g} to {given[present].max():.5g}, but "
+            f"{variable.name} lies between {variable.low:g} and {variable.high:g} {variable.unit}. State its unit in "
+            "the heading, like temp (K) or pressure (Pa), or the missing-value code with --fill."
+        )
+    is_depth = not heading.unit or unit_key(heading.unit) in _DEPTHS or not variable.conversion_from(heading.unit)
+    return values * 24 / step_hours if variable.name == "precip" and is_depth else values

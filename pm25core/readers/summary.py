@@ -1,0 +1,122 @@
+"""What a reader makes of one file, in a few numbers."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import Geod
+
+from pm25core.readers.gridded import accepted
+from pm25core.readers.shapes import (
+    Photometry,
+    Piece,
+    Pixels,
+    PointWeather,
+    Raster,
+    ReadContext,
+    Readings,
+    SceneInput,
+    StationList,
+    Vectors,
+)
+
+
+@dataclass
+class _Tally:
+    count: int = 0
+    total: float = 0
+    low: float = np.inf
+    high: float = -np.inf
+
+    def add(self, values: np.ndarray) -> None:
+        if (known := values[np.isfinite(values)]).size:
+            self.count += known.size
+            self.total += float(known.sum(dtype=np.float64))
+            self.low, self.high = min(self.low, float(known.min())), max(self.high, float(known.max()))
+
+    def figures(self) -> dict[str, float | None]:
+        measures = {"mean": self.total / max(self.count, 1), "min": self.low, "max": self.high}
+        return {"count": self.count} | {name: float(f"{x:.7g}") if self.count else None for name, x in measures.items()}
+
+
+@dataclass
+class _Summary:
+    context: ReadContext
+    tallies: dict[str, _Tally] = field(default_factory=lambda: defaultdict(_Tally))
+    moments: set[date] = field(default_factory=set)
+    stations: set[str] = field(default_factory=set)
+    rain_so_far: dict[tuple[str, datetime], np.ndarray] = field(default_factory=dict)
+
+    def add(self, piece: Piece) -> None:
+        match piece:
+            case Raster() | Pixels():
+                self._add_field(piece)
+            case StationList(table):
+                self.stations.update(table["station_id"])
+            case Readings(table):
+                self._add_rows(table, ["pm25", *piece.covariates])
+            case PointWeather(table):
+                hours = piece.rain_hours[1] - piece.rain_hours[0]
+                self._add_rows(table.assign(precip=table.get("precip", np.nan) * hours / 24), piece.variables)
+                self.stations.update(table["station_id"])
+            case Photometry(table):
+                self._add_rows(table, list(table.columns[4:]))
+                self.stations.update(table["site"])
+            case SceneInput():
+                self.moments.add(piece.time or piece.day)
+                for name in sorted(piece.fields.keys() - {"lon", "lat"}):
+                    self.tallies[name].add(piece.fields[name])
+            case Vectors(variable, shapes):
+                lines = shapely.get_dimensions(shapes).any()
+                amounts = [Geod(ellps="WGS84").geometry_length(shape) / 1000 if lines else 1.0 for shape in shapes]
+                self.tallies[variable.replace("_density", "_km" if lines else "_points")].add(np.array(amounts))
+
+    def _add_field(self, piece: Raster | Pixels) -> None:
+        name, values, span = piece.variable, accepted(piece, self.context), piece.span
+        if name == "rain_total" and span:
+            before = self.rain_so_far.get(run := (piece.product, span[0]), 0)
+            self.rain_so_far = {run: values}
+            name, values = "precip", np.maximum(values - before, 0)
+        elif name == "precip" and span:
+            values = values * ((span[1] - span[0]) / timedelta(1))
+        if piece.algorithm in ("", self.context.settings.modis_algorithm):
+            self.tallies[name].add(values)
+        if piece.algorithm:
+            self.tallies[f"{name}_{piece.algorithm}"].add(values)
+        if piece.time:
+            self.moments.update(span if span and name == "aod" else [piece.time])
+        elif isinstance(piece, Raster) and piece.day:
+            self.moments.update([piece.day, (span[1] - timedelta(1)).date() if span else piece.day])
+
+    def _add_rows(self, table: pd.DataFrame, names: list[str]) -> None:
+        for name in names:
+            self.tallies[name].add(table[name].to_numpy(float))
+        if table["time"].notna().any():
+            self.moments.update([table["time"].min().to_pydatetime(), table["time"].max().to_pydatetime()])
+        elif len(table):
+            self.moments.update([table["day"].min().date(), table["day"].max().date()])
+
+
+def summarise(pieces: Iterable[Piece], context: ReadContext) -> dict[str, Any]:
+    """Accepted values in stored units, but rain in mm a time step. `start` and `end` are days, or instants in UTC."""
+    summary = _Summary(context)
+    for piece in pieces:
+        summary.add(piece)
+    moments = sorted(summary.moments, key=lambda at: at if isinstance(at, datetime) else datetime.combine(at, time()))
+    return {
+        "format": context.format_name,
+        "start": _written(moments[0]) if moments else None,
+        "end": _written(moments[-1]) if moments else None,
+        "stations": len(summary.stations),
+        "variables": {name: tally.figures() for name, tally in summary.tallies.items()},
+        "screened": dict(context.screened),
+    }
+
+
+def _written(moment: date) -> str:
+    return f"{moment:%FT%T}+00:00" if isinstance(moment, datetime) else moment.isoformat()

@@ -1,0 +1,107 @@
+"""Sun photometers, the inputs of SARA, and what is known about the agreement of sensors."""
+
+import hashlib
+import io
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import pandas as pd
+
+from pm25core.grid import Grid
+from pm25core.store.database import Database, insert, value, visible
+
+_NEAR_OVERPASS = timedelta(minutes=30)
+# Inversions need a low sun, so there is seldom one within half an hour of an overpass.
+_INVERSION_REACH = timedelta(hours=6)
+
+
+@dataclass(frozen=True)
+class StoredInput:
+    role: str
+    source: str
+    day: date
+    time: datetime | None
+    grid: Grid | None
+    digest: str
+
+
+def save_photometry(db: Database, rows: pd.DataFrame, file_name: str) -> None:
+    """A measurement replaces its earlier copy, and a file what its namesake held for the same sites and span."""
+    with visible(db, "new", rows):
+        db.execute(
+            """DELETE FROM photometry old USING new
+               WHERE old.site = new.site AND old.time = new.time AND old.level = new.level"""
+        )
+        db.execute(
+            """DELETE FROM photometry old
+               USING (SELECT site, level, min(time) AS since, max(time) AS until FROM new GROUP BY ALL) span
+               WHERE old.site = span.site AND old.level = span.level AND old.time BETWEEN since AND until
+                 AND old.file_id IN (SELECT file_id FROM files WHERE name = ?)""",
+            [file_name],
+        )
+        db.execute("INSERT INTO photometry BY NAME FROM new")
+
+
+def photometry_digests(db: Database) -> dict[date, str]:
+    """For each local day with measurements, a text that changes when they do."""
+    return dict(
+        db.execute(
+            "SELECT day, sum(hash(site, lon, lat, time, aod, ssa, level))::VARCHAR FROM photometry GROUP BY day"
+        ).fetchall()
+    )
+
+
+def photometers_at(db: Database, overpass: datetime) -> pd.DataFrame:
+    """Each site's mean AOD within half an hour, with its position and the nearest inversion's `ssa`."""
+    return db.execute(
+        """SELECT site, lon, lat, elevation, aod, ssa FROM (
+               SELECT site, min(lon) AS lon, min(lat) AS lat, min(elevation) AS elevation, round(avg(aod), 8) AS aod
+               FROM (FROM photometry WHERE aod IS NOT NULL AND time BETWEEN $at - $near AND $at + $near
+                     QUALIFY level = max(level) OVER (PARTITION BY site)) GROUP BY site
+           ) LEFT JOIN (
+               SELECT site, arg_min(ssa, (abs(epoch(time - $at)), -level, time)) AS ssa FROM photometry
+               WHERE ssa IS NOT NULL AND time BETWEEN $at - $reach AND $at + $reach GROUP BY site
+           ) USING (site) ORDER BY site""",
+        {"at": overpass, "near": _NEAR_OVERPASS, "reach": _INVERSION_REACH},
+    ).df()
+
+
+def save_scene_input(
+    db: Database, role: str, source: str, day: date, time: datetime | None, grid: Grid | None,
+    fields: dict[str, np.ndarray], file_id: int,
+) -> None:  # fmt: skip
+    key = {"role": role, "source": source, "day": day, "time": time, "grid": grid.to_json() if grid else None}
+    db.execute(
+        f"DELETE FROM scene_inputs WHERE {' AND '.join(f'{name} IS NOT DISTINCT FROM ${name}' for name in key)}", key
+    )
+    digest = hashlib.sha256(repr(key).encode())
+    for name in sorted(fields):
+        digest.update(fields[name].tobytes())
+    packed = io.BytesIO()
+    np.savez_compressed(packed, allow_pickle=False, **fields)
+    insert(db, "scene_inputs", **key, fields=packed.getvalue(), digest=digest.hexdigest()[:16], file_id=file_id)
+
+
+def scene_inputs(db: Database) -> list[StoredInput]:
+    rows = db.execute("SELECT role, source, day, time, grid, digest FROM scene_inputs ORDER BY time, digest").fetchall()
+    return [
+        StoredInput(role, source, day, time, Grid.from_json(grid) if grid else None, digest)
+        for role, source, day, time, grid, digest in rows
+    ]
+
+
+def load_scene_fields(db: Database, stored: StoredInput) -> dict[str, np.ndarray]:
+    return dict(np.load(io.BytesIO(value(db, "SELECT fields FROM scene_inputs WHERE digest = ?", [stored.digest]))))
+
+
+def calibration_sites(db: Database) -> dict[tuple[str, datetime | None], str]:
+    """By satellite and time."""
+    rows = db.execute("SELECT source, time, site FROM sara_scenes WHERE declined IS NULL").fetchall()
+    return {(source, time): site for source, time, site in rows}
+
+
+def load_overlaps(db: Database) -> list[tuple[date, str, str, np.ndarray]]:
+    """The day, the two sensors, and the sums of 1, x, y, x², y² and xy."""
+    rows = db.execute("SELECT day, seen, wanted, n, x, y, xx, yy, xy FROM aod_overlaps ORDER BY ALL").fetchall()
+    return [(day, seen, wanted, np.array(sums)) for day, seen, wanted, *sums in rows]
