@@ -111,6 +111,7 @@ VARIABLES = {
         ),
         # Rain since a model run, or its day, began.
         Variable("rain_total", "mm", "ingredient", 0, 1e6, (), (), _same("mm") | {"m": (1e3, 0)}),
+        Variable("population_part", "", "ingredient", 0, 1e7),
         # Kilometres of line, or points, in a cell.
         Variable("amount_in_cell", "", "ingredient", 0, 1e9),
     )

@@ -1,6 +1,7 @@
 """From a raster or a swath as it was read, to layers as they are stored."""
 
 import hashlib
+import math
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from functools import lru_cache
@@ -8,7 +9,6 @@ from functools import lru_cache
 import numpy as np
 from rasterio.enums import Resampling
 from rasterio.warp import reproject
-from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import Delaunay
 
 from pm25core.grid import WGS84, Grid
@@ -29,6 +29,8 @@ Graded = list[tuple[int, np.ndarray]]  # from the best quality down: the values 
 
 def to_layers(field: Raster | Pixels, region: Grid, timezone: str) -> list[NewLayer]:
     """None for a swath that misses the region. A layer of lower quality holds only the cells that it adds."""
+    if isinstance(field, Raster) and field.variable == "population":
+        return _population_parts(field, region)
     lattice, graded = (
         _raster_on_lattice(field, region) if isinstance(field, Raster) else _pixels_on_lattice(field, region)
     )
@@ -48,6 +50,21 @@ def to_layers(field: Raster | Pixels, region: Grid, timezone: str) -> list[NewLa
                 for day, time in _moments(field, timezone)
             )  # fmt: skip
     return layers
+
+
+def _population_parts(raster: Raster, region: Grid) -> list[NewLayer]:
+    """A raster's people per km² of whole cells, and the share of each cell that it knows; tiles then add up."""
+    # Without a rim of zeros, a cell that the raster only touches would get its full density.
+    rim = math.ceil(math.sqrt(raster.grid.cells_per_cell_of(region))) + 1
+    wider = raster.grid.crop((slice(-rim, raster.grid.height + rim), slice(-rim, raster.grid.width + rim)))
+    parts = {"people": np.nan_to_num(raster.values), "known": np.isfinite(raster.values)}
+    return [
+        NewLayer.of(
+            "population_part", None, None, region, _warp(np.pad(values, rim), wider, region, Resampling.average),
+            product=name, footprint=_footprint(raster.grid),
+        )
+        for name, values in parts.items()
+    ]  # fmt: skip
 
 
 def _moments(field: Raster | Pixels, timezone: str) -> list[tuple[date | None, datetime | None]]:
@@ -82,23 +99,20 @@ def _by_quality(field: Raster | Pixels) -> Iterator[tuple[int, np.ndarray]]:
 
 
 def _raster_on_lattice(raster: Raster, region: Grid) -> tuple[Grid, Graded]:
-    """Finer rasters are averaged onto the region's grid. Of coarser ones, AOD and population go there cell
-    for cell, so that gaps and totals stay as they are; the rest keep their lattice and are interpolated
-    when they are used.
+    """Finer rasters are averaged onto the region's grid. Of coarser ones, AOD goes there cell for cell, so that
+    gaps stay as they are; the rest keep their lattice and are interpolated when they are used.
     """
     finer = raster.grid.cells_per_cell_of(region) > _FINER
     graded, kept = [], None
     for quality, added in _by_quality(raster):
         values = kept = added if kept is None else np.where(np.isnan(kept), added, kept)
-        if raster.variable == "population":
-            values = _warp(np.nan_to_num(values), raster.grid, region, Resampling.average)
-        elif finer:
+        if finer:
             cover = _warp(np.isfinite(values).astype(np.float32), raster.grid, region, Resampling.average)
             values = np.where(cover >= _LEAST_COVER, _warp(values, raster.grid, region, Resampling.average), np.nan)
         elif raster.variable == "aod":
             values = _warp(values, raster.grid, region, Resampling.nearest)
         graded.append((quality, values))
-    return region if finer or raster.variable in ("population", "aod") else raster.grid, graded
+    return region if finer or raster.variable == "aod" else raster.grid, graded
 
 
 def _pixels_on_lattice(pixels: Pixels, region: Grid) -> tuple[Grid, Graded]:
@@ -106,11 +120,10 @@ def _pixels_on_lattice(pixels: Pixels, region: Grid) -> tuple[Grid, Graded]:
     if pixels.variable != "aod" and pixels.size_km > region.cell_km:
         lattice = region.coarsened(pixels.size_km / region.cell_km / 2)
         positions = np.stack([pixels.lon.ravel(), pixels.lat.ravel()]).astype(np.float32)
-        near, triangles = _triangles(positions.tobytes(), lattice)
-        if triangles is None:
-            return lattice, []
-        rows, columns = np.indices(lattice.shape) + 0.5
-        return lattice, [(QUALITY["best"], LinearNDInterpolator(triangles, pixels.values.ravel()[near])(rows, columns))]
+        cells, corners, weights = _triangles(positions.tobytes(), lattice)
+        field = np.full(lattice.size, np.nan)
+        field[cells] = (pixels.values.ravel()[corners] * weights).sum(axis=1)
+        return lattice, [(QUALITY["best"], field)] if len(cells) else []
     footprints = Footprints(pixels, region)
     if not footprints.reaches_region:
         return region, []
@@ -123,13 +136,24 @@ def _pixels_on_lattice(pixels: Pixels, region: Grid) -> tuple[Grid, Graded]:
 
 
 @lru_cache(maxsize=4)
-def _triangles(positions: bytes, lattice: Grid) -> tuple[np.ndarray, Delaunay | None]:
-    """A weather model's cells near a lattice, joined up. All variables, and most hours, share them."""
+def _triangles(positions: bytes, lattice: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The cells of a lattice that a weather model covers, the three points around each, and their weights.
+
+    All variables, and most hours, share them.
+    """
     lon, lat = np.frombuffer(positions, np.float32).reshape(2, -1)
     rows, columns = lattice.positions(lon, lat, WGS84)
-    near = (rows > -6) & (rows < lattice.height + 6) & (columns > -6) & (columns < lattice.width + 6)
-    # Joggled, since the cells of a model lie in straight rows.
-    return near, Delaunay(np.column_stack([rows[near], columns[near]]), qhull_options="QJ") if near.sum() > 3 else None
+    near = np.flatnonzero((rows > -6) & (rows < lattice.height + 6) & (columns > -6) & (columns < lattice.width + 6))
+    if len(near) < 4:
+        return near[:0], np.empty((0, 3), int), np.empty((0, 3))
+    # Joggled, since the points of a model lie in straight rows.
+    mesh = Delaunay(np.column_stack([rows[near], columns[near]]), qhull_options="QJ")
+    centres = np.column_stack(np.divmod(np.arange(lattice.size), lattice.width)) + 0.5
+    found = mesh.find_simplex(centres)
+    cells = np.flatnonzero(found >= 0)
+    transforms = mesh.transform[found[cells]]
+    weights = np.einsum("nij,nj->ni", transforms[:, :2], centres[cells] - transforms[:, 2])
+    return cells, near[mesh.simplices[found[cells]]], np.column_stack([weights, 1 - weights.sum(axis=1)])
 
 
 def _warp(values: np.ndarray, source: Grid, target: Grid, resampling: Resampling) -> np.ndarray:

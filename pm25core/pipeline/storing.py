@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pm25core.errors import RefusedFile
 from pm25core.pipeline.derived.station_weather import within_reach
 from pm25core.pipeline.monitor_intake import store_readings, store_stations
 from pm25core.pipeline.rasterise import amounts_layer
@@ -41,7 +42,11 @@ def store_pieces(
     """Returns counts of what was stored, and days that include its first and last."""
     store = _FileStore(workspace, file_id, path, context)
     for piece in pieces:
-        store.add(piece)
+        try:
+            store.add(piece)
+        except (ArithmeticError, IndexError, ValueError) as error:
+            # Arrays that contradict each other pass a reader, and must not stop the files behind them.
+            raise RefusedFile(f"Its contents do not fit together; it may be damaged ({error}).") from error
     store.flush()
     return +store.contents, store.days
 

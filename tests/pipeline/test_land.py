@@ -15,8 +15,8 @@ GEOD = Geod(ellps="WGS84")
 
 def total(workspace, variable, weight="1", join=""):
     """Over cells of 25 km²."""
-    sql = f"SELECT 25 * sum(value * {weight}) FROM layer_values JOIN layers USING (layer_id) {join} WHERE variable = '{variable}'"
-    return query(workspace, sql)[0][0]
+    cells = f"layer_values JOIN layers USING (layer_id) {join}"
+    return query(workspace, f"SELECT 25 * sum(value * {weight}) FROM {cells} WHERE variable = '{variable}'")[0][0]
 
 
 def test_ndvi_comes_from_the_composite_whose_middle_is_nearest(workspace, tmp_path):
@@ -26,11 +26,14 @@ def test_ndvi_comes_from_the_composite_whose_middle_is_nearest(workspace, tmp_pa
 
 
 @pytest.mark.parametrize("step", [0.01, 0.2])
-def test_population_totals_are_kept(workspace, tmp_path, step):
+def test_population_totals_are_kept_across_two_countries_rasters(workspace, tmp_path, step):
     side = round(1 / step)
     people = np.random.default_rng(0).gamma(1, 1000, (side, side)).astype("float32")
-    ok("ingest", workspace, write_tif(tmp_path / "chn_ppp_2020.tif", people, 116, 35.8, step))
-    assert total(workspace, "population") == pytest.approx(people.sum(), rel=0.02)
+    western = np.arange(side) < side * 0.4
+    for country, own in (("chn", western), ("kor", ~western)):
+        values = np.where(own, people, np.nan)[:, : side - (country == "chn")]
+        ok("ingest", workspace, write_tif(tmp_path / f"{country}_ppp_2020.tif", values, 116, 35.8, step))
+    assert total(workspace, "population") == pytest.approx(people.sum(), rel=0.01)
 
 
 def test_the_boundary_files_population_serves_until_a_raster_does(tmp_path):

@@ -97,7 +97,8 @@ def test_open_meteo_places_in_local_time_and_their_own_units(workspace, tmp_path
     }
     hourly |= {"precipitation": [5 * (at == 24) + (at == 48) for at in range(72)], "boundary_layer_height": [None] * 72}
     reply = [
-        {"latitude": 35.2, "longitude": lon, "utc_offset_seconds": 28800, "hourly": hourly | {"temperature_2m": [temp] * 72},
+        {"latitude": 35.2, "longitude": lon, "utc_offset_seconds": 28800,
+         "hourly": hourly | {"temperature_2m": [temp] * 72},
          "hourly_units": {"temperature_2m": "°F", "wind_speed_10m": "km/h"}}
         for lon, temp in ((116, 50), (117.3, 68))
     ]  # fmt: skip

@@ -75,7 +75,8 @@ def test_a_workbook_with_notes_a_title_merged_cells_and_a_spreadsheets_times(tmp
 
 
 def test_chinas_hours_end_at_their_stamp_in_beijing_time_whatever_the_regions_zone(tmp_path):
-    text = "date,hour,type,1001A,1002A,1002A\n20200302,0,AQI,99,99,99\n20200302,0,PM2.5,7,8,8\n20200302,0,PM2.5_24h,50,50,50\n"
+    text = "date,hour,type,1001A,1002A,1002A\n20200302,0,AQI,99,99,99\n20200302,0,PM2.5,7,8,8\n"
+    text += "20200302,0,PM2.5_24h,50,50,50\n"
     assert read_rows(tmp_path, text, timezone="Asia/Urumqi")[0] == [("1001A", "01 15", 7), ("1002A", "01 15", 8)]
 
 

@@ -22,7 +22,7 @@ _STEPS = {
     "Working out rain": weather.rain,
     "Working out densities": land.densities,
     "Retrieving AOD with SARA": sara.retrievals,
-    "Spreading the cities' population": land.population,
+    "Working out population": land.population,
     "Comparing AOD sensors": aod_fusion.overlaps,
     "Fusing AOD": aod_fusion.fused_days,
     "Matching AOD with photometers": aod_validation.matches,

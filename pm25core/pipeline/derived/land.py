@@ -1,4 +1,4 @@
-"""Densities of roads and factories within a buffer, and of people from the boundary file."""
+"""Densities of roads and factories within a buffer, and of people."""
 
 import math
 from collections.abc import Iterator
@@ -24,12 +24,15 @@ def densities(workspace: Workspace, layers: list[Layer]) -> Iterator[Recipe]:
 
 
 def population(workspace: Workspace, layers: list[Layer]) -> Iterator[Recipe]:
-    """Unless a raster gives it. Alone it would turn maps of the monitors into a regression on population, so it
-    comes only with other grids, or when the settings ask for it.
+    """From rasters, or else from the boundary file.
+
+    The latter alone would turn maps of the monitors into a regression on population, so it comes only with other
+    grids, or when the settings ask for it.
     """
-    read = {layer.variable for layer in layers if layer.source != "boundaries"}
-    wanted = bool(read) or "population" in workspace.settings.model.covariates
-    if wanted and "population" not in read and workspace.cities["population"].notna().any():
+    others = any(layer.variable != "population" for layer in layers)
+    if parts := [layer for layer in layers if layer.variable == "population_part"]:
+        yield digests(parts), partial(_join_population, workspace, parts)
+    elif (others or "population" in workspace.settings.model.covariates) and workspace.cities["population"].count():
         yield (), partial(_spread_population, workspace)
 
 
@@ -49,6 +52,14 @@ def _disc(radius_cells: float) -> np.ndarray:
     offsets = (np.arange(side * _SAMPLES_A_SIDE) + 0.5) / _SAMPLES_A_SIDE - side / 2
     inside = np.hypot(offsets, offsets[:, None]) <= radius_cells
     return inside.reshape(side, _SAMPLES_A_SIDE, side, _SAMPLES_A_SIDE).mean(axis=(1, 3))
+
+
+def _join_population(workspace: Workspace, parts: list[Layer]) -> Made:
+    """Tiles and countries add up; rasters that cover the same ground are averaged."""
+    grid, by_product = workspace.grid, grouped(parts, lambda layer: layer.product)
+    people, known = (np.array(list(load_fields(workspace.db, by_product[name], grid.size))) for name in ("people", "known"))
+    density = np.nansum(people, axis=0) / np.maximum(np.nansum(known, axis=0), 1)
+    return Made([NewLayer.of("population", None, None, grid, np.where(np.isnan(people).all(axis=0), np.nan, density))])
 
 
 def _spread_population(workspace: Workspace) -> Made:

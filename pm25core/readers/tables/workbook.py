@@ -27,7 +27,7 @@ def sheet_texts(path: Path, head: bytes) -> Iterator[tuple[str, str]]:
     with path.open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
     for name in book.sheet_names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         if sheet.end is None:
             continue
         require_size((sheet.end[0] + 1) * (sheet.end[1] + 1), _MOST_CELLS)
