@@ -69,7 +69,7 @@ def recognise(path: Path) -> Format:
         for candidate in FORMATS:
             if candidate.recognises(path, head):
                 return candidate
-    raise RefusedFile("It is in no format that can be read. The manual's page on formats lists those that can.")
+    raise RefusedFile("It is not plain text, and is in none of the formats that docs/inputs.md lists.")
 
 
 def read(form: Format, path: Path, context: ReadContext) -> Iterator[Piece]:

@@ -17,7 +17,8 @@ from pm25core.variables import VARIABLES
 
 NAME = "station table, wide"
 _HOUR = re.compile(r"(?:h|hr|hour)?[ _]?([01]?\d|2[0-4])(?::00(?::00)?|h|时|点)?", re.I)
-_DATE = re.compile(r"\d{1,4}[-/.年 ]+\w{1,9}[-/.月 ]+\d{1,4}|(19|20)\d{6}|[a-z]{3,9} \d\d?,? \d{4}", re.I)
+# The last is a spreadsheet's day number.
+_DATE = re.compile(r"\d{1,4}[-/.年 ]+\w{1,9}[-/.月 ]+\d{1,4}|(19|20)\d{6}|[a-z]{3,9} \d\d?,? \d{4}|[3-5]\d{4}$", re.I)
 _OTHER_QUANTITY = re.compile(r"(pm_?10|pm_?1|so2|no2?|nox|o3|co|aqi|value|pm2_?5_(24h|aqi))(_|$)")
 _SUMMARY = {"mean", "average", "avg", "total", "max", "min", "count", "平均", "均值", "平均值", "日均值", "合计"}
 _REMARKS = {"note", "notes", "remark", "remarks", "comment", "comments", "备注", "序号"}

@@ -39,7 +39,9 @@ def load_cells(path: Path) -> pd.DataFrame:
 
 
 def load_text(path: Path) -> str:
-    decoded = charset_normalizer.from_bytes(load_bytes(path), cp_isolation=_ENCODINGS, threshold=1).best()
+    possible = charset_normalizer.from_bytes(load_bytes(path), cp_isolation=_ENCODINGS, threshold=1)
+    # The library ranks by likeness to prose, which a table of numbers has in no encoding; valid UTF-8 is no accident.
+    decoded = max(possible, key=lambda match: "utf_8" in match.could_be_from_charset, default=None)
     if decoded is None:
         raise RefusedFile("It is not text in a known encoding. Save it as CSV in UTF-8.")
     return str(decoded)

@@ -21,6 +21,8 @@ def spellings(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
 def _numeric_spellings(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     codes, texts = spellings(column)
     texts = texts.str.normalize("NFKC").str.replace("−", "-").str.replace(r"^'|^=\"|\"$", "", regex=True)
+    # Spreadsheets' accounting formats write −2.5 as (2.5) or 2.5-.
+    texts = texts.str.replace(r"^\((\d[\d.,]*)\)$|^(\d[\d.,]*)-$", r"-\1\2", regex=True)
     return codes, texts.str.replace(r"(?<=\d)[ '’](?=\d{3}(?!\d))", "", regex=True)
 
 

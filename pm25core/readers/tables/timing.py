@@ -29,9 +29,11 @@ def local_days(utc: pd.Series, timezone: str) -> pd.Series:
 
 
 def instants(columns: dict[str, pd.Series], context: ReadContext, clock_rule: ClockRule) -> np.ndarray:
-    """Exact times in UTC; NaT for a row without a date or a clock time."""
+    """Exact times in UTC; NaT for a row without a date, and throughout a table without clock times."""
     stamps = _stamps(columns, context.options.date_order, clock_rule.usual_order)
-    clock = pd.DatetimeIndex(stamps.days) + pd.to_timedelta(stamps.seconds, unit="s")
+    # Among times, a spreadsheet writes midnight as a plain date.
+    seconds = np.nan_to_num(stamps.seconds) if (stamps.seconds > 0).any() else stamps.seconds
+    clock = pd.DatetimeIndex(stamps.days) + pd.to_timedelta(seconds, unit="s")
     offsets = np.where(np.isnan(stamps.offsets), clock_rule.utc_offset_hours * 3600, stamps.offsets)
     local = clock.tz_localize(context.timezone, ambiguous="NaT", nonexistent="NaT").tz_convert(None)
     return local.where(np.isnan(offsets), clock - pd.to_timedelta(offsets, unit="s")).to_numpy()[stamps.codes]
