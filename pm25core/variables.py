@@ -57,6 +57,7 @@ _CONCENTRATION = _same(
     "ug/m3", "ugm-3", "微克/立方米", "ug/m3lc", "micrograms/cubicmeterlc"
 ) | {
     "mg/m3": (1e3, 0), "mgm-3": (1e3, 0), "毫克/立方米": (1e3, 0), "kg/m3": (1e9, 0), "kgm-3": (1e9, 0),
+    "ng/m3": (1e-3, 0),
 }  # fmt: skip
 _RAIN = _same("mm/day", "mm/d", "mmday-1", "mmd-1", "mm") | {
     "mm/h": (24, 0), "mm/hr": (24, 0), "mmh-1": (24, 0), "kgm-2s-1": (86400, 0), "kg/m2/s": (86400, 0),
@@ -78,20 +79,22 @@ VARIABLES = {
             ("blh", "hpbl", "atmosphere_boundary_layer_thickness"), _LENGTH,
         ),
         Variable(
-            "rh", "%", "weather", 0, 105, ("relative_humidity", "humidity", "湿度", "相对湿度"), ("r2",),
-            _same("%", "percent", "pct") | dict.fromkeys(("1", "fraction", "0-1"), (100.0, 0.0)),
+            "rh", "%", "weather", 0, 105, ("relative_humidity", "humidity", "湿度", "相对湿度", "平均相对湿度"),
+            ("r2",), _same("%", "percent", "pct") | dict.fromkeys(("1", "fraction", "0-1"), (100.0, 0.0)),
         ),
         Variable(
-            "temp", "°C", "weather", -90, 60, ("temperature", "air_temperature", "温度", "气温"),
+            "temp", "°C", "weather", -90, 60, ("temperature", "air_temperature", "温度", "气温", "平均气温"),
             ("t2m", "t2", "tas"), _TEMPERATURE,
         ),
-        Variable("wind", "m/s", "weather", 0, 100, ("wind_speed", "风速"), ("si10", "ws"), _SPEED),
+        Variable("wind", "m/s", "weather", 0, 100, ("wind_speed", "风速", "平均风速"), ("si10", "ws"), _SPEED),
         Variable("wind_u", "m/s", "weather", -100, 100, ("eastward_wind",), ("u10", "u10m"), _SPEED),
         Variable("wind_v", "m/s", "weather", -100, 100, ("northward_wind",), ("v10", "v10m"), _SPEED),
         Variable(
-            "pressure", "hPa", "weather", 300, 1100, ("surface_pressure", "气压"),
+            "pressure", "hPa", "weather", 300, 1100,
+            ("surface_pressure", "气压", "平均气压", "本站气压", "平均本站气压"),
             ("sp", "ps", "psfc", "surface_air_pressure"),
-            _same("hpa", "mb", "mbar", "millibar", "millibars") | {"pa": (0.01, 0), "kpa": (10, 0)},
+            _same("hpa", "mb", "mbar", "millibar", "millibars")
+            | {"pa": (0.01, 0), "kpa": (10, 0), "inhg": (33.8639, 0)},
         ),
         Variable(
             "precip", "mm/day", "weather", -0.01, 5000, ("precipitation", "rainfall", "降水", "降水量"),
@@ -102,7 +105,9 @@ VARIABLES = {
             "elevation", "m", "static", -500, 9000, ("altitude", "海拔"),
             ("dem", "srtm", "surface_altitude"), _LENGTH,
         ),
-        Variable("population", "people/km²", "static", 0, 1e7, ("人口",), ("pop", "ppp", "population_density")),
+        Variable(
+            "population", "people/km²", "static", 0, 1e7, ("人口",), ("pop", "ppp", "population_density", "人口密度")
+        ),
         Variable("forest_cover", "", "static", 0, 100),
         Variable("urban_cover", "", "static", 0, 100),
         Variable(

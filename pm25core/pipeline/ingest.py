@@ -20,6 +20,7 @@ from pm25core.readers.shapes import ReadContext, ReadOptions
 from pm25core.store import ledger
 from pm25core.store.database import transaction
 from pm25core.store.layout import INBOX
+from pm25core.store.withdrawal import withdraw_misreadings
 
 
 @dataclass
@@ -118,6 +119,7 @@ class _Intake:
         )
         try:
             with transaction(db), closing(read_file(path, context)) as pieces:
+                withdraw_misreadings(db, where, sha256, self._options.variable)
                 contents, days = store_pieces(workspace, pieces, file_id, where, context)
                 found = {"format": context.format_name, "contents": contents, "screened": context.screened}
                 ledger.record_file(

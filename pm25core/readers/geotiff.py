@@ -53,6 +53,7 @@ def read(path: Path, context: ReadContext) -> Iterator[Raster | SceneInput]:
         bands = dict.fromkeys(flags, export.variable) if export and flags else _band_names(path, labels, context)
         if (window := window_to_read(whole, context)) is None:
             return
+        called = f"{path.stem} {wanted or ''}"
         grid, part = whole.crop(window), Window.from_slices(*window)
         for band, name in bands.items():
             day, time = when_in(labels[band - 1])
@@ -62,7 +63,7 @@ def read(path: Path, context: ReadContext) -> Iterator[Raster | SceneInput]:
             unit = file.units[band - 1] or file.tags(band).get("units") or file.tags().get("units")
             values = stored_values(name, _decoded(file, band, part, name, export, context), unit, context)
             if name == "population":
-                values = as_density(values, grid, context.options.unit or unit)
+                values = as_density(values, grid, context.options.unit or unit, f"{called} {labels[band - 1]}")
             raster = Raster(name, values, grid, day, time, source=sensor_in(path.stem))
             words = file.read(flags[band], window=part) if flags.get(band) else None
             yield _as_product(raster, export, words, path) if export else raster

@@ -57,7 +57,8 @@ class Cut:
             require_time(name, bool(day or time))
             values = stored_values(name, step, unit, self.context)
             if name == "population":
-                values = as_density(values, self.grid, self.context.options.unit or unit)
+                names = f"{self.path.stem} {field.name} {self.context.options.variable or ''}"
+                values = as_density(values, self.grid, self.context.options.unit or unit, names)
             yield Raster(name, values, self.grid, day, time, source=source)
 
 

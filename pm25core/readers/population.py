@@ -1,15 +1,20 @@
 """Population grids count people per cell; as a density they can be regridded without changing totals."""
 
+import re
+
 import numpy as np
 from pyproj import CRS, Geod
 
 from pm25core.grid import WGS84, Grid, transformer
-from pm25core.variables import unit_key
+from pm25core.variables import name_key, unit_key
+
+# WorldPop calls its densities `pd`.
+_DENSITY = re.compile(r"dens|密度|(^|_)pd(_|$)|per_(sq_)?km")
 
 
-def as_density(values: np.ndarray, grid: Grid, unit: str | None) -> np.ndarray:
-    """People per km². Values are counts unless their unit is already per km²."""
-    if unit and "km" in unit_key(unit):
+def as_density(values: np.ndarray, grid: Grid, unit: str | None, names: str) -> np.ndarray:
+    """People per km². Values are counts unless their unit, or else the names of file and band, say per km²."""
+    if "km" in unit_key(unit or "") or (_DENSITY.search(name_key(names)) and not re.search("cell|pixel", unit or "")):
         return values
     return (values / _cell_areas_km2(grid)).astype(np.float32)
 

@@ -36,7 +36,7 @@ def save_twins(db: Database, sites: dict[str, str]) -> bool:
     with transaction(db):
         db.execute("DELETE FROM twins")
         append(db, "twins", pd.DataFrame({"station_id": list(sites), "site_id": list(sites.values())}))
-        _refresh_station_days(db, {"first": date.min, "last": date.max})
+        refresh_station_days(db, {"first": date.min, "last": date.max})
     return True
 
 
@@ -82,7 +82,7 @@ def save_readings(db: Database, table: pd.DataFrame, feed: int, file_id: int, fi
                     SELECT station_id, day, time, ?, c{number}, ? FROM {_INCOMING} WHERE c{number} IS NOT NULL""",
                 [name, file_id],
             )
-    _refresh_station_days(db, span)
+    refresh_station_days(db, span)
 
 
 def _withdraw_earlier_versions(db: Database, file_id: int, name: str, span: dict[str, date]) -> None:
@@ -113,7 +113,7 @@ def _withdraw_earlier_versions(db: Database, file_id: int, name: str, span: dict
         db.execute(f"DELETE FROM {table} old WHERE {during}", bounds | {"files": [row[0] for row in versions]})
 
 
-def _refresh_station_days(db: Database, span: dict[str, date]) -> None:
+def refresh_station_days(db: Database, span: dict[str, date]) -> None:
     """A daily mean that was given as such outranks the mean of the hours."""
     db.execute("DELETE FROM station_days WHERE day BETWEEN $first AND $last", span)
     # Rounded, because a parallel sum's last digits vary, and they would change the fingerprints of maps.

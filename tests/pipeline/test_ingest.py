@@ -44,6 +44,15 @@ def test_a_corrected_file_replaces_and_withdraws_values(workspace, tmp_path):
     assert stored(workspace) == [("A", 1, 11), ("A", 3, 31)]
 
 
+def test_a_file_read_again_with_other_options_leaves_nothing_of_the_first_reading(workspace, tmp_path):
+    (tmp_path / "a.csv").write_text("station_id,lon,lat,date,pm25\nA,116.2,35.2,02/03/2020,10\n")
+    grid = write_tif(tmp_path / "aod.tif", np.full((30, 40), 0.9, "float32"))
+    for order, day in (("mdy", "2020-02-03"), ("dmy", "2020-03-02")):
+        ok("ingest", workspace, tmp_path / "a.csv", grid, "--date-order", order, "--date", day)
+    assert stored(workspace) == [("A", 2, 10)]
+    assert query(workspace, "SELECT day(day) FROM layers") == [(2,)]
+
+
 def test_a_name_reused_for_other_days_or_stations_loses_nothing(workspace, tmp_path):
     for rows in ([("A", 1, 10)], [("A", 2, 20)], [("B", 1, 1), ("B", 2, 2)]):
         ok("ingest", workspace, write_readings(tmp_path / "latest.csv", rows))

@@ -48,6 +48,12 @@ def test_the_boundary_files_population_serves_until_a_raster_does(tmp_path):
     np.testing.assert_allclose(matched(workspace)["population"], 70, 1e-5)
 
 
+@pytest.mark.parametrize("name", ["gpw_v4_population_density_2020.tif", "人口密度.tif"])
+def test_a_raster_named_as_a_density_is_not_taken_for_counts(workspace, tmp_path, name):
+    rows = matched(workspace, write_tif(tmp_path / name, np.full((30, 40), 70.0)))
+    np.testing.assert_allclose(rows["population"], 70, 1e-5)
+
+
 def test_land_cover_becomes_shares_once_its_legend_is_known(workspace, tmp_path):
     classes = np.resize(np.array([10, 10, 50, 40, 0], "uint8"), (401, 801))
     path = write_tif(tmp_path / "landcover.tif", classes, step=0.0025)

@@ -30,6 +30,11 @@ DAILY = [("A", "01", 10), ("A", "02", 11), ("B", "01", 20)]
         "date,A,B,mean\n2020-03-01,10,20,15\n2020-03-02,11,,11\n",
         "PM2.5, March\n日期;A (mg/m3);B (mg/m3)\n2020年3月1日;0,01;0,02\n2020年3月2日;0,011;-\n",
         "station,lon,lat,2020-03-01,2020/3/2\nA,116,35,10,11\nB,117,35,20,\n",
+        "station,lon,lat,43891,43892\nA,116,35,10,11\nB,117,35,20,\n",
+        "date,A_PM2.5,A_PM10,B_PM2.5,B_flag\n2020-03-01,10,80,20,0\n2020-03-02,11,90,,1\n",
+        "监测站点,日期,PM2.5日均浓度(μg/m³)\nA,2020-03-01,10\nA,2020-03-02,11\nB,2020-03-01,20\n",
+        'Site No,Date,PM2.5 (AQI),"Mean PM 2.5 (24 h, mg/m3)"\nA,2020-03-01,52,0.01\nA,2020-03-02,55,0.011\n'
+        "B,2020-03-01,71,0.02\n",
         "site,date,pollutant,value,unit\nA,2020-03-01,PM2.5,10,µg/m³\nA,2020-03-01,PM10,99,µg/m³\n"
         "A,2020-03-02,pm25,0.011,mg/m3\nB,2020-03-01,PM2.5,20,ug/m3\n",
         "station,date,pm25,flag\nA,2020-03-01,10,ok\nA,2020-03-02,11,\nB,2020-03-01,20,有效\nB,2020-03-02,5,Invalid\n",
@@ -43,6 +48,48 @@ def test_layouts_of_an_offices_table(tmp_path, text):
 def test_a_column_for_each_hour_numbered_from_one_ends_its_hour(tmp_path):
     text = "station,date," + ",".join(f"H{hour:02d}" for hour in range(1, 25)) + "\nA,2020-03-02,1" + "," * 23 + "24\n"
     assert read_rows(tmp_path, text)[0] == [("A", "01 16", 1), ("A", "02 15", 24)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "second"),
+    [
+        ("time", "08:00-09:00", "09:00 – 10:00"),
+        ("time", "2020-03-01 08:00~08:59", "2020-03-01 09:00~09:59"),
+        ("time", "2020-02-29 19:00-05:00", "2020-02-29 20:00-05:00"),
+        ("hour", "0800", "900"),
+        ("Hour Ending", "9", "10"),
+        ("time (hour ending)", "09:00", "10:00"),
+    ],
+)
+def test_spellings_of_two_hours(tmp_path, heading, first, second):
+    text = f"station,date,{heading},pm25\nA,2020-03-01,{first},10\nA,2020-03-01,{second},20\n"
+    assert read_rows(tmp_path, text)[0] == [("A", "01 00", 10), ("A", "01 01", 20)]
+
+
+def test_hours_that_cannot_be_read_do_not_pass_for_a_daily_mean(tmp_path):
+    with pytest.raises(RefusedFile, match="The hour 'noon'"):
+        read_rows(tmp_path, "station,date,hour,pm25\nA,2020-03-01,noon,10\nA,2020-03-01,dusk,20\n")
+
+
+@pytest.mark.parametrize(
+    "spelled", ["-84.5", "−84,5", "(84.5)", "84.5-", "84.5°w", "W 84°30'", "西经84度29分60秒", "84°30′00″W"]
+)
+def test_spellings_of_a_longitude(tmp_path, spelled):
+    (tmp_path / "list.csv").write_text(f"station;lon;lat\nA;{spelled};33.7N\n", encoding="utf-8")
+    (piece,), _ = read_file(tmp_path / "list.csv")
+    assert piece.table[["lon", "lat"]].iloc[0].tolist() == pytest.approx([-84.5, 33.7])
+
+
+def test_utf8_is_not_taken_for_chinese_among_many_numbers(tmp_path):
+    text = "station,date,pm25" + "".join(f",c{n}" for n in range(40)) + "\nCafé Vîvü,2020-03-01,10" + ",-999.000" * 40
+    assert read_rows(tmp_path, text)[0] == [("Café Vîvü", "01", 10)]
+
+
+def test_a_covariate_in_the_wrong_scale_is_left_out_whole_with_the_cause(tmp_path):
+    rows = "".join(f"A,2020-03-0{day},10,{aod}\n" for day, aod in enumerate((5, 340, 350), start=1))
+    (tmp_path / "table.csv").write_text("station,date,pm25,aod\n" + rows)
+    (_, readings), screened = read_file(tmp_path / "table.csv")
+    assert readings.covariates == [] and "'aod' runs from 5 to 350" in next(iter(screened))
 
 
 def test_columns_of_other_pollutants_are_not_taken_for_stations(tmp_path):

@@ -30,5 +30,5 @@ def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
     if hours.empty:
         context.count("file without PM2.5")
         return
-    stations = {at: cells.columns[at].strip() for at, name in enumerate(names) if name and name not in _LEADING}
+    stations = {at: cells.columns[at].strip().upper() for at, name in enumerate(names) if name and name not in _LEADING}
     yield from read_rows(stacked(hours, "station_id", stations), context, Feed.REAL_TIME, _CLOCK)

@@ -5,8 +5,9 @@ import pandas as pd
 
 from pm25core.errors import RefusedFile
 from pm25core.readers.shapes import ReadContext, StationList
+from pm25core.readers.tables.headings import Heading
 from pm25core.readers.tables.numbers import spellings
-from pm25core.variables import VARIABLES, is_missing_code
+from pm25core.variables import VARIABLES, Variable, is_missing_code
 
 # Positions of one station that differ by less than this, about 2 km, are the same place rounded differently.
 _SAME_PLACE_DEGREES = 0.02
@@ -29,12 +30,30 @@ def screen_values(name: str, values: np.ndarray, unit: str | None, context: Read
     values = np.where(codes, np.nan, values)
     if variable is None:
         return values
-    # Brackets in a heading hold remarks as often as units, so only a known unit converts.
-    scale, offset = (variable.conversion_from(unit) if unit else None) or (1, 0)
-    values = values * scale + offset
+    values = _converted(variable, values, unit)
     impossible = ~np.isnan(values) & ~variable.possible(values)
     context.count(f"{name}: impossible value", impossible.sum())
     return np.where(impossible, np.nan, values)
+
+
+def wrong_unit(heading: Heading, given: np.ndarray, context: ReadContext) -> str | None:
+    """The cause and the remedy, where most of a column's values cannot be what its heading says."""
+    variable = VARIABLES.get(heading.name)
+    present = given[np.isfinite(given) & ~is_missing_code(given) & (given != context.options.fill)]
+    if variable is None or variable.possible(_converted(variable, present, heading.unit)).sum() >= len(present) / 2:
+        return None
+    remedy = "State its unit in the heading, like temp (K) or pressure (Pa)" if variable.conversions else "Scale it"
+    return (
+        f"Column '{heading.text}' runs from {present.min():.6g} to {present.max():.6g}, but {variable.name} lies "
+        f"between {variable.low:g} and {f'{variable.high:g} {variable.unit}'.strip()}. {remedy}, or give the "
+        "missing-value code with --fill."
+    )
+
+
+def _converted(variable: Variable, values: np.ndarray, unit: str | None) -> np.ndarray:
+    """Brackets in a heading hold remarks as often as units, so only a known unit converts."""
+    scale, offset = (variable.conversion_from(unit) if unit else None) or (1, 0)
+    return values * scale + offset
 
 
 def _lone_codes(values: np.ndarray, known_codes: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pm25core.errors import NotATable, RefusedFile
 from pm25core.readers.gridded import RESERVED_NAMES
-from pm25core.readers.ground.screening import flagged_invalid, one_row_a_time, place_stations, screen_values
+from pm25core.readers.ground.screening import flagged_invalid, one_row_a_time, place_stations, screen_values, wrong_unit
 from pm25core.readers.shapes import Feed, ReadContext, Readings, StationList
 from pm25core.readers.tables.columns import by_meaning, clock_of, identity_of, table_mark
 from pm25core.readers.tables.headings import ROLES, Heading
@@ -93,7 +93,10 @@ def _measurements(
         if name == "pm25" and unreadable.sum() > numbers:
             line, text = next(columns[name][unreadable].items())
             raise RefusedFile(f"Column '{headings[name].text}' must hold numbers; line {line} has '{text}'.")
-        if name in VARIABLES or numbers > unreadable.sum():
+        if name != "pm25" and (cause := wrong_unit(headings[name], values, context)):
+            # The readings are sound without it, and its few possible values would be wrong ones.
+            context.count(f"{cause} It was left out")
+        elif name in VARIABLES or numbers > unreadable.sum():
             context.count(f"{name}: not a number", unreadable.sum())
             unit = (name == "pm25" and context.options.unit) or headings[name].unit
             measured[name] = screen_values(name, values, unit, context)

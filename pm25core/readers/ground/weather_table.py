@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.errors import RefusedFile
-from pm25core.readers.ground.screening import one_row_a_time, screen_values
+from pm25core.readers.ground.screening import one_row_a_time, screen_values, wrong_unit
 from pm25core.readers.ground.station_table import placed_rows
 from pm25core.readers.shapes import Piece, PointWeather, ReadContext
 from pm25core.readers.tables.columns import by_meaning, clock_of, meanings, table_mark
@@ -15,7 +15,7 @@ from pm25core.readers.tables.headings import ROLES, Heading
 from pm25core.readers.tables.numbers import parse_numbers
 from pm25core.readers.tables.timing import days_and_hours
 from pm25core.readers.weather.points import with_derived
-from pm25core.variables import VARIABLES, is_missing_code, unit_key
+from pm25core.variables import VARIABLES, unit_key
 
 NAME = "weather-station table"
 _WEATHER = {name for name, variable in VARIABLES.items() if variable.kind == "weather"} | {"dew_point"}
@@ -25,7 +25,7 @@ _DEPTHS = ("mm", "in", "inch")
 
 def matches(cells: pd.DataFrame, path: Path, context: ReadContext) -> bool:
     found = meanings(cells)
-    # A heading such as `pm25_conc` means a monitors' table with a misnamed column, which must not pass unnoticed.
+    # A heading such as `pm25_raw` means a monitors' table with a misnamed column, which must not pass unnoticed.
     particles = any(name.startswith(("pm25", "pm2_5")) for name in found)
     return not particles and all(
         found & wanted for wanted in (_WEATHER, {"date", "time"}, {"station_id", "name", "lon"})
@@ -44,7 +44,7 @@ def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
     step_hours = _step_hours(table)
     for name, column in columns.items():
         if name in _WEATHER:
-            table[name] = _values(headings[name], parse_numbers(column, mark)[0], step_hours, context)
+            table[name] = _values(headings[name], column, mark, step_hours, context)
         elif name in _DIRECTIONS:
             table["wind_direction"] = parse_numbers(column, mark)[0]
         elif name not in ROLES:
@@ -69,15 +69,13 @@ def _step_hours(table: pd.DataFrame) -> float:
     return float(min(gaps[gaps > 0].mode().min(), 24)) if (gaps > 0).any() else 1
 
 
-def _values(heading: Heading, given: np.ndarray, step_hours: float, context: ReadContext) -> np.ndarray:
-    variable = VARIABLES[heading.name]
+def _values(
+    heading: Heading, column: pd.Series, mark: str | None, step_hours: float, context: ReadContext
+) -> np.ndarray:
+    variable, (given, unreadable) = VARIABLES[heading.name], parse_numbers(column, mark)
+    if cause := wrong_unit(heading, given, context):
+        raise RefusedFile(cause)
+    context.count(f"{heading.name}: not a number", unreadable.sum())
     values = screen_values(heading.name, given, heading.unit, context)
-    present = ~np.isnan(given) & ~is_missing_code(given) & (given != context.options.fill)
-    if np.isnan(values[present]).sum() > present.sum() / 2:
-        raise RefusedFile(
-            f"Column '{heading.text}' runs from {given[present].min():.5g} to {given[present].max():.5g}, but "
-            f"{variable.name} lies between {variable.low:g} and {variable.high:g} {variable.unit}. State its unit in "
-            "the heading, like temp (K) or pressure (Pa), or the missing-value code with --fill."
-        )
     is_depth = not heading.unit or unit_key(heading.unit) in _DEPTHS or not variable.conversion_from(heading.unit)
     return values * 24 / step_hours if variable.name == "precip" and is_depth else values

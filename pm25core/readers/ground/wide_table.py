@@ -58,15 +58,17 @@ def _spread(cells: pd.DataFrame) -> tuple[str, dict[int, str]]:
     }  # fmt: skip
     dated = not found.isdisjoint(CLOCK_ROLES)
     if found.isdisjoint({"station_id", "name", "lon", "lat"}):
-        return "station_id", {at: _station_in(text) for at, text in free.items() if dated}
+        # Where headings name the pollutant, the other columns hold something else.
+        free = {at: text for at, text in free.items() if _PM25_IN_HEADING.search(_without_unit(text))} or free
+        return "station_id", {at: _PM25_IN_HEADING.sub("", _without_unit(text)) for at, text in free.items() if dated}
     if not dated:
         return "date", {at: text for at, text in free.items() if _DATE.match(text)}
     hours = {at: hour[1] for at, text in free.items() if (hour := _HOUR.fullmatch(text))}
     return "hour", hours if len(hours) > 1 else {}
 
 
-def _station_in(text: str) -> str:
+def _without_unit(text: str) -> str:
     unit = parse_heading(text).unit
     if unit and VARIABLES["pm25"].conversion_from(unit):
-        text = re.sub(r"\s*[(\[（][^(\[（]*$", "", text)
-    return _PM25_IN_HEADING.sub("", text)
+        return re.sub(r"\s*[(\[（][^(\[（]*$", "", text)
+    return text

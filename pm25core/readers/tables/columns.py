@@ -7,7 +7,7 @@ import pandas as pd
 
 from pm25core.errors import RefusedFile
 from pm25core.readers.tables.headings import ROLES, Heading, parse_heading
-from pm25core.readers.tables.numbers import decimal_mark, parse_numbers, spellings
+from pm25core.readers.tables.numbers import decimal_mark, parse_degrees, spellings
 from pm25core.readers.tables.timing import CLOCK_ROLES, ClockRule
 
 
@@ -22,10 +22,10 @@ def table_mark(columns: dict[str, pd.Series]) -> str | None:
 def clock_of(
     headings: dict[str, Heading], columns: dict[str, pd.Series], rule: ClockRule | None = None
 ) -> tuple[dict[str, pd.Series], ClockRule]:
-    """The columns that tell the time, and the rule with any zone that their headings name."""
+    """The columns that tell the time, and the rule with what their headings say about it."""
     clocks = {role: columns[role] for role in CLOCK_ROLES if role in columns}
     named = [offset for role in clocks if (offset := headings[role].utc_offset_hours) is not None]
-    rule = rule or ClockRule()
+    rule = rule or ClockRule(hour_ending=any(headings[role].ends_hour for role in clocks) or None)
     return clocks, replace(rule, utc_offset_hours=named[0]) if named else rule
 
 
@@ -59,20 +59,10 @@ def identity_of(columns: dict[str, pd.Series]) -> pd.DataFrame:
     count = len(next(iter(columns.values())))
     absent = pd.Categorical.from_codes(np.full(count, -1, np.int8), pd.Index([], dtype="str"))
     labels = {role: _texts(columns[role]) if role in columns else absent for role in ("station_id", "name", "city")}
-    # No coordinate is in the thousands, so 116.366 and 116,366 can only be decimals.
     position = {
-        role: parse_numbers(_with_points(columns[role]), ".")[0] if role in columns else np.full(count, np.nan)
-        for role in ("lon", "lat")
+        role: parse_degrees(columns[role]) if role in columns else np.full(count, np.nan) for role in ("lon", "lat")
     }
     if "station_id" not in columns:
         lon, lat = (pd.Series(values).round(4).astype("str") for values in position.values())
         labels["station_id"] = labels["name"] if "name" in columns else pd.Categorical(lon + " " + lat)
     return pd.DataFrame(labels | position, copy=False)
-
-
-def _with_points(column: pd.Series) -> pd.Series:
-    return (
-        column
-        if pd.api.types.is_numeric_dtype(column)
-        else column.map(lambda text: str(text).replace(",", "."), na_action="ignore")
-    )

@@ -41,12 +41,17 @@ def parse_stamps(column: pd.Series, order: str | None, usual_order: str | None =
     understood = [int((~np.isnat(days)).sum()) for days in readings]
     if len(readings) == 2 and not usual_order:
         _refuse_doubt(column, date_texts, date_codes[codes], *readings)
-    return Stamps(
-        codes,
-        readings[int(np.argmax(understood))][date_codes],
-        np.array([part[1] for part in parts]),
-        np.array([part[2] for part in parts]),
-    )
+    seconds, offsets = np.array([part[1:] for part in parts]).T
+    if _are_ranges(seconds, offsets, dated=any(understood)):
+        offsets = np.full(len(offsets), np.nan)
+    return Stamps(codes, readings[int(np.argmax(understood))][date_codes], seconds, offsets)
+
+
+def _are_ranges(seconds: np.ndarray, offsets: np.ndarray, dated: bool) -> bool:
+    """04:00-05:00 is an hour, not a time five hours behind UTC, if the other times are followed by their next too."""
+    timed = ~np.isnan(seconds)
+    an_hour_on = np.isin((-offsets - seconds)[timed] % 86400, (3540, 3600))
+    return bool(an_hour_on.all()) and (len(set(seconds[timed])) > 1 or not dated)
 
 
 def _refuse_doubt(
@@ -72,6 +77,7 @@ def _refuse_doubt(
 
 def _split_clock(text: str) -> tuple[str, float, float]:
     """The date's text, seconds since midnight, and the zone's offset."""
+    text = re.sub(r"(?<=:\d\d) ?[-–—~] ?(?=\d\d?:\d\d$)", "-", text)
     if compact := re.fullmatch(r"((?:19|20)\d{6})[T ]?(\d\d)(\d\d)?(\d\d)?(Z)?", text):
         text = f"{compact[1]} {compact[2]}:{compact[3] or '00'}:{compact[4] or '00'}{compact[5] or ''}"
     elif hour_alone := re.fullmatch(r"(\d{4}[-/]\d\d?[-/]\d\d?)[T ](\d\d?)", text):

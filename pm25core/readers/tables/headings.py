@@ -11,17 +11,22 @@ from pm25core.variables import VARIABLES, canonical_name, name_key
 ROLES = {
     "station_id": (
         "station_id", "stationid", "site_id", "siteid", "station_code", "site_code", "monitor_id", "location_id",
-        "监测点编码", "站点编码", "站点编号", "站号", "点位编码", "区站号",
-        "code", "station", "site", "monitor", "站点", "监测点", "id",
+        "station_no", "station_number", "site_no", "site_number",
+        "监测点编码", "站点编码", "站点编号", "站点代码", "站号", "点位编码", "点位编号", "点位代码", "区站号",
+        "code", "station", "site", "monitor", "站点", "监测点", "监测站点", "监测站", "点位", "id",
     ),
-    "name": ("name", "station_name", "site_name", "监测点名称", "站点名称", "站名", "点位名称", "location"),
-    "city": ("city", "city_name", "城市"),
+    "name": (
+        "name", "station_name", "site_name", "monitor_name", "监测点名称", "站点名称", "站名", "点位名称", "测点名称",
+        "location",
+    ),
+    "city": ("city", "city_name", "城市", "城市名称"),
     "lon": ("lon", "longitude", "lng", "long", "site_longitude", "经度"),
     "lat": ("lat", "latitude", "site_latitude", "纬度"),
     "date": ("date", "day", "date_local", "local_date", "sample_date", "日期", "监测日期", "日"),
     "time": (
         "time", "datetime", "date_time", "timestamp", "time_local", "local_time", "datetime_local",
-        "time_utc", "datetime_utc", "utc", "时间", "监测时间", "日期时间", "观测时间",
+        "time_utc", "datetime_utc", "utc", "start_time", "hour_beginning", "hour_ending",
+        "时间", "监测时间", "日期时间", "观测时间", "数据时间",
     ),
     "hour": ("hour", "hr", "小时", "时"),
     "year": ("year", "年"),
@@ -35,7 +40,11 @@ ROLES = {
 }  # fmt: skip
 _ROLE_OF = {word: role for role, words in ROLES.items() for word in words}
 _BRACKETED = re.compile(r"(.+?)\s*[(\[](.*)[)\]]\s*", re.S)
-_TRAILING_UNIT = re.compile(r"(pm[\s_]?2[._]?5)[\s_,/]+([uμm]g.*)", re.I)
+_TRAILING_UNIT = re.compile(r"(pm[\s_]?2[._]?5)[\s_,/]+([uμmn]g.*)", re.I)
+_CONCENTRATION_UNIT = re.compile(r"[uμmn]g ?/ ?m\^?3", re.I)
+_NO_CONCENTRATION = re.compile(r"aqi|index|指数|\bpp[mb]", re.I)
+_MEAN = r"daily|hourly|mean|average|avg|mass|conc|concentration|value|日均|小时|平均|均值|实测|质量|浓度|值"
+_PM25_IN_WORDS = re.compile(rf"(?:(?:{_MEAN})_?)*(?:pm_?2_?5|细颗粒物)(?:_?(?:{_MEAN}))*")
 
 
 @dataclass(frozen=True)
@@ -50,8 +59,15 @@ class Heading:
 
     @property
     def preference(self) -> int:
+        """Of columns that mean the same, the lowest is read."""
+        if self.name == "pm25":
+            return int(re.search(_MEAN, name_key(self.text.partition("(")[0])) is not None)
         words = ROLES.get(self.name, ())
         return words.index(key) if (key := name_key(self.text)) in words else 0
+
+    @property
+    def ends_hour(self) -> bool:
+        return "hour_ending" in name_key(self.text)
 
     @property
     def utc_offset_hours(self) -> float | None:
@@ -65,5 +81,10 @@ def parse_heading(text: str) -> Heading:
     plain = unicodedata.normalize("NFKC", text).strip()
     parts = _BRACKETED.fullmatch(plain) or _TRAILING_UNIT.fullmatch(plain)
     label, unit = (parts[1], parts[2]) if parts else (plain, None)
-    name = canonical_name(label)
+    name = "pm25" if _PM25_IN_WORDS.fullmatch(name_key(label)) else canonical_name(label)
+    if name == "pm25" and unit:
+        if stated := _CONCENTRATION_UNIT.search(unit):
+            unit = stated[0]
+        elif _NO_CONCENTRATION.search(unit):
+            name = name_key(plain)
     return Heading(text.strip(), _ROLE_OF.get(name, name), unit)

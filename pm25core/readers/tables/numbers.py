@@ -1,5 +1,6 @@
 """Numbers from text, with a decimal point or a decimal comma."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,6 +10,10 @@ from pm25core.errors import RefusedFile
 
 _BLANKS = {"", "na", "n/a", "nan", "null", "none", "nil", "nd", "#n/a", "missing", "-", "--", "—", "–", ".", "/", "?"}
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
+_ANGLE = re.compile(
+    r"([-+NSEW]|[东西]经|[南北]纬)? ?(\d+\.?\d*)"
+    r"(?: ?[°度](?: ?(\d+\.?\d*) ?['′’分](?: ?(\d+\.?\d*) ?['′’”秒]*)?)?)? ?([NSEW])?"
+)
 
 
 def spellings(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
@@ -65,3 +70,18 @@ def parse_numbers(column: pd.Series, table_mark: str | None) -> tuple[np.ndarray
     values = pd.to_numeric(plain, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     unreadable = np.isnan(values) & ~texts.str.casefold().isin(_BLANKS).to_numpy()
     return values[codes], unreadable[codes]
+
+
+def parse_degrees(column: pd.Series) -> np.ndarray:
+    """Coordinates as plain numbers, or like 84.4°W and 116°24′30″E; NaN for anything else."""
+    if pd.api.types.is_numeric_dtype(column):
+        return parse_numbers(column, None)[0]
+    codes, texts = _numeric_spellings(column)
+    # No coordinate is in the thousands, so 116.366 and 116,366 can only be decimals.
+    texts = texts.str.replace(",", ".")
+    degrees = pd.to_numeric(texts, errors="coerce").to_numpy(dtype=float, na_value=np.nan, copy=True)
+    for at in np.flatnonzero(np.isnan(degrees)):
+        if angle := _ANGLE.fullmatch(texts[at].upper().replace('"', "")):
+            size = sum(float(part or 0) / 60**power for power, part in enumerate(angle.group(2, 3, 4)))
+            degrees[at] = -size if re.search("[-SW西南]", f"{angle[1] or ''}{angle[5] or ''}") else size
+    return degrees[codes]

@@ -108,13 +108,21 @@ def _stamps(columns: dict[str, pd.Series], order: str | None, usual_order: str |
     if hours is None:
         return days
     clock = parse_stamps(hours, order)
-    numbered = parse_numbers(spellings(hours)[1], ".")[0]
-    seconds = np.where(
-        np.isnan(clock.seconds), np.where((numbered >= 0) & (numbered <= 24), numbered * 3600, np.nan), clock.seconds
-    )
+    written = spellings(hours)[1]
+    seconds = np.where(np.isnan(clock.seconds), _numbered_seconds(written), clock.seconds)
+    if np.isnan(seconds).all() and (written != "").sum() > 1:
+        raise RefusedFile(f"The hour '{written[0]}' in column '{hours.name}' cannot be read. Write 13 or 13:00.")
     codes, pairs = pd.factorize(days.codes % len(days.days) * len(seconds) + clock.codes % len(seconds))
     day_of, clock_of = np.divmod(pairs, len(seconds))
     usable = ~np.isnan(seconds[clock_of]) | np.isnan(seconds).all()
     return Stamps(
         codes, np.where(usable, days.days[day_of], np.datetime64("NaT")), seconds[clock_of], clock.offsets[clock_of]
     )
+
+
+def _numbered_seconds(texts: pd.Series) -> np.ndarray:
+    """Of hours written as 0 to 24, or as 0000 to 2400."""
+    hours = parse_numbers(texts, ".")[0]
+    if (hours >= 100).sum() > ((hours > 0) & (hours <= 24)).sum():
+        hours = np.where(hours % 100 < 60, hours // 100 + hours % 100 / 60, np.nan)
+    return np.where((hours >= 0) & (hours <= 24), np.round(hours * 3600), np.nan)
