@@ -13,8 +13,9 @@ from pm25core.store import readings
 _SAME_SITE_KM = 0.15
 
 
-def store_stations(workspace: Workspace, stations: StationList) -> None:
-    readings.save_stations(workspace.db, _located(workspace, stations.table))
+def store_stations(workspace: Workspace, stations: StationList) -> int:
+    """Returns how many are new."""
+    return readings.save_stations(workspace.db, _located(workspace, stations.table))
 
 
 def store_readings(workspace: Workspace, piece: Readings, file_id: int, file_name: str) -> None:

@@ -62,9 +62,8 @@ class _FileStore:
 
     def add(self, piece: Piece) -> None:
         match piece:
-            case StationList(table):
-                store_stations(self._workspace, piece)
-                self.contents["stations"] += len(table)
+            case StationList():
+                self.contents["new stations"] += store_stations(self._workspace, piece)
             case Readings(table) if len(table):
                 store_readings(self._workspace, piece, self._file_id, self._name)
                 self._count_rows("readings", table["pm25"].count(), table["day"])

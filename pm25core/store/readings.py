@@ -12,17 +12,19 @@ _INCOMING = """(
 _VALID_DAY = "(hours IS NULL OR hours >= $hours)"
 
 
-def save_stations(db: Database, stations: pd.DataFrame) -> None:
-    """Newer names and positions win; a file that lacks them leaves the known ones alone."""
+def save_stations(db: Database, stations: pd.DataFrame) -> int:
+    """Newer names and positions win; a file that lacks them leaves the known ones alone. Returns how many are new."""
     placed = ", ".join(
         f"{column} = CASE WHEN excluded.lon IS NULL THEN stations.{column} ELSE excluded.{column} END"
         for column in ("lon", "lat", "cell", "x_km", "y_km", "city_id")
     )
     with visible(db, "listed", stations):
+        new = value(db, "SELECT count(*) FROM listed ANTI JOIN stations USING (station_id)")
         db.execute(f"""
             INSERT INTO stations BY NAME FROM listed ON CONFLICT DO UPDATE SET {placed},
                 name = coalesce(excluded.name, stations.name), city = coalesce(excluded.city, stations.city)
         """)
+    return int(new)
 
 
 def load_stations(db: Database) -> pd.DataFrame:

@@ -1,12 +1,15 @@
 from datetime import datetime
+from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pm25core.retrieval.sara import Observed, cos_scattering_angle, retrieve, top_reflectance
-from tests.support.reading import matched
+from pm25core.retrieval.swath import assemble
+from tests.support.reading import matched, read_file
 from tests.support.region import make_workspace, ok, query, towns
 from tests.support.satellite import tile, write_hdf4
 from tests.support.shared import shared
@@ -76,12 +79,27 @@ def test_a_built_scene_is_calibrated_masked_and_checked_elsewhere(workspace, tmp
     np.testing.assert_allclose(rows["aod"], haze(rows["lon"]).mask(rows.index.isin([3, 4])), atol=0.005)
     assert query(workspace, "SELECT site, asymmetry FROM sara_scenes") == [("Middle", pytest.approx(0.35, abs=0.005))]
     assert query(workspace, "SELECT site, satellite FROM aod_matches") == [("Edge", pytest.approx(0.45, abs=0.02))]
+    ok("run", workspace)
+    assert query(workspace, "SELECT satellite_share FROM maps")[0][0] > 0.5
 
 
 def test_a_scene_that_cannot_be_calibrated_is_declined(workspace, tmp_path):
     files = *write_scene(tmp_path), write_photometers(tmp_path / "sun.csv", Middle=0.01)
     assert "SARA declined aqua 2020-03-01 05:30 UTC: at Middle, no asymmetry" in ok("ingest", workspace, *files).output
     assert query(workspace, "SELECT count(*) FROM layers") == [(0,)]
+
+
+def test_real_radiance_and_surface_reflectance_fall_on_the_same_pixels():
+    names = "modis_l1b/MYD02*", "modis_l1b/MYD03*", "modis_mod09ga/*.tif"
+    radiance, geometry, ground = (read_file(*shared("formats/samples").glob(name))[0][0] for name in names)
+    scene = assemble(radiance.fields, geometry.fields, [(ground.grid, ground.fields)])
+    top, surface = scene.spread(scene.pixels.top), scene.spread(scene.pixels.surface)
+    assert (top[530:532, 364:366].mean(), surface[530, 364]) == pytest.approx((0.08833, 0.0551), abs=1e-5)
+
+    def likeness(shift):
+        return pd.Series(top.ravel()).corr(pd.Series(np.roll(surface, shift, (0, 1)).ravel()))
+
+    assert max(product((-1, 0, 1), repeat=2), key=likeness) == (0, 0)
 
 
 def test_the_californian_scene_is_calibrated_at_one_site_and_reported_at_the_other(tmp_path):
@@ -93,7 +111,9 @@ def test_the_californian_scene_is_calibrated_at_one_site_and_reported_at_the_oth
     files = samples / "modis_l1b", *samples.glob("modis_mod09ga/MYD*"), *samples.glob("aeronet/*.lev15")
     ok("ingest", workspace, *files)
     ((site, measured, asymmetry),) = query(workspace, "SELECT site, photometer_aod, asymmetry FROM sara_scenes")
-    assert (site, measured, asymmetry) == ("CalTech", pytest.approx(0.0488, abs=0.002), pytest.approx(0.2, abs=0.1))
+    assert (site, measured) == ("CalTech", pytest.approx(0.0488, abs=0.002))
+    # The fit moves with the pixels that are averaged, but stays far below a measured asymmetry of about 0.7.
+    assert 0.2 < asymmetry < 0.4
     ((site, satellite, measured),) = query(workspace, "SELECT site, satellite, photometer FROM aod_matches")
     assert (site, measured) == ("UCSB", pytest.approx(0.2144, abs=0.01))
     assert satellite == pytest.approx(measured, abs=0.05 + 0.15 * measured)

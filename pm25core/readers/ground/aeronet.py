@@ -9,7 +9,7 @@ import pandas as pd
 from pm25core.errors import RefusedFile
 from pm25core.readers.ground.photometer_table import aod_at_550, photometry
 from pm25core.readers.shapes import Piece, ReadContext
-from pm25core.readers.tables.cells import by_key
+from pm25core.readers.tables.cells import by_key, keys_of
 from pm25core.readers.tables.numbers import parse_numbers
 from pm25core.readers.tables.timing import ClockRule, instants
 
@@ -25,7 +25,7 @@ _CLOUD_SCREENED = 1.5
 
 
 def matches(cells: pd.DataFrame, path: Path, context: ReadContext) -> bool:
-    return {_DATE, _TIME} <= set(by_key(cells[:0]).columns)
+    return {_DATE, _TIME} <= keys_of(cells)
 
 
 def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:

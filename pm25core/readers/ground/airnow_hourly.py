@@ -19,11 +19,12 @@ _COLUMNS = {
 
 
 def matches(cells: pd.DataFrame, path: Path, context: ReadContext) -> bool:
-    return {"aqsid", "validdate", "validtime", "pm25"} <= set(_run_together(cells[:0]).columns)
+    return {"aqsid", "validdate", "validtime", "pm25"} <= set(map(_run_together, cells.columns))
 
 
 def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
-    rows = _run_together(cells).reindex(columns=list(_COLUMNS)).rename(columns=_COLUMNS)
+    given = by_key(cells.rename(columns=_run_together))
+    rows = given.reindex(columns=list(_COLUMNS)).rename(columns=_COLUMNS)
     return read_hours(rows.dropna(subset="pm25"), context)
 
 
@@ -33,5 +34,5 @@ def read_hours(rows: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
     return read_by_unit(rows, context, Feed.REAL_TIME, US_HOURS)
 
 
-def _run_together(cells: pd.DataFrame) -> pd.DataFrame:
-    return by_key(cells.rename(columns=lambda text: name_key(text).replace("_", "")))
+def _run_together(heading: str) -> str:
+    return name_key(heading).replace("_", "")

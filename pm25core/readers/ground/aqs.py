@@ -8,7 +8,7 @@ import pandas as pd
 from pm25core.errors import RefusedFile
 from pm25core.readers.ground.parameter_rows import read_by_unit
 from pm25core.readers.shapes import Feed, Piece, ReadContext
-from pm25core.readers.tables.cells import by_key
+from pm25core.readers.tables.cells import by_key, keys_of
 from pm25core.readers.tables.numbers import parse_numbers
 from pm25core.readers.tables.timing import ClockRule
 
@@ -25,7 +25,7 @@ _COLUMNS = {
 
 
 def matches(cells: pd.DataFrame, path: Path, context: ReadContext) -> bool:
-    keys = set(by_key(cells[:0]).columns)
+    keys = keys_of(cells)
     return not keys.isdisjoint(_VALUES) and (_SITE_PARTS.keys() <= keys or "site_id" in keys)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pm25core.readers.ground.parameter_rows import is_pm25, read_by_unit
 from pm25core.readers.shapes import Feed, Piece, ReadContext
-from pm25core.readers.tables.cells import by_key
+from pm25core.readers.tables.cells import by_key, keys_of
 from pm25core.readers.tables.timing import ClockRule
 
 NAME = "OpenAQ archive"
@@ -18,7 +18,7 @@ _COLUMNS = {
 
 
 def matches(cells: pd.DataFrame, path: Path, context: ReadContext) -> bool:
-    return {"location_id", "sensors_id", "datetime", "parameter", "value"} <= set(by_key(cells[:0]).columns)
+    return {"location_id", "sensors_id", "datetime", "parameter", "value"} <= keys_of(cells)
 
 
 def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:

@@ -20,6 +20,7 @@ PARQUET, GZIP = b"PAR1", b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 100
+_MANY_COLUMNS = 300
 
 
 def load_cells(path: Path) -> pd.DataFrame:
@@ -57,6 +58,10 @@ def load_bytes(path: Path) -> bytes:
     return content
 
 
+def keys_of(cells: pd.DataFrame) -> set[str]:
+    return set(map(name_key, cells.columns))
+
+
 def by_key(cells: pd.DataFrame) -> pd.DataFrame:
     """Under headings without case or punctuation, so that `State Code` and `State.Code` are one."""
     keyed = cells.set_axis([name_key(text) for text in cells.columns], axis="columns")
@@ -70,11 +75,13 @@ def split_text(text: str) -> pd.DataFrame:
     stream.seek(sum(map(len, lines[:line_number])))
     # One spare column shows rows that have more fields than the header, which would shift their values.
     spare = len(headings)
+    # Text columns are compact, but each costs time; plain objects can share one array, which a copy makes.
+    dtype = "object" if spare > _MANY_COLUMNS else "str"
     try:
         table = pd.read_csv(
-            io.StringIO(separator * spare + "\n" + stream.read()), sep=separator, header=None, dtype="str",
+            io.StringIO(separator * spare + "\n" + stream.read()), sep=separator, header=None, dtype=dtype,
             keep_default_na=False, na_values=[""], skip_blank_lines=False, skipinitialspace=True, low_memory=False,
-        )  # fmt: skip
+        ).copy()  # fmt: skip
     except pd.errors.ParserError as error:
         raise RefusedFile(f"Its rows do not fit its header of {spare} columns: {error}".strip()) from None
     table.index += line_number
