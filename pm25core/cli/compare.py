@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Period = Literal["day", "month", "season", "year"]
 # mgwr is left out: its package's search takes minutes.
-_USUAL_MODELS = ("ols", "gwr", "twr", "gtwr", "esf", "lme", "lme_gwr", "lme_gam", "idw")
+_USUAL_MODELS = ("fusion", "ols", "gwr", "twr", "gtwr", "esf", "lme", "lme_gwr", "lme_gam", "idw")
 # More readings a day than this are an hourly series, and not a few overpasses.
 _MOST_OVERPASSES = 6
 

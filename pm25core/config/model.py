@@ -9,7 +9,7 @@ from pm25core.variables import canonical_name
 
 
 class ModelSettings(Section):
-    name: str = Field("gtwr", description="The model that makes the maps. A change takes effect at the next run.")
+    name: str = Field("fusion", description="The model that makes the maps. A change takes effect at the next run.")
     covariates: Literal["auto"] | list[str] = Field(
         "auto", description='"auto" takes every gridded variable that was ingested; or list some: ["aod", "rh"].'
     )

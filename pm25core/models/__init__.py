@@ -7,6 +7,7 @@ from typing import Any
 from pm25core.errors import UsageError, suggest
 from pm25core.models.base import Model
 from pm25core.models.esf import ESF
+from pm25core.models.fusion import Fusion
 from pm25core.models.gtwr import GTWR, TWR
 from pm25core.models.gwr import GWR
 from pm25core.models.idw import InverseDistance
@@ -18,7 +19,8 @@ from pm25core.models.presets import PRESETS
 from pm25core.models.two_stage import LMEGAM, LMEGWR
 
 MODELS: dict[str, type[Model]] = {
-    model.name: model for model in (OLS, GWR, MGWR, TWR, GTWR, ESF, LME, LMEGWR, LMEGAM, InverseDistance, Kriging)
+    model.name: model
+    for model in (OLS, GWR, MGWR, TWR, GTWR, ESF, LME, LMEGWR, LMEGAM, InverseDistance, Kriging, Fusion)
 }
 # Uses monitors alone: every score stands beside its score, and it fills what another model cannot map.
 BASELINE = "kriging"

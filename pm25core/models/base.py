@@ -47,6 +47,7 @@ class Model(ABC):
     tolerates_gaps: ClassVar[bool] = False
     days_before: ClassVar[int] = 21
     days_after: ClassVar[int] = 3
+    aod_history_days: ClassVar[int] = 0
     screening: Screening | None = None
 
     def __init__(self, covariates: Sequence[str] = ()) -> None:
@@ -83,6 +84,13 @@ class Model(ABC):
         """The model's terms that vary from place to place, at each target, in the covariates' own units."""
         points, usable = self._targets(targets)
         return self._aligned(self._coefficients(points), usable, targets.index)
+
+    def errors_of_means(self, targets: pd.DataFrame, groups: int) -> np.ndarray:
+        """For targets of one time, in so many groups of equal size: the standard errors of each group's mean.
+
+        The first column passes with the weather, and the second lasts. NaN where the model does not know them.
+        """
+        return np.full((groups, 2), np.nan)
 
     def leverages(self) -> np.ndarray | None:
         """How much each fitted row's reading weighs in its own estimate, where the model is linear in them."""

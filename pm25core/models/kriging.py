@@ -9,9 +9,9 @@ import numpy as np
 from pm25core.models.base import Columns, Model, one_of, positive
 from pm25core.models.gaussian.field import WHOLE_NETWORK, Z90, Field
 from pm25core.models.gaussian.kernel import SHAPES, SHORT_RANGE_KM, Kernel
-from pm25core.models.gaussian.likelihood import MOST_DAYS, Readings, fit_kernel, tuning_sets
+from pm25core.models.gaussian.likelihood import MOST_DAYS, Readings, first_guess, fit_kernel, tuning_sets
 from pm25core.models.gaussian.roots import from_root, to_root
-from pm25core.models.points import Points, extent_km
+from pm25core.models.points import Points
 from pm25core.models.search import evenly
 
 # A level this much more uncertain than the field is the unknown mean of ordinary kriging.
@@ -87,12 +87,10 @@ class Kriging(Model):
         times = list(points.rows_by_time.values())
         days = [self._merged(points.take(times[position])) for position in evenly(len(times), MOST_DAYS)]
         sets = tuning_sets([(inputs, values - values.mean()) for inputs, values in days])
-        spread = np.mean([values.var() for _, values in sets]) or 0.1 * self._scaled(points.pm25).var() or 1e-6
-        extent = max(np.median([extent_km(inputs[:, :2]) for inputs, _ in sets]), 10)
-        guesses = {"sill": spread, "range_km": extent / 4, "nugget": spread / 10, "short_sill": spread / 10}
-        start: dict[str, Any] = {name: guesses[name] if given is None else given for name, given in self._given.items()}
-        free = [name for name, given in self._given.items() if given is None]
-        return fit_kernel(sets, Kernel(1e3 * spread, **start, shape=shape), free, self._rescale)
+        guess = first_guess(sets, 0.1 * self._scaled(points.pm25).var() or 1e-6)
+        given: dict[str, Any] = {name: value for name, value in self._given.items() if value is not None}
+        start = replace(guess if "short_sill" in self._given else replace(guess, short_sill=0), shape=shape, **given)
+        return fit_kernel(sets, start, [name for name in self._given if name not in given], self._rescale)
 
     def _merged(self, readings: Points) -> Readings:
         means = readings.site_means()

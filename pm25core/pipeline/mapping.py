@@ -2,20 +2,23 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from pm25core import __version__
+from pm25core.analysis.uncertainty import chance_above
 from pm25core.errors import CannotFit
 from pm25core.models.base import chunks
+from pm25core.pipeline.aerosol import AerosolSampler
 from pm25core.pipeline.estimating import SlotEstimator, Tuner
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import MapPlan
 from pm25core.pipeline.progress import Track
 from pm25core.pipeline.sampling import CellSampler
 from pm25core.pipeline.workspace import Workspace, utc_now
+from pm25core.pipeline.zone_errors import ZoneErrors
 from pm25core.store import results
 from pm25core.store.layout import MAPS
 from pm25core.store.mapfiles import MapImage, Source, write_map
@@ -23,6 +26,7 @@ from pm25core.store.mapfiles import MapImage, Source, write_map
 _CELLS_AT_ONCE = 500_000
 
 Bands = dict[str, np.ndarray]  # one value a cell of the region
+Targets = Callable[[np.ndarray | slice], pd.DataFrame]  # the model's targets at some of those cells
 
 
 def make_maps(
@@ -42,6 +46,8 @@ class Mapper:
         self._workspace, self._matcher, self._tuner = workspace, matcher, tuner
         self._zones = workspace.zones
         self._sampler = CellSampler(workspace, self._zones.cells)
+        self._aerosol = AerosolSampler(matcher.scenes, self._zones.cells) if matcher.scenes else None
+        self._errors = ZoneErrors(self._zones.shares, self._zones.in_region)
         self._window = workspace.grid.window_of(self._zones.cells)
         self._frame = workspace.grid.crop(self._window)
         rows, columns = np.divmod(self._zones.cells, workspace.grid.width)
@@ -51,7 +57,8 @@ class Mapper:
         """Write the map, then record it. Returns the fallbacks that it needed."""
         slot, table = plan.slot, self._matcher.table(*plan.span)
         estimator = SlotEstimator(self._tuner, plan, table)
-        bands = self._estimate(plan, estimator)
+        targets_at = self._targets(plan)
+        bands = self._estimate(plan, estimator, targets_at)
         monitors = int((table["time"] == slot.clock).sum())
         fallbacks = estimator.fallbacks + Counter({"no monitor reading for this map": int(not monitors)})
         model = estimator.model or estimator.baseline
@@ -64,33 +71,45 @@ class Mapper:
         image = MapImage(self._frame, {name: self._framed(values) for name, values in bands.items()}, tags)
         write_map(self._workspace.folder / path, image)
         retrieved = bands["source"] == Source.MODEL_WITH_SATELLITE
+        errors = self._errors.of(model, targets_at)
         cities = pd.DataFrame(
             {
                 "city_id": self._workspace.cities["city_id"],
                 "estimate_mean": self._zones.city_means(bands["pm25"]),
                 "satellite_share": self._zones.city_means(retrieved),
             }
-        )
+        ).join(errors)
         results.save_map(
             self._workspace.db, cities.dropna(subset="estimate_mean"), slot=slot.key, day=slot.day, time=slot.utc,
             path=path, fingerprint=plan.fingerprint, tuning=plan.tuning.fingerprint, model=model.name,
             covariates=model.covariates, monitors=monitors, mean=self._zones.region_mean(bands["pm25"]),
             maximum=float(bands["pm25"].max()), satellite_share=self._zones.region_mean(retrieved),
             monitors_only_share=self._zones.region_mean(bands["source"] == Source.MONITORS_ONLY),
-            fallbacks=fallbacks, made_at=utc_now(), version=__version__,
+            fallbacks=fallbacks, made_at=utc_now(), version=__version__, **errors.iloc[-1].dropna().to_dict(),
         )  # fmt: skip
         return fallbacks
 
-    def _estimate(self, plan: MapPlan, estimator: SlotEstimator) -> Bands:
-        cells = self._zones.cells
+    def _targets(self, plan: MapPlan) -> Targets:
         covariates = self._sampler.sample(self._matcher.catalogue.layers_for(plan.slot), plan.tuning.covariates)
-        bands: Bands = defaultdict(lambda: np.empty(len(cells), np.float32))
-        for part in chunks(len(cells), 1, _CELLS_AT_ONCE):
-            east, north = self._workspace.grid.centres(cells[part])
+        if self._aerosol and "aod" in covariates:
+            covariates |= self._aerosol.sample(plan.slot)
+
+        def targets_at(chosen: np.ndarray | slice) -> pd.DataFrame:
+            east, north = self._workspace.grid.centres(self._zones.cells[chosen])
             place = {"x_km": east / 1000, "y_km": north / 1000, "time": plan.slot.clock}
-            targets = pd.DataFrame(place | {name: values[part] for name, values in covariates.items()})
-            for name, values in estimator.estimate(targets).items():
+            return pd.DataFrame(place | {name: values[chosen] for name, values in covariates.items()})
+
+        return targets_at
+
+    def _estimate(self, plan: MapPlan, estimator: SlotEstimator, targets_at: Targets) -> Bands:
+        count = len(self._zones.cells)
+        limit = self._workspace.settings.standard.edition_on(plan.slot.day).daily_limit
+        bands: Bands = defaultdict(lambda: np.empty(count, np.float32))
+        for part in chunks(count, 1, _CELLS_AT_ONCE):
+            for name, values in estimator.estimate(targets_at(part)).items():
                 bands[str(name)][part] = values
+            if "lower" in bands and not plan.slot.overpass:
+                bands["exceedance"][part] = chance_above(bands["lower"][part], bands["upper"][part], limit)
         return dict(bands)
 
     def _framed(self, values: np.ndarray) -> np.ndarray:

@@ -69,6 +69,7 @@ class Planner:
         self._settings = digest(__version__, settings.inputs, self._chosen.target)
         self._labels = digest(settings.region.simulated, settings.standard)
         self._day_digest, self._variables_on = cache(self._digest_day), cache(self._list_variables)
+        self._history = cache(self._digest_history)
         self._tuning = cache(self._plan_tuning)
         for name in set(self._chosen.covariates if self._chosen.covariates != "auto" else ()) - catalogue.variables:
             hint = suggest(name, catalogue.variables) if catalogue.variables else "No grids have been ingested."
@@ -92,6 +93,7 @@ class Planner:
         month = month_start(slot.day)
         tuning, baseline = self._tuning(name, covariates, month), self._tuning(BASELINE, (), month)
         inputs = [self._day_digest(day, covariates) for day in days if day in self._readings or day == slot.day]
+        inputs += [self._history(span, covariates)]
         fingerprint = digest(slot.key, self._labels, tuning.fingerprint, baseline.fingerprint, inputs)
         return MapPlan(slot, span, tuning, baseline, fingerprint)
 
@@ -119,8 +121,16 @@ class Planner:
         if usable < LEAST_TUNING_DAYS:
             span = span[0], month_end(month)
         inputs = [self._day_digest(day, covariates) for day in days_between(*span) if day in self._readings]
+        inputs += [self._history(span, covariates)]
         parameters = self._chosen.parameters if model == self._chosen.name else {}
         return TuningPlan(model, covariates, span, digest(self._settings, model, parameters, covariates, span, inputs))
+
+    def _digest_history(self, span: Span, covariates: tuple[str, ...]) -> str:
+        """The AOD that the history of the span's days looks back on."""
+        if "aod" not in covariates or not self._model.aod_history_days:
+            return ""
+        days = days_between(span[0] - timedelta(self._model.aod_history_days), span[1] - timedelta(1))
+        return digest([layer.digest for day in days for layer in self._catalogue.layers_for(Slot(day)).get("aod", ())])
 
     def _list_variables(self, day: date) -> set[str]:
         return {name for slot in self._catalogue.slots_on(day) for name in self._catalogue.layers_for(slot)}

@@ -29,14 +29,17 @@ def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list
     ids = matcher.stations.index.to_series()
     folds = [Fold(int(number), tuple(members)) for number, members in ids.groupby(station_folds(ids))]
     folds_digest = digest(folds)
-    wanted = {plan.slot.key: digest(plan.fingerprint, folds_digest) for plan in recent}
+    wanted = {plan.slot.key: f"{plan.fingerprint}:{folds_digest}" for plan in recent}
     scored = results.scored_slots(workspace.db)
-    results.forget_held_out(workspace.db, scored.keys() - wanted.keys())
+    # Earlier months' scores stay, as the history, for as long as they describe the maps that are published.
+    standing = {plan.slot.key for plan in plans if scored.get(plan.slot.key, "").startswith(plan.fingerprint)}
+    results.forget_held_out(workspace.db, scored.keys() - standing)
     stale = [plan for plan in recent if scored.get(plan.slot.key) != wanted[plan.slot.key]]
     for plan in track(stale, "Scoring on held-out monitors"):
         rows = _held_out(workspace, tuner, plan, matcher.table(*plan.span), folds)
         tunings = [tuning_key(tuning, fold) for tuning in (plan.tuning, plan.baseline) for fold in folds]
         results.save_held_out(workspace.db, plan.slot.key, wanted[plan.slot.key], tunings, rows)
+    results.mark_recent(workspace.db, list(wanted))
     return len(stale)
 
 
@@ -61,7 +64,7 @@ def _held_out(
     places = today[["x_km", "y_km"]].to_numpy()
     # At the centre of the station's cell, since that is the value which a reader takes from the map.
     east, north = workspace.grid.centres(today["cell"].to_numpy())
-    targets = today[["time", *plan.tuning.covariates]].assign(x_km=east / 1000, y_km=north / 1000)
+    targets = today.drop(columns="pm25").assign(x_km=east / 1000, y_km=north / 1000)
     baseline, nearest_km = np.full((2, len(today)), np.nan)
     parts = []
     for fold in folds:

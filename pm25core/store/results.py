@@ -63,14 +63,18 @@ def forget_held_out(db: Database, slots: Iterable[str]) -> None:
         _forget(db, ("scored_slots", "held_out"), slots)
 
 
+def mark_recent(db: Database, slots: list[str]) -> None:
+    db.execute("UPDATE scored_slots SET recent = NOT recent WHERE recent != list_contains(?::VARCHAR[], slot)", [slots])
+
+
 def load_held_out(db: Database) -> pd.DataFrame:
-    return db.execute("FROM held_out ORDER BY slot, station_id").df()
+    return db.execute("FROM recent_held_out ORDER BY slot, station_id").df()
 
 
 def forget_unused_tunings(db: Database) -> None:
     db.execute(
         """DELETE FROM tunings WHERE fingerprint NOT IN (
-               SELECT tuning FROM maps UNION SELECT unnest(tunings::VARCHAR[]) FROM scored_slots)"""
+               SELECT tuning FROM maps UNION SELECT unnest(tunings::VARCHAR[]) FROM scored_slots WHERE recent)"""
     )
 
 

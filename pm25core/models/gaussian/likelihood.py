@@ -11,10 +11,12 @@ from scipy.optimize import minimize
 from pm25core.models.gaussian.field import SCALE_READINGS, WHOLE_NETWORK, inverse_root
 from pm25core.models.gaussian.kernel import DAY, FEATURES, PLACE, SHAPES, Kernel, distances
 from pm25core.models.gaussian.tiles import Tile
+from pm25core.models.points import extent_km
 from pm25core.models.search import evenly
 
 Readings = tuple[np.ndarray, np.ndarray]  # inputs and values
 
+PLAIN = ("sill", "range_km", "nugget", "short_sill")
 MOST_DAYS = 120
 _MOST_PAIRS = 350_000
 _BATCH_PAIRS = 40_000
@@ -22,15 +24,26 @@ _BATCH_PAIRS = 40_000
 _PRIOR_SD = 2.0
 
 
-def tuning_sets(days: Sequence[Readings]) -> list[Readings]:
+def tuning_sets(days: Sequence[Readings], most_days: int = MOST_DAYS, most_pairs: int = _MOST_PAIRS) -> list[Readings]:
     """An even sample of days, or of their tiles in a large network, so that tuning costs the same on any table."""
     sets: list[tuple[Readings, Tile]] = []
-    for position in evenly(len(days), MOST_DAYS):
+    for position in evenly(len(days), most_days):
         sets += [(days[position], tile) for tile in Tile.over(days[position][0][:, PLACE], WHOLE_NETWORK).smallest()]
     pairs = sum(min(len(tile.places), WHOLE_NETWORK) ** 2 for _, tile in sets)
     # Steps of the golden ratio never fall in with the number of tiles a day, or with a weekly schedule.
-    order = np.argsort(np.arange(len(sets)) * 0.6180339887 % 1)[: max(len(sets) * _MOST_PAIRS // max(pairs, 1), 1)]
+    order = np.argsort(np.arange(len(sets)) * 0.6180339887 % 1)[: max(len(sets) * most_pairs // max(pairs, 1), 1)]
     return [(inputs[tile.monitors], values[tile.monitors]) for (inputs, values), tile in (sets[at] for at in order)]
+
+
+def first_guess(sets: Sequence[Readings], spread_if_none: float = 0.01) -> Kernel:
+    """With a level so uncertain that each set has its own."""
+    spread = float(np.mean([values.var() for _, values in sets]).round(12)) or spread_if_none
+    extent = max(float(np.median([extent_km(inputs[:, PLACE]) for inputs, _ in sets])), 10)
+    return Kernel(level=1e3 * spread, sill=spread, range_km=extent / 4, nugget=spread / 10, short_sill=spread / 10)
+
+
+def fit_plain_kernel(sets: Sequence[Readings]) -> Kernel:
+    return fit_kernel(sets, first_guess(sets), PLAIN)
 
 
 def fit_kernel(sets: Sequence[Readings], start: Kernel, free: Collection[str], rescale: bool = True) -> Kernel:

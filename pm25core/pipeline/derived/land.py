@@ -57,7 +57,9 @@ def _disc(radius_cells: float) -> np.ndarray:
 def _join_population(workspace: Workspace, parts: list[Layer]) -> Made:
     """Tiles and countries add up; rasters that cover the same ground are averaged."""
     grid, by_product = workspace.grid, grouped(parts, lambda layer: layer.product)
-    people, known = (np.array(list(load_fields(workspace.db, by_product[name], grid.size))) for name in ("people", "known"))
+    people, known = (
+        np.array(list(load_fields(workspace.db, by_product[name], grid.size))) for name in ("people", "known")
+    )
     density = np.nansum(people, axis=0) / np.maximum(np.nansum(known, axis=0), 1)
     return Made([NewLayer.of("population", None, None, grid, np.where(np.isnan(people).all(axis=0), np.nan, density))])
 

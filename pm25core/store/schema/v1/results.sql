@@ -24,6 +24,8 @@ CREATE TABLE maps (
     maximum DOUBLE NOT NULL,
     passing_sd DOUBLE,
     lasting_sd DOUBLE,
+    population_passing_sd DOUBLE,
+    population_lasting_sd DOUBLE,
     satellite_share DOUBLE NOT NULL,
     monitors_only_share DOUBLE NOT NULL,
     fallbacks JSON NOT NULL,
@@ -38,10 +40,17 @@ CREATE TABLE city_estimates (
     estimate_mean DOUBLE NOT NULL,
     satellite_share DOUBLE NOT NULL,
     passing_sd DOUBLE,            -- the error that averages out over days
-    lasting_sd DOUBLE             -- the error that does not
+    lasting_sd DOUBLE,            -- the error that does not
+    population_passing_sd DOUBLE, -- the same, of the population-weighted mean
+    population_lasting_sd DOUBLE
 );
 
-CREATE TABLE scored_slots (slot VARCHAR PRIMARY KEY, fingerprint VARCHAR NOT NULL, tunings JSON NOT NULL);
+CREATE TABLE scored_slots (
+    slot VARCHAR PRIMARY KEY,
+    fingerprint VARCHAR NOT NULL,
+    tunings JSON NOT NULL,
+    recent BOOLEAN NOT NULL DEFAULT true  -- in the months that the headline score covers
+);
 -- What the pipeline maps at a station's cell when that station's fold is withheld from every step.
 CREATE TABLE held_out (
     slot VARCHAR NOT NULL,
@@ -55,3 +64,4 @@ CREATE TABLE held_out (
     source INTEGER NOT NULL,
     nearest_km DOUBLE
 );
+CREATE VIEW recent_held_out AS FROM held_out WHERE slot IN (SELECT slot FROM scored_slots WHERE recent);

@@ -1,0 +1,70 @@
+"""What the model takes from AOD. Station tables and grids both go through `Aerosol`."""
+
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from pm25core.models.fusion.filling import Scene
+from pm25core.models.points import Points
+
+COLUMNS = ("aod_filled", "aod_history", "aod_certainty")
+HISTORY_DAYS = 90
+# A place seen on few days is drawn towards no anomaly, as if by this many ordinary days.
+_ORDINARY_DAYS = 5
+# Sums are whole numbers of this, so that taking a day out again leaves no rounding behind.
+_UNIT = 1e-4
+
+Anomalies = tuple[np.ndarray, np.ndarray]  # some places, and their AOD less the scene's mean
+
+
+class Aerosol:
+    """The COLUMNS for a fixed list of places, cheapest when days are asked for in order."""
+
+    def __init__(self, places: int, anomalies_on: Callable[[int], Iterable[Anomalies]]) -> None:
+        self._anomalies_on = anomalies_on
+        self._sums, self._counts = np.zeros(places, np.int64), np.zeros(places, np.int16)
+        self._days: set[int] = set()
+
+    def columns(
+        self, day: int, scene: Scene, places: np.ndarray | slice, km: np.ndarray, aod: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """History is a place's mean anomaly on the days before `day`, and never on that day or later."""
+        wanted = set(range(day - HISTORY_DAYS, day))
+        if len(wanted ^ self._days) > len(wanted):
+            self._sums[:], self._counts[:], self._days = 0, 0, set()
+        for other in sorted(wanted ^ self._days):
+            sign = 1 if other in wanted else -1
+            for seen, anomalies in self._anomalies_on(other):
+                self._sums[seen] += sign * np.rint(anomalies / _UNIT).astype(np.int64)
+                self._counts[seen] += sign
+        self._days = wanted
+        filled, certainty = scene.filled(km, aod)
+        history = self._sums[places] * _UNIT / (self._counts[places] + _ORDINARY_DAYS)
+        return filled, history.astype(aod.dtype), certainty
+
+
+def anomalies(scene: Scene, places: np.ndarray, aod: np.ndarray) -> Anomalies:
+    seen = ~np.isnan(aod)
+    return places[seen], aod[seen] - scene.mean
+
+
+def table_columns(rows: Points) -> np.ndarray:
+    """The COLUMNS of rows whose one covariate is AOD, from nothing but those rows."""
+    (km, site_of), (times, time_of) = rows.sites, rows.times
+    # A place and time that is given twice counts once.
+    keys, key_of = np.unique(time_of * len(km) + site_of, return_inverse=True)
+    seen = ~np.isnan(rows.covariates[:, 0])
+    sums, counts = (np.bincount(key_of[seen], weights, len(keys)) for weights in (rows.covariates[seen, 0], None))
+    aod, places = sums / np.where(counts, counts, np.nan), keys % len(km)
+    edges = np.searchsorted(keys, np.arange(len(times) + 1) * len(km))
+    parts = [slice(*pair) for pair in pairwise(edges)]
+    scenes, days = [Scene(km[places[part]], aod[part]) for part in parts], np.floor(times).astype(int)
+
+    def anomalies_on(day: int) -> list[Anomalies]:
+        return [anomalies(scenes[at], places[parts[at]], aod[parts[at]]) for at in np.flatnonzero(days == day)]
+
+    aerosol, columns = Aerosol(len(km), anomalies_on), np.empty((len(COLUMNS), len(keys)))
+    for day, scene, part in zip(days.tolist(), scenes, parts, strict=True):
+        columns[:, part] = aerosol.columns(day, scene, places[part], km[places[part]], aod[part])
+    return columns.T[key_of]

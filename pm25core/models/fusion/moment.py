@@ -1,0 +1,67 @@
+"""One time's estimate: a trend in the features, a field that lasts for weeks, and a field that passes."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from pm25core.models.fusion.filling import Scene
+from pm25core.models.fusion.monitors import Noise
+from pm25core.models.fusion.tuning import Tuned
+from pm25core.models.fusion.window import LEAST_LEVEL, Window
+from pm25core.models.gaussian.field import Field
+from pm25core.models.gaussian.kernel import FEATURES, SHAPES
+
+# The kernels and slopes are estimates too, which the fields' own variances leave out.
+_TUNING_ALLOWANCE = 1.1
+
+
+class Moment:
+    """Means and variances are of the root of PM2.5."""
+
+    def __init__(self, window: Window, tuned: Tuned, noise: Noise, without: Collection[str]) -> None:
+        self.window, self._tuned = window, tuned
+        self._slopes, self._relative = window.slopes(tuned.trend, window.level), window.relative(window.level)
+        split, heard = window.split(tuned.trend, "lasting" not in without, "borrowing" not in without)
+        extra = 0.0 if "noise" in without else noise.extra(window.rows)[heard]
+        self._lasting = Field(tuned.lasting, *split.lasting, robust="doubt" not in without)
+        self._passing = Field(tuned.passing, *split.passing, extra_noise=extra, robust="doubt" not in without)
+
+    def predict(self, km: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of a new reading at each place."""
+        inputs = self._inputs(km, scores)
+        passing, passing_variance = self._passing.predict(inputs)
+        lasting, lasting_variance = self._lasting.predict(_timeless(inputs))
+        mean = self.window.mean_level + inputs[:, FEATURES] @ self._slopes + self._relative * lasting + passing
+        return mean, self._widening(mean) * (passing_variance + self._relative**2 * lasting_variance)
+
+    def variance_if_unknown(self, feature: int, known_share: float) -> float:
+        """What not knowing a feature adds. `known_share` of its spread is left in the window's filled values."""
+        kernel = self._tuned.passing
+        spread = np.mean(self.window.inputs[:, FEATURES][:, feature] ** 2) / max(known_share, 0.2)
+        likeness = SHAPES[kernel.shape][0](np.array([kernel.stretch[feature] * np.sqrt(spread)]))[0]
+        return spread * (self._slopes[feature] ** 2 + kernel.slopes[feature]) + 2 * kernel.sill * (1 - likeness)
+
+    def errors_of_means(self, km: np.ndarray, scores: np.ndarray, groups: int) -> np.ndarray:
+        mean = np.maximum(self.predict(km, scores)[0], LEAST_LEVEL)
+        # A small error in the root is twice the root as large in the concentration.
+        weights = (2 * mean * np.sqrt(self._widening(mean))).reshape(groups, -1) * groups / len(mean)
+        inputs = self._inputs(km, scores).reshape(*weights.shape, -1)
+        passing = self._passing.variance_of_sums(inputs, weights)
+        lasting = self._lasting.variance_of_sums(_timeless(inputs), weights * self._relative)
+        return np.sqrt(np.column_stack([passing, lasting]))
+
+    def _widening(self, mean: np.ndarray) -> np.ndarray:
+        """Even the root errs more where it is high."""
+        return _TUNING_ALLOWANCE * np.sqrt(np.maximum(mean / self._tuned.trend.typical_level, 1))
+
+    def _inputs(self, km: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        inputs = np.column_stack([km, np.full(len(km), self.window.time), scores - self.window.centre])
+        monitors = self.window.inputs[self.window.today]
+        for column in np.flatnonzero(np.isnan(inputs).any(axis=0)):
+            filled, _ = Scene(monitors[:, :2], monitors[:, column]).filled(km, inputs[:, column])
+            inputs[:, column] = np.nan_to_num(filled)
+        return inputs
+
+
+def _timeless(inputs: np.ndarray) -> np.ndarray:
+    return inputs[..., :3] * [1, 1, 0]
