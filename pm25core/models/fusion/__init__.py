@@ -11,17 +11,16 @@ import pandas as pd
 from pm25core.errors import UsageError
 from pm25core.models.base import Columns, Model, one_of
 from pm25core.models.fusion import aerosol
-from pm25core.models.fusion.filling import Scene
+from pm25core.models.fusion.features import Features, fill_gaps, knots_of, normal_scores
 from pm25core.models.fusion.moment import Moment
 from pm25core.models.fusion.monitors import Noise, stuck
-from pm25core.models.fusion.ranks import knots_of, normal_scores
 from pm25core.models.fusion.tuning import Tuned, tune
 from pm25core.models.fusion.window import Window
 from pm25core.models.gaussian.roots import from_root, to_root
 from pm25core.models.points import Plane, Points, numeric_columns
 from pm25core.models.search import evenly
 
-INGREDIENTS = ("trend", "local_effects", "history", "lasting", "borrowing", "later_days", "noise", "doubt")
+INGREDIENTS = ("trend", "local_effects", "history", "dry_aod", "lasting", "borrowing", "later_days", "noise", "doubt")
 _TUNING_DAYS = 180
 
 
@@ -41,37 +40,35 @@ class Fusion(Model):
         super().__init__(covariates)
         names: Sequence[Any] = without if isinstance(without, list | tuple) else [without]
         self._without = sorted({one_of("without", name, INGREDIENTS) for name in names})
-        self._aod = self.covariates.index("aod") if "aod" in self.covariates else None
-        self._features = self.covariates + ["aod_history"] * (self._aod is not None and "history" not in names)
+        self._features = Features(self.covariates, self._without)
         try:
             self._given = None if tuned is None else Tuned.from_json(tuned)
         except (KeyError, TypeError, AttributeError):
             raise UsageError("tuned must be copied from the parameters of a fitted fusion model.") from None
-        if self._given and len(self._given.knots) != len(self._features):
+        if self._given and len(self._given.knots) != len(self._features.names):
             raise UsageError("tuned comes from a fusion model with other covariates.")
 
     def predict_points(self, points: Points) -> Columns:
-        features, certainty = self._features_of(points, self._training)
+        features, certainty = self._features.of(points, self._training)
         scores, (mean, variance) = normal_scores(features, self._tuned.knots), np.empty((2, len(points)))
         for time, rows in points.rows_by_time.items():
             moment = self._moment(time)
             mean[rows], variance[rows] = moment.predict(points.km[rows], scores[rows])
-            if self._aod is not None:
-                variance[rows] += (1 - certainty[rows]) * moment.variance_if_unknown(self._aod, self._aod_known)
+            variance[rows] += (1 - certainty[rows]) * moment.variance_if_unknown(self._features.of_aod, self._aod_known)
             if not moment.window.monitored:
                 self._count("no reading at that time: estimated from covariates and nearby days", len(rows))
         return from_root(mean, variance)
 
     def errors_of_means(self, targets: pd.DataFrame, groups: int) -> np.ndarray:
         points, _ = self._targets(targets)
-        scores = normal_scores(self._features_of(points, self._training)[0], self._tuned.knots)
+        scores = normal_scores(self._features.of(points, self._training)[0], self._tuned.knots)
         return self._moment(points.days[0]).errors_of_means(points.km, scores, groups)
 
     def _fit(self, points: Points) -> None:
-        features, certainty = self._features_of(points, points.take(slice(0)))
+        features, certainty = self._features.of(points, points.take(slice(0)))
         knots = self._given.knots if self._given else [knots_of(column) for column in features.T]
         rows = Points(points.km, points.days, normal_scores(features, knots), to_root(points.pm25))
-        _fill_gaps(rows)
+        fill_gaps(rows)
         left_out = stuck(rows) & ("doubt" not in self._without)
         self._count("a monitor repeated one value: those readings were left out", left_out.sum())
         kept = np.flatnonzero(~left_out)
@@ -82,10 +79,10 @@ class Fusion(Model):
         )
         self._noise, self._moment = Noise(self._rows, self._tuned), lru_cache(maxsize=1)(self._moment_at)
         self.parameters = {"without": self._without, "tuned": asdict(self._tuned)}
-        if self._features and not self._given:
+        if self._features.names and not self._given:
             effects = {"slope": self._tuned.trend.slopes, "daily_sd": np.sqrt(self._tuned.passing.slopes)}
             like_km = np.multiply(self._tuned.passing.stretch, self._tuned.passing.range_km)
-            self.tables["effects"] = pd.DataFrame({"term": self._features} | effects | {"like_km": like_km})
+            self.tables["effects"] = pd.DataFrame({"term": self._features.names} | effects | {"like_km": like_km})
 
     def _moment_at(self, time: float) -> Moment:
         return Moment(self._window(time), self._tuned, self._noise, self._without)
@@ -100,33 +97,6 @@ class Fusion(Model):
 
     def _points(self, table: pd.DataFrame, plane: Plane, pm25: np.ndarray) -> Points:
         points = super()._points(table, plane, pm25)
-        if self._aod is None or not set(aerosol.COLUMNS) <= set(table.columns):
+        if "aod" not in self.covariates or not set(aerosol.COLUMNS) <= set(table.columns):
             return points
         return replace(points, covariates=np.hstack([points.covariates, numeric_columns(table, aerosol.COLUMNS)]))
-
-    def _features_of(self, points: Points, others: Points) -> tuple[np.ndarray, np.ndarray]:
-        """The features of some rows, and how well their AOD is known. `others` may know of AOD near them."""
-        count = len(self.covariates)
-        if self._aod is None:
-            return points.covariates, np.ones(len(points))
-        columns = points.covariates[:, count:]
-        if not columns.shape[1]:
-            km, days, aod = (
-                np.concatenate(parts)
-                for parts in zip(
-                    *((rows.km, rows.days, rows.covariates[:, self._aod]) for rows in (points, others)), strict=True
-                )
-            )
-            columns = aerosol.table_columns(Points(km, days, aod[:, None], aod))[: len(points)]
-        filled, history, certainty = columns.T
-        features = np.column_stack([points.covariates[:, :count], history])[:, : len(self._features)]
-        features[:, self._aod] = filled
-        return features, np.nan_to_num(certainty)
-
-
-def _fill_gaps(rows: Points) -> None:
-    """From the other monitors at the same time."""
-    for at in rows.rows_by_time.values():
-        for column in np.flatnonzero(np.isnan(rows.covariates[at]).any(axis=0)):
-            values = rows.covariates[at, column]
-            rows.covariates[at, column] = Scene(rows.km[at], values).filled(rows.km[at], values)[0]

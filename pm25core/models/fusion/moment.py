@@ -34,12 +34,13 @@ class Moment:
         mean = self.window.mean_level + inputs[:, FEATURES] @ self._slopes + self._relative * lasting + passing
         return mean, self._widening(mean) * (passing_variance + self._relative**2 * lasting_variance)
 
-    def variance_if_unknown(self, feature: int, known_share: float) -> float:
-        """What not knowing a feature adds. `known_share` of its spread is left in the window's filled values."""
+    def variance_if_unknown(self, features: list[int], known_share: float) -> float:
+        """What not knowing some features adds. `known_share` of their spread is left in the window's values."""
         kernel = self._tuned.passing
-        spread = np.mean(self.window.inputs[:, FEATURES][:, feature] ** 2) / max(known_share, 0.2)
-        likeness = SHAPES[kernel.shape][0](np.array([kernel.stretch[feature] * np.sqrt(spread)]))[0]
-        return spread * (self._slopes[feature] ** 2 + kernel.slopes[feature]) + 2 * kernel.sill * (1 - likeness)
+        spreads = np.mean(self.window.inputs[:, FEATURES][:, features] ** 2, axis=0) / max(known_share, 0.2)
+        apart = np.sqrt([spreads @ np.take(kernel.stretch, features) ** 2])
+        linear = (np.sqrt(spreads) @ self._slopes[features]) ** 2 + spreads @ np.take(kernel.slopes, features)
+        return linear + 2 * kernel.sill * (1 - SHAPES[kernel.shape][0](apart)[0])
 
     def errors_of_means(self, km: np.ndarray, scores: np.ndarray, groups: int) -> np.ndarray:
         mean = np.maximum(self.predict(km, scores)[0], LEAST_LEVEL)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pm25core.models.fusion.ranks import Knots
+from pm25core.models.fusion.features import Knots
 from pm25core.models.fusion.trend import fit_trend
 from pm25core.models.fusion.window import Split, Trend, Window
 from pm25core.models.gaussian.kernel import Kernel

@@ -14,8 +14,8 @@ _SWEEPS = 4
 # A reading moves its place's mean by no more than this many standard deviations, so a spike leaves no trace.
 _CLIPPED_AT = 4.0
 _SD_PER_MEDIAN = 1.48
-# A place's mean is drawn towards zero as if by this many ordinary days.
-_ORDINARY_DAYS = 4.0
+# A place's mean is drawn towards zero as if by this many ordinary days: weather alone gives it one for a while.
+_ORDINARY_DAYS = 8.0
 # Keeps ratios of levels finite in perfectly clean air.
 LEAST_LEVEL = 0.1
 
