@@ -38,9 +38,9 @@ class AerosolSampler:
         return self._sampler.sample(self._scenes.catalogue.layers_for(slot), ["aod"])["aod"]
 
     def sample(self, slot: Slot) -> dict[str, np.ndarray]:
-        scene, aod = self._scenes.at(slot), self.aod(slot)
-        self._scenes.mean(slot)
-        columns = self._aerosol.columns(slot.day.toordinal(), scene, slice(None), self.km, aod)
+        scene = self._scenes.at(slot)
+        self._scenes.mean(slot)  # noted now, or tomorrow's history would read the scene again
+        columns = self._aerosol.columns(slot.day.toordinal(), scene, slice(None), self.km)
         return dict(zip(COLUMNS, columns, strict=True))
 
     def _anomalies_on(self, day: int) -> list[Anomalies]:

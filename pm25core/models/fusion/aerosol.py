@@ -8,7 +8,7 @@ import numpy as np
 from pm25core.models.fusion.filling import Scene
 from pm25core.models.points import Points
 
-COLUMNS = ("aod_filled", "aod_history", "aod_certainty")
+COLUMNS = ("aod_smooth", "aod_history", "aod_certainty")
 HISTORY_DAYS = 90
 # A place seen on few days is drawn towards no anomaly, as if by this many ordinary days.
 _ORDINARY_DAYS = 5
@@ -27,7 +27,7 @@ class Aerosol:
         self._days: set[int] = set()
 
     def columns(
-        self, day: int, scene: Scene, places: np.ndarray | slice, km: np.ndarray, aod: np.ndarray
+        self, day: int, scene: Scene, places: np.ndarray | slice, km: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """History is a place's mean anomaly on the days before `day`, and never on that day or later."""
         wanted = set(range(day - HISTORY_DAYS, day))
@@ -39,9 +39,9 @@ class Aerosol:
                 self._sums[seen] += sign * np.rint(anomalies / _UNIT).astype(np.int64)
                 self._counts[seen] += sign
         self._days = wanted
-        filled, certainty = scene.filled(km, aod)
+        smooth, certainty = scene.smooth(km)
         history = self._sums[places] * _UNIT / (self._counts[places] + _ORDINARY_DAYS)
-        return filled, history.astype(aod.dtype), certainty
+        return smooth, history.astype(np.float32), certainty
 
 
 def anomalies(scene: Scene, places: np.ndarray, aod: np.ndarray) -> Anomalies:
@@ -66,5 +66,5 @@ def table_columns(rows: Points) -> np.ndarray:
 
     aerosol, columns = Aerosol(len(km), anomalies_on), np.empty((len(COLUMNS), len(keys)))
     for day, scene, part in zip(days.tolist(), scenes, parts, strict=True):
-        columns[:, part] = aerosol.columns(day, scene, places[part], km[places[part]], aod[part])
+        columns[:, part] = aerosol.columns(day, scene, places[part], km[places[part]])
     return columns.T[key_of]

@@ -5,7 +5,7 @@ from scipy.ndimage import map_coordinates
 
 _BIN_KM = 5.0
 # From wide to narrow: how far values are averaged, and the share of a place's variance that such a mean explains.
-_SCALES = ((135.0, 0.3), (45.0, 0.55), (15.0, 0.75), (5.0, 0.9))
+_SCALES = ((135.0, 0.3), (45.0, 0.6), (15.0, 0.85), (5.0, 1.0))
 # The wider mean counts as this many bins in the narrower one.
 _WIDER_WEIGHT = 0.5
 
@@ -24,17 +24,21 @@ class Scene:
         self._bins = np.array([sums / np.maximum(counts, 1), counts > 0], np.float32)
         self.mean = float(self._bins[0].sum() / self._bins[1].sum()) if present.any() else np.nan
 
-    def filled(self, km: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`values` without gaps, unless the scene is empty; and how well each is known, from 0 to 1."""
-        gaps = np.isnan(values)
-        filled, certainty = values.copy(), (~gaps).astype(values.dtype)
-        if gaps.any() and not np.isnan(self.mean):
-            (east, across), (north, down) = (_lines_around(axis[gaps] / _BIN_KM) for axis in km.T)
-            for result, lattice in zip((filled, certainty), self._smoothed(east, north), strict=True):
-                result[gaps] = map_coordinates(lattice, [down, across], order=1, mode="nearest")
-        return filled, certainty
+    def smooth(self, km: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The local mean at each place, NaN if the scene is empty; and how well it is known, from 0 to 1."""
+        if np.isnan(self.mean):
+            return np.full(len(km), np.nan, np.float32), np.zeros(len(km), np.float32)
+        (east, across), (north, down) = (_lines_around(axis / _BIN_KM) for axis in km.T)
+        at = np.array([down, across])
+        mean, certainty = (map_coordinates(each, at, np.float32, 1, "nearest") for each in self._lattice(east, north))
+        return mean, certainty
 
-    def _smoothed(self, east: np.ndarray, north: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def filled(self, km: np.ndarray, values: np.ndarray) -> np.ndarray:
+        filled, gaps = values.copy(), np.isnan(values)
+        filled[gaps] = self.smooth(km[gaps])[0]
+        return filled
+
+    def _lattice(self, east: np.ndarray, north: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean, certainty = np.full((len(north), len(east)), self.mean), np.zeros((len(north), len(east)))
         for scale_km, explained in _SCALES:
             sums, weights = _bell(north, self._north, scale_km) @ self._bins @ _bell(self._east, east, scale_km)

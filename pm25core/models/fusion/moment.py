@@ -52,14 +52,14 @@ class Moment:
         return np.sqrt(np.column_stack([passing, lasting]))
 
     def _widening(self, mean: np.ndarray) -> np.ndarray:
-        """Even the root errs more where it is high."""
-        return _TUNING_ALLOWANCE * np.sqrt(np.maximum(mean / self._tuned.trend.typical_level, 1))
+        """Above the usual level, even the root errs more the higher it is."""
+        return _TUNING_ALLOWANCE * np.maximum(mean / self._tuned.trend.typical_level, 1)
 
     def _inputs(self, km: np.ndarray, scores: np.ndarray) -> np.ndarray:
         inputs = np.column_stack([km, np.full(len(km), self.window.time), scores - self.window.centre])
         monitors = self.window.inputs[self.window.today]
         for column in np.flatnonzero(np.isnan(inputs).any(axis=0)):
-            filled, _ = Scene(monitors[:, :2], monitors[:, column]).filled(km, inputs[:, column])
+            filled = Scene(monitors[:, :2], monitors[:, column]).filled(km, inputs[:, column])
             inputs[:, column] = np.nan_to_num(filled)
         return inputs
 
