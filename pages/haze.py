@@ -1,28 +1,73 @@
-"""When was there haze?"""
+"""Where did this haze start, and where did it go?"""
 
+import pandas as pd
 import streamlit as st
 
-from pm25core.analysis.episodes import EpisodeRule, find_episodes
-from pm25core.present.charts import regional_series
-from pm25core.ui.page import open_page
+from pm25core.analysis.episodes import EpisodeRule
+from pm25core.present import haze, layers, scales
+from pm25core.present.charts.timelines import calendar, episodes_in_time
+from pm25core.present.markup import legend
+from pm25core.store.snapshot import REGION
+from pm25core.ui.episode_panel import show_episode
+from pm25core.ui.page import open_page, show
+from pm25core.ui.widgets import city_options, controls, pick_span, share_button, show_chart, show_table
 
-view = open_page("haze.title")
-snapshot, text = view.snapshot, view.text
+view = open_page("haze")
+snapshot, text, address = view.snapshot, view.text, view.address
+row = controls()
 
-means = snapshot.maps.groupby("day")["mean"].mean().asfreq("D").reset_index()
-first, last = means["day"].min().date(), means["day"].max().date()
-limit = snapshot.settings.standard.edition_on(last).daily_limit
-rule = EpisodeRule(st.number_input(text("haze.threshold"), 1.0, 1000.0, limit, 5.0, "%g", width=220))
-episodes = find_episodes(snapshot.city_days(first, last), rule)
+with row:
+    first, last = pick_span(view)
+    picker, usual = st.container(width="content"), EpisodeRule(snapshot.standard.edition_on(last).daily_limit)
+    rule = EpisodeRule(
+        address.number(
+            "threshold", text("haze.threshold"), float(usual.threshold), (1.0, 1000.0), step=5.0, format="%g", width=140
+        ),
+        address.number("extent", text("haze.extent"), usual.extent, (1, 100), step=5, width=140),
+        address.number("days", text("haze.duration"), usual.days, (1, 30), width=140),
+    )
+episodes = haze.episodes_between(snapshot, rule, first, last)[::-1]
+episode = None
+if len(episodes):
+    with picker:
+        options = {f"{each.start:%F}": text.span(each.start, each.end) for each in episodes.itertuples()}
+        start = address.select("episode", text("haze.episode"), options, width=270)
+        episode = episodes[episodes["start"] == pd.Timestamp(start)].iloc[0]
+show("note", text.sentences(haze.rule_words(rule, text), text("common.overpass_only") if snapshot.by_overpass else ""))
 
-st.altair_chart(regional_series(means, episodes, rule.threshold, text))
-st.caption(text("haze.rule", days=rule.days, extent=rule.extent, threshold=rule.threshold))
-if episodes.empty:
-    st.info(text("haze.none"))
-else:
-    columns = {name: st.column_config.DateColumn(text(f"haze.{name}")) for name in ("start", "peak", "end")}
-    columns |= {
-        name: st.column_config.NumberColumn(text(f"haze.{name}"), format="%.0f")
-        for name in ("days", "highest", "cities")
-    }
-    st.dataframe(episodes[::-1], column_config=columns, hide_index=True)
+tabs = {"story": text("haze.story"), "list": text("haze.list", count=len(episodes)), "calendar": text("haze.calendar")}
+tab, container = address.tabs("tab", tabs)
+with container:
+    if tab == "calendar":
+        with controls():
+            place = address.select(
+                "place", text("haze.place"), {REGION: text("haze.whole_region"), **city_options(view)}, width=240
+            )
+            colourings = {"fixed": text("haze.continuous"), "categories": text("map.categories")}
+            by_category = address.segments("colours", text("map.colours"), colourings) == "categories"
+        edition = snapshot.standard.edition_on(last)
+        scale = scales.categories(edition, text.language) if by_category else layers.daily_scale(snapshot)
+        means = snapshot.city_days(first, last, place).set_index("day")["estimate_mean"].dropna()
+        if len(means):
+            st.html(legend(scale, text("haze.estimated") + f" · {edition.title}" * by_category, text, gaps=True))
+            show_chart(calendar(means, scale, text))
+    elif tab == "story" and episode is not None:
+        show_episode(view, episode, rule.threshold)
+    else:
+        if episode is None:
+            show("lead", text("haze.none"))
+            if lower := haze.telling_threshold(snapshot, rule, first, last):
+                st.button(
+                    text("haze.lower", threshold=lower),
+                    type="primary",
+                    on_click=address.write,
+                    kwargs={"threshold": lower},
+                )
+        means = snapshot.maps.groupby("day")["mean"].mean()[pd.Timestamp(first) : pd.Timestamp(last)]
+        show("section", text("haze.regional_mean"), text("haze.shaded") if len(episodes) else "")
+        show_chart(episodes_in_time(means, episodes, None if episode is None else episode["start"], text))
+        if len(episodes):
+            columns = [name for name in episodes.columns if episodes[name].count()]
+            show_table(view, episodes, "haze_episodes", columns, episodes.assign(threshold=rule.threshold))
+with row:
+    share_button(view)

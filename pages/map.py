@@ -2,33 +2,62 @@
 
 import streamlit as st
 
-from pm25core.ui.deck import show_legend, show_map
-from pm25core.ui.page import open_page, plain
+from pm25core.present import layers
+from pm25core.present.headline import headline
+from pm25core.present.map_exports import MapExport
+from pm25core.ui import map_panels
+from pm25core.ui.map_controls import map_downloads, pick_moment, pick_options, pick_second
+from pm25core.ui.page import open_page, show
+from pm25core.ui.widgets import controls, pick_by, share_button
 
-view = open_page("map.title")
+view = open_page("map")
 snapshot, text = view.snapshot, view.text
+summary, row = st.container(), controls()
 
-days = snapshot.maps["day"].dt.date
-picker, *tiles = st.columns(5)
-day = picker.date_input(text("common.day"), days.max(), days.min(), days.max(), format="YYYY-MM-DD")
-slots = snapshot.slots_on(day)
-if not slots:
-    st.info(text("map.no_map", day=text.day(day)))
+with row:
+    moment = pick_moment(view, pick_by(view, ("day", "month", "season", "year"), "day"))
+if moment is None:
+    show("caution", text("map.no_map", day=st.query_params["date"]))
     st.stop()
-slot = picker.radio(text("map.overpass"), slots, format_func=lambda key: key[11:]) if len(slots) > 1 else slots[0]
 
-about, edition = snapshot.maps.loc[slot], snapshot.settings.standard.edition_on(day)
-city_means = snapshot.city_days(day, day).set_index("city_id")["estimate_mean"]
-worst = snapshot.cities.set_index("city_id").at[city_means.idxmax(), "label"]
-tiles[0].metric(text("map.regional_mean"), f"{about['mean']:.1f} µg/m³")
-tiles[1].metric(text("map.worst_city", city=plain(worst)), f"{city_means.max():.1f} µg/m³")
-tiles[2].metric(text("map.monitors"), about["monitors"])
-tiles[3].metric(text("map.satellite_share"), f"{about['satellite_share']:.0%}")
+with row:
+    names = {name: text.name("variable", name) for name in layers.layer_names(snapshot, moment)}
+    layer = view.address.select("layer", text("map.layer"), names, width=210)
+    second = pick_second(view, moment)
+    options = pick_options(view, moment.slot is not None and layer == "pm25")
+    kind, _ = map_panels.picked(view)
+    map_downloads(view, MapExport(snapshot, moment, text, layer, options.colouring))
+    share_button(view)
 
-show_legend(edition, text.language)
-show_map(view, slot, edition, city_means, snapshot.station_days(day, day))
-st.caption(text("map.legend", edition=edition.title))
-if not about["monitors"]:
-    st.warning(text("map.no_monitors"))
-if about["monitors_only_share"] >= 0.005:
-    st.caption(text("map.monitors_only", share=about["monitors_only_share"]))
+with summary:
+    news = headline(snapshot, moment, text)
+    show("lead", news.sentence)
+    for caution in news.cautions:
+        show("caution", caution)
+    show("tiles", news.tiles)
+
+moments = [moment, second] if second else [moment]
+fields = [layers.field_of(snapshot, each, layer) for each in moments]
+scale = layers.scale_for(snapshot, moment.period, fields, options.colouring, text)
+
+if second:
+    map_panels.show_legend(view, moment, fields[0], scale)
+    for number, (column, each, field) in enumerate(zip(st.columns(2), moments, fields, strict=True)):
+        with column:
+            model = each.model or (snapshot.maps.at[each.slot, "model"] if second.model else "")
+            show("section", f"{each.words(text)} · {text.name('model', model)}".strip(" ·"))
+            map_panels.show_layer(view, f"half_{number}", each, field, scale, options, shape=1.05)
+    map_panels.show_about(view, moment, fields[0])
+    if kind:
+        map_panels.show_history(view, moment)
+else:
+    main, side = st.columns([7, 3], gap="medium")
+    with main:
+        map_panels.show_legend(view, moment, fields[0], scale)
+        map_panels.show_layer(view, "map", moment, fields[0], scale, options, shape=1.45)
+        map_panels.show_about(view, moment, fields[0])
+    with side:
+        map_panels.show_freshness(view)
+        if kind:
+            map_panels.show_history(view, moment)
+        map_panels.show_overview(view, moment, scale if layer == "pm25" else None)

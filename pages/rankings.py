@@ -1,37 +1,68 @@
-"""How does my city rank?"""
+"""How does my city rank, and is that better than last year?"""
+
+from datetime import timedelta
 
 import streamlit as st
 
-from pm25core.analysis.periods import By, period_of
-from pm25core.present.cities import city_table, is_southern
-from pm25core.present.tables import csv_bytes
-from pm25core.ui.page import open_page
+from pm25core.analysis.periods import Period
+from pm25core.analysis.rankings import BASES, DAYS
+from pm25core.present.cities import Level, latest_finished, period_table
+from pm25core.present.standing import overall_words, standing_tiles, standing_words
+from pm25core.slots import days_between
+from pm25core.ui.page import open_page, show
+from pm25core.ui.ranking_panels import RankingPanels
+from pm25core.ui.widgets import city_options, controls, pick_by, pick_period, share_button
 
-view = open_page("rankings.title")
-snapshot, text = view.snapshot, view.text
+view = open_page("rankings")
+snapshot, text, address = view.snapshot, view.text, view.address
+limits = snapshot.days[0], snapshot.days[-1]
 
-choices: list[By] = ["day", "month", "season", "year"]
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    by = st.radio(text("rankings.by"), choices, 1, lambda name: text(f"rankings.{name}"), horizontal=True)
-    southern = is_southern(snapshot)
-    periods = sorted({period_of(day, by, southern) for day in snapshot.maps["day"].dt.date}, reverse=True)
-    period = st.selectbox(text("rankings.period"), periods, format_func=lambda each: each.label, width=220)
-    table = city_table(snapshot, period.first, period.last, by)
-    st.download_button(
-        text("common.download_csv"), csv_bytes(table), f"cities_{period.first}_{period.last}.csv", "text/csv"
+with controls():
+    by = pick_by(view, ("day", "month", "season", "year", "all"), "month")
+    if by == "all":
+        first = address.day("from", text("period.from"), max(limits[1] - timedelta(29), limits[0]), limits)
+        period = Period(*sorted([first, address.day("to", text("period.to"), limits[1], limits)]))
+    else:
+        period = pick_period(view, by, max(latest_finished(snapshot, by).first, limits[0]))
+    bases = {each: text(f"basis.{each}") for each in BASES if each != "population" or snapshot.cities["people"].count()}
+    basis = address.select("basis", text("rankings.basis"), bases, width=220)
+    city = address.select(
+        "city", text("rankings.my_city"), {"": text("rankings.choose"), **city_options(view)}, width=190
     )
+    with st.popover(text("map.options"), icon=":material/tune:"):
+        has_parents = snapshot.cities["parent"].count() > 0
+        level: Level = "parent" if has_parents and address.toggle("parents", text("rankings.roll_up")) else "city"
+        excluded = address.days(
+            "exclude", text("rankings.exclude"), snapshot.settings.region.excluded_days,
+            days_between(period.first, period.last), placeholder=text("rankings.no_days"), width=340,
+        )  # fmt: skip
+        show("note", text("rankings.exclude_note"))
+    sharing = st.container(width="content")
 
-shown = table.assign(city=table["city_id"].map(snapshot.cities.set_index("city_id")["label"]))
-columns = {
-    "rank": st.column_config.NumberColumn(text("rankings.rank"), width="small"),
-    "city": st.column_config.TextColumn(text("common.city")),
-    "estimate_mean": st.column_config.NumberColumn(text("rankings.estimate_mean"), format="%.2f"),
-    "estimate_days": st.column_config.NumberColumn(text("rankings.estimate_days")),
-    "complete": st.column_config.CheckboxColumn(text("rankings.complete")),
-    "monitor_mean": st.column_config.NumberColumn(text("rankings.monitor_mean"), format="%.2f"),
-    "monitor_days": st.column_config.NumberColumn(text("rankings.monitor_days")),
-}
-st.dataframe(
-    shown[list(columns)], column_config=columns, hide_index=True, placeholder="–", height=min(38 + 35 * len(shown), 600)
-)
-st.caption(text("rankings.note"))
+table = period_table(snapshot, period, basis, level, tuple(excluded))
+place = snapshot.cities.set_index("city_id")["parent"].get(city) if level == "parent" else city
+own = table[table["city_id"] == place]
+if len(own):
+    show("lead", standing_words(table, own.iloc[0], period, basis, text))
+    show("tiles", standing_tiles(table, own.iloc[0], basis, text))
+else:
+    show("lead", overall_words(table, period, basis, text))
+if snapshot.by_overpass and basis != "monitor":
+    show("caution", text("common.overpass_only"))
+
+valued = table[table[DAYS[basis]] > 0]
+if valued.empty:
+    show("caution", text("rankings.nothing"))
+    st.stop()
+
+panels = RankingPanels(view, valued, period, basis, own["label"].iloc[0] if len(own) else None)
+tab, container = address.tabs("tab", {name: text(f"rankings.tab_{name}") for name in ("table", "ends", "levels")})
+with container:
+    if tab == "table":
+        panels.show_all(table.drop(columns="label"), f"cities_{period.first}_{period.last}")
+    elif tab == "ends":
+        panels.show_ends()
+    else:
+        panels.show_levels()
+with sharing:
+    share_button(view)

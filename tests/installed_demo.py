@@ -16,7 +16,7 @@ if __name__ == "__main__":
     ):
         print(f"The demo was serving after {time.monotonic() - started:.0f} s.")
         page = browser.new_page()
-        for name, *_ in PAGES:
+        for name in PAGES:
             page.goto(f"{address}/{name}")
             settle(page)
             assert "Simulated data" in page.inner_text("body"), name

@@ -1,27 +1,53 @@
-"""Haze episodes: runs of days on which much of the region is above a threshold."""
+"""Haze episodes: runs of days on which much of the region is above a threshold, and where their plume lies."""
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+from scipy import ndimage
 
 
 @dataclass(frozen=True)
 class EpisodeRule:
     threshold: float  # µg/m³, for a city's daily mean
-    extent: float = 0.25  # share of the cities
+    extent: int = 25  # per cent of the cities
     days: int = 2
 
 
-def find_episodes(city_days: pd.DataFrame, rule: EpisodeRule) -> pd.DataFrame:
-    """One row an episode: `start`, `peak`, `end`, `days`, `highest` city mean and the `cities` above."""
-    means = city_days.pivot(index="day", columns="city_id", values="estimate_mean").dropna(how="all")
-    means = means.asfreq("D")
-    above = means > rule.threshold
-    hazy = above.sum(axis="columns") >= (rule.extent * means.count(axis="columns")).clip(lower=1)
-    runs = (run for _, run in means[hazy].groupby((~hazy).cumsum()[hazy]) if len(run) >= rule.days)
-    rows = [
-        (run.index[0], run.mean(axis="columns").idxmax(), run.index[-1], len(run), run.max(axis=None),
-         int(above.loc[run.index].any().sum()))
-        for run in runs
-    ]  # fmt: skip
-    return pd.DataFrame(rows, columns=["start", "peak", "end", "days", "highest", "cities"])
+def find_episodes(days: pd.DataFrame, rule: EpisodeRule) -> pd.DataFrame:
+    """The `start`, `peak`, `end` and `days` of each. A day without a map ends an episode.
+
+    `days` is indexed by day. It counts the `cities`, those `above` the threshold, and sums their `excess` over it.
+    """
+    days = days.asfreq("D")
+    hazy = (100 * days["above"] >= rule.extent * days["cities"]) & (days["above"] > 0)
+    runs = (run for _, run in days.loc[hazy, "excess"].groupby((~hazy).cumsum()[hazy]) if len(run) >= rule.days)
+    rows = [(run.index[0], run.idxmax(), run.index[-1], len(run)) for run in runs]
+    moments = ["start", "peak", "end"]
+    return pd.DataFrame(rows, columns=[*moments, "days"]).astype(dict.fromkeys(moments, "datetime64[us]"))
+
+
+def affected_cities(city_days: pd.DataFrame, threshold: float) -> pd.DataFrame:
+    """The `onset`, `last` day above and `highest` mean of each, by onset; on one day, the worst hit come first."""
+    above = city_days[city_days["estimate_mean"] > threshold].sort_values("day", kind="stable").groupby("city_id")
+    cities = above.agg(
+        onset=("day", "first"),
+        last=("day", "last"),
+        highest=("estimate_mean", "max"),
+        at_onset=("estimate_mean", "first"),
+    )
+    return cities.sort_values(["onset", "at_onset"], ascending=[True, False]).drop(columns="at_onset")
+
+
+def plume_centre(values: np.ndarray, threshold: float) -> tuple[float, float] | None:
+    """Row and column, from the grid's corner, of the centre of mass of the heaviest patch above the threshold.
+
+    One patch only: the middle between two separate plumes would lie in clean air.
+    """
+    excess = np.where(values > threshold, values - threshold, 0)
+    patches, count = ndimage.label(excess, np.ones((3, 3)))
+    if not count:
+        return None
+    heaviest = np.bincount(patches.ravel(), excess.ravel()).argmax()
+    row, column = ndimage.center_of_mass(np.where(patches == heaviest, excess, 0))
+    return float(row) + 0.5, float(column) + 0.5

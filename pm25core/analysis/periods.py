@@ -1,10 +1,10 @@
 """Calendar periods, and whether one has enough days to count."""
 
-from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
+
+import numpy as np
 
 from pm25core.slots import days_between, month_end, month_start
 from pm25core.standards import Completeness
@@ -17,11 +17,45 @@ SEASONS = ("winter", "spring", "summer", "autumn")
 class Period:
     first: date
     last: date
-    label: str
+    by: By = "all"
+    southern: bool = False
 
     @property
     def days(self) -> int:
         return (self.last - self.first).days + 1
+
+    @property
+    def years(self) -> str:
+        return f"{self.first.year}/{self.last:%y}" if self.first.year != self.last.year else str(self.first.year)
+
+    @property
+    def season(self) -> str:
+        return season_of(self.first, self.southern)
+
+    @property
+    def label(self) -> str:
+        """As files name it, in every language."""
+        return {
+            "day": self.first.isoformat(),
+            "month": f"{self.first:%Y-%m}",
+            "season": f"{self.years} {self.season}",
+            "year": self.years,
+            "all": f"{self.first} to {self.last}",
+        }[self.by]
+
+    def within(self, first: date, last: date) -> "Period":
+        """The part between two days; it has no days if they lie outside."""
+        inside = first <= self.first and self.last <= last
+        return self if inside else Period(max(self.first, first), min(self.last, last))
+
+    def year_before(self) -> "Period":
+        """The same dates a year earlier. A whole February stays whole."""
+        first, last = (
+            month_start(day, -12).replace(day=min(day.day, 28) if day.month == 2 else day.day)
+            for day in (self.first, self.last)
+        )
+        whole_month = self.days > 1 and self.last == month_end(self.last)
+        return Period(first, month_end(last) if whole_month else last, self.by, self.southern)
 
 
 def season_of(day: date, southern: bool = False) -> str:
@@ -31,32 +65,41 @@ def season_of(day: date, southern: bool = False) -> str:
 def period_of(day: date, by: By, southern: bool = False) -> Period:
     """The whole calendar period that holds a day. December belongs with the next January and February."""
     if by == "month":
-        return Period(month_start(day), month_end(day), f"{day:%Y-%m}")
+        return Period(month_start(day), month_end(day), by)
     if by == "season":
         first = month_start(day, -(day.month % 3))
-        last = month_end(month_start(first, 2))
-        years = f"{first.year}/{last:%y}" if first.year != last.year else str(first.year)
-        return Period(first, last, f"{years} {season_of(day, southern)}")
+        return Period(first, month_end(month_start(first, 2)), by, southern)
     if by == "year":
-        return Period(date(day.year, 1, 1), date(day.year, 12, 31), str(day.year))
-    return Period(day, day, day.isoformat())
+        return Period(date(day.year, 1, 1), date(day.year, 12, 31), by)
+    return Period(day, day, "day")
 
 
 def periods_between(first: date, last: date, by: By, southern: bool = False) -> list[Period]:
     if by == "all":
-        return [Period(first, last, f"{first} to {last}")]
-    return sorted({period_of(day, by, southern) for day in days_between(first, last)})
+        return [Period(first, last)]
+    days = days_between(first, last) if by == "day" else months_between(first, last)
+    return sorted({period_of(day, by, southern) for day in days})
 
 
-def is_complete(days: Collection[date], period: Period, rule: Completeness) -> bool:
-    """`days` are those of the period that have a value; absent days count as missing."""
-    counts = Counter(month_start(day) for day in days)
-    month, whole_months = month_start(period.first, int(period.first.day > 1)), 0
-    while month_end(month) <= period.last:
-        if counts[month] < (rule.days_in_february if month.month == 2 else rule.days_per_month):
-            return False
-        month, whole_months = month_start(month, 1), whole_months + 1
+def months_between(first: date, last: date) -> list[date]:
+    """The first day of each month that the span touches."""
+    return [month_start(first, later) for later in range((last.year - first.year) * 12 + last.month - first.month + 1)]
+
+
+def is_complete(days: np.ndarray, present: np.ndarray, period: Period, rule: Completeness) -> np.ndarray:
+    """For each column of `present`, whose rows are `days` of the period. Days that are absent count as missing."""
+    counts, months = present.sum(axis=0), days.astype("datetime64[M]")
+    whole = [
+        month
+        for month in months_between(period.first, period.last)
+        if period.first <= month and month_end(month) <= period.last
+    ]
     only_whole_months = period.first.day == 1 and period.last == month_end(period.last)
-    if only_whole_months and rule.days_per_month:
-        return len(days) >= rule.days_per_year * (whole_months // 12)
-    return len(days) >= rule.share_of_days * period.days
+    by_months = only_whole_months and rule.days_per_month
+    complete = counts >= max(
+        rule.days_per_year * (len(whole) // 12) if by_months else rule.share_of_days * period.days, 1
+    )
+    for month in whole:
+        needed = rule.days_in_february if month.month == 2 else rule.days_per_month
+        complete &= present[months == np.datetime64(month, "M")].sum(axis=0) >= needed
+    return complete

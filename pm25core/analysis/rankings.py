@@ -1,42 +1,181 @@
-"""City means and ranks by period."""
+"""Means, ranks and day counts of places by period."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from pm25core.analysis.periods import Period, is_complete
-from pm25core.standards import Completeness
+from pm25core.analysis.uncertainty import interval, period_sd
+from pm25core.standards import Edition, Standard
 
 DECIMALS = 2
+Basis = Literal["estimate", "population", "monitor"]
+BASES: tuple[Basis, ...] = ("estimate", "population", "monitor")
+RANKS = {"estimate": "rank", "population": "population_rank", "monitor": "monitor_rank"}
+COMPLETE = {"estimate": "complete", "population": "complete", "monitor": "monitor_complete"}
+DAYS = {"estimate": "estimate_days", "population": "estimate_days", "monitor": "monitor_days"}
+_ERRORS = {"estimate": "", "population": "population_"}  # what precedes passing_sd and lasting_sd
+
+Columns = dict[str, np.ndarray]
 
 
-def city_periods(
-    cities: pd.DataFrame, city_days: pd.DataFrame, periods: list[Period], rule: Completeness
-) -> pd.DataFrame:
-    """One row a city and period. Rank 1 is the cleanest; ties share a rank, and an incomplete mean has none."""
-    starts = np.array([period.first for period in periods], "datetime64[us]")
-    days = city_days.assign(period=np.searchsorted(starts, city_days["day"].to_numpy(), side="right") - 1)
-    index = pd.MultiIndex.from_product([range(len(periods)), cities["city_id"]], names=["period", "city_id"])
-    table = pd.DataFrame(index=index)
-    for kind, flag in (("estimate", "complete"), ("monitor", "monitor_complete")):
-        groups = days.dropna(subset=f"{kind}_mean").groupby(["period", "city_id"])
-        table[f"{kind}_mean"] = groups[f"{kind}_mean"].mean().round(DECIMALS)
-        table[f"{kind}_days"] = groups.size().reindex(index, fill_value=0)
-        table[flag] = _completeness(groups["day"], table[f"{kind}_days"], periods, rule)
-    table["satellite_share"] = days.groupby(["period", "city_id"])["satellite_share"].mean().round(3)
-    ranked = table["estimate_mean"].where(table["complete"])
-    table["rank"] = ranked.groupby("period").rank(method="min").astype("Int64")
-    table = table.reset_index().merge(cities[["city_id", "city", "parent"]], on="city_id")
-    table = table.sort_values(["period", "rank", "estimate_mean"], kind="stable", ignore_index=True)
-    table["period"] = np.array([period.label for period in periods])[table["period"]]
-    first = ["city_id", "city", "parent", "period", "rank", "estimate_mean", "complete"]
-    return table[first + [name for name in table.columns if name not in first]]
+class Daily:
+    """Rows of `city_id` and `day`, as one matrix of days × places for each other column."""
+
+    def __init__(self, rows: pd.DataFrame, places: pd.Series) -> None:
+        self.rows, self.places = rows, pd.Index(places)
+        self.days, self._row = np.unique(rows["day"].to_numpy("datetime64[D]"), return_inverse=True)
+        self._column = self.places.get_indexer(rows["city_id"])
+        self._matrices: Columns = {}
+
+    def days_of(self, period: Period) -> np.ndarray:
+        return self.days[self._slice(period)]
+
+    def values(self, name: str, period: Period) -> np.ndarray:
+        if name not in self._matrices:
+            self._matrices[name] = np.full((len(self.days), len(self.places)), np.nan)
+            self._matrices[name][self._row, self._column] = self.rows.get(name, np.nan)
+        return self._matrices[name][self._slice(period)]
+
+    def _slice(self, period: Period) -> slice:
+        first, last = np.datetime64(period.first), np.datetime64(period.last)
+        return slice(np.searchsorted(self.days, first), np.searchsorted(self.days, last, side="right"))
 
 
-def _completeness(
-    days: "pd.api.typing.SeriesGroupBy", counts: pd.Series, periods: list[Period], rule: Completeness
-) -> pd.Series:
-    lengths = np.array([period.days for period in periods])[counts.index.get_level_values("period")]
-    complete = counts == lengths
-    for key in counts.index[(counts > 0) & ~complete]:
-        complete[key] = is_complete(days.get_group(key).dt.date.tolist(), periods[key[0]], rule)
-    return complete
+@dataclass(frozen=True)
+class Ranking:
+    """Means use the days of `span`; completeness is judged on the whole of each period."""
+
+    standard: Standard
+    span: tuple[date, date]
+    basis: Basis = "estimate"  # what day counts, compliance and changes are worked out from
+    estimates_are_daily: bool = True  # an overpass hour cannot be judged against a limit
+    excluded: tuple[date, ...] = ()
+
+    def table(self, now: Daily, year_before: Daily, periods: list[Period]) -> pd.DataFrame:
+        """One row a period and place. Rank 1 is the cleanest; ties share a rank, and an incomplete mean has none."""
+        parts = [self._means(now, each) | self._details(now, year_before, each) for each in periods]
+        index = pd.MultiIndex.from_product([range(len(periods)), now.places], names=["period", "city_id"])
+        table = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, index)
+        starts = np.array([period.first for period in periods], "datetime64[us]")
+        rows = now.rows.assign(period=np.searchsorted(starts, now.rows["day"].to_numpy(), side="right") - 1)
+        for basis, prefix in _ERRORS.items():
+            errors = rows.dropna(subset=f"{basis}_mean").reindex(
+                columns=["period", "city_id", f"{prefix}passing_sd", f"{prefix}lasting_sd"]
+            )
+            sd = period_sd(errors.set_axis([*index.names, "passing_sd", "lasting_sd"], axis=1), list(index.names))
+            table[f"{basis}_lower"], table[f"{basis}_upper"] = interval(table[f"{basis}_mean"], sd.reindex(index))
+        shares = [name for name in table.columns if "share" in name]
+        table = table.round(dict.fromkeys(table.columns, DECIMALS) | dict.fromkeys(shares, 4))
+        for basis in BASES:
+            table[RANKS[basis]] = _ranks(table[f"{basis}_mean"], table[COMPLETE[basis]])
+        if self.excluded:
+            table["rank_excluding"] = _ranks(table["mean_excluding"], table[COMPLETE[self.basis]])
+        table = table.astype({"days_over": "Int64", "complies": "boolean"}).reset_index()
+        table = table.sort_values(["period", RANKS[self.basis], f"{self.basis}_mean"], kind="stable", ignore_index=True)
+        return table.assign(period=np.array([period.label for period in periods])[table["period"]])
+
+    def _means(self, daily: Daily, period: Period) -> Columns:
+        columns = {"satellite_share": _mean(daily.values("satellite_share", period))}
+        for basis in BASES:
+            values = daily.values(f"{basis}_mean", period)
+            columns[f"{basis}_mean"] = _mean(values)
+            if basis != "population":
+                columns[DAYS[basis]] = np.isfinite(values).sum(axis=0)
+                columns[COMPLETE[basis]] = self._is_complete(daily, basis, period)
+        levels = [name for name in daily.rows.columns if name.startswith("area_share_")]
+        return columns | {name: _mean(daily.values(name, period)) for name in levels if self.estimates_are_daily}
+
+    def _details(self, now: Daily, year_before: Daily, period: Period) -> Columns:
+        name, covered = f"{self.basis}_mean", period.within(*self.span)
+        values, days = now.values(name, period), now.days_of(period)
+        # A period that is still running is compared with the same dates.
+        earlier = covered.year_before()
+        before = year_before.values(name, earlier)
+        mean, previous = _mean(values), _mean(before)
+        edition = self.standard.edition_on(covered.last)
+        columns = self._judged(values, days) | {
+            "complies": np.full(len(mean), np.nan),
+            "edition": np.full(len(mean), edition.title),
+            "previous_mean": previous,
+            "change_percent": 100 * (_ratio(mean, previous) - 1),
+            "change_complete": self._is_complete(now, self.basis, covered)
+            & self._is_complete(year_before, self.basis, earlier),
+            # Both years by one edition, so that a stricter limit does not look like worse air.
+            "good_share_change": _good_share(values, edition) - _good_share(before, edition),
+        }
+        complete = self._is_complete(now, self.basis, period)
+        if period.by == "year" and complete.any():
+            columns["complies"][complete] = edition.complies(values[:, complete])
+        if not (self.estimates_are_daily or self.basis == "monitor"):
+            for judgement in ("good_share", "heavy_share", "days_over", "complies", "good_share_change"):
+                columns[judgement] = np.full(len(mean), np.nan)
+        if self.excluded:
+            left_out = np.isin(days, np.array(self.excluded, "datetime64[D]"))
+            columns["mean_excluding"] = _mean(values[~left_out])
+            columns["days_excluded"] = np.isfinite(values[left_out]).sum(axis=0)
+        return columns
+
+    def _judged(self, values: np.ndarray, days: np.ndarray) -> Columns:
+        """Each day by the edition in force on it."""
+        over, heavy = np.zeros((2, *values.shape), bool)
+        for number, edition in enumerate(sorted(self.standard.editions, key=lambda each: each.in_force_from)):
+            rows = (days >= np.datetime64(edition.in_force_from)) | (number == 0)
+            over[rows], heavy[rows] = edition.exceeds_daily_limit(values[rows]), edition.is_heavy(values[rows])
+        counts = np.isfinite(values).sum(axis=0)
+        p95 = np.full(len(counts), np.nan)
+        p95[counts > 0] = (
+            np.nanpercentile(values[:, counts > 0], 95, axis=0) if len(days) > 1 else values[:, counts > 0]
+        )
+        return {
+            "good_share": 1 - _ratio(over.sum(axis=0), counts),
+            "heavy_share": _ratio(heavy.sum(axis=0), counts),
+            "days_over": np.where(counts > 0, over.sum(axis=0), np.nan),
+            "p95": p95,
+        }
+
+    def _is_complete(self, daily: Daily, basis: Basis, period: Period) -> np.ndarray:
+        present = np.isfinite(daily.values(f"{basis}_mean", period))
+        return is_complete(daily.days_of(period), present, period, self.standard.completeness)
+
+
+def possible_ranks(lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The best and worst rank of each place, if places whose intervals overlap could be in either order."""
+    best = 1 + np.searchsorted(np.sort(upper), lower)
+    return best, np.searchsorted(np.sort(lower), upper, side="right")
+
+
+def roll_up(city_days: pd.DataFrame, cities: pd.DataFrame) -> pd.DataFrame:
+    """Daily rows of each `parent`. Errors are averaged, as if its cities all erred the same way."""
+    about = cities.set_index("city_id").loc[city_days["city_id"]].set_axis(city_days.index)
+    values = city_days.drop(columns=["city_id", "day"]).astype(float)
+    weights = pd.DataFrame(
+        {
+            name: 1.0
+            if name.startswith("monitor")
+            else about["people" if name.startswith(("population", "people")) else "area_km2"]
+            for name in values.columns
+        },
+        index=values.index,
+    ).where(values.notna())
+    keys = [about["parent"].rename("city_id"), city_days["day"]]
+    return ((values * weights).groupby(keys).sum(min_count=1) / weights.groupby(keys).sum()).reset_index()
+
+
+def _ranks(means: pd.Series, complete: pd.Series) -> pd.Series:
+    return means.where(complete).groupby("period").rank(method="min").astype("Int64")
+
+
+def _good_share(values: np.ndarray, edition: Edition) -> np.ndarray:
+    return 1 - _ratio(edition.exceeds_daily_limit(values).sum(axis=0), np.isfinite(values).sum(axis=0))
+
+
+def _mean(values: np.ndarray) -> np.ndarray:
+    return _ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 0)

@@ -1,7 +1,7 @@
-"""`pm25 export`: published maps and city tables as files."""
+"""`pm25 export`: published maps, city tables and reports as files."""
 
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from pm25core.store.snapshot import Snapshot
 
 Writer = TypeVar("Writer")
+Language = Annotated[Literal["en", "zh"], typer.Option(help="Of the words in a picture or report.")]
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.callback()
 def export(context: typer.Context, folder: Folder) -> None:
-    """Write a published map or city table to a file."""
+    """Write a published map, city table or report to a file."""
     context.obj = folder
 
 
@@ -30,13 +31,23 @@ def export_map(
     day: Annotated[date, day_option("--date", "The map's day.")],
     out: Annotated[Path, typer.Option(help="A .tif, .nc or .png file. Band 1 is pm25.")],
     time: Annotated[str | None, typer.Option(metavar="HH:MM", help="The overpass, in the region's time.")] = None,
+    colours: Annotated[
+        Literal["fixed", "fitted", "categories"],
+        typer.Option(help="A picture's scale: the same every day, fitted to this map, or the standard's."),
+    ] = "fixed",
+    language: Language = "en",
 ) -> None:
     """One day's map."""
-    from pm25core.present.map_exports import MAP_FORMATS
+    from pm25core.present.fonts import lacks_font
+    from pm25core.present.layers import Moment
+    from pm25core.present.map_exports import MAP_FORMATS, MapExport
     from pm25core.present.text import Text
 
     writer, snapshot = _by_suffix(out, MAP_FORMATS), _published(context.obj)
-    _write(out, writer(snapshot, _slot(snapshot, day, time), Text()))
+    moment, text = Moment.of_slot(_slot(snapshot, day, time)), Text(language)
+    if writer is MapExport.png and lacks_font(snapshot, text):
+        console.print(Text()("common.no_font"), style="yellow")
+    _write(out, writer(MapExport(snapshot, moment, text, colouring=colours)))
 
 
 @app.command("cities")
@@ -46,6 +57,10 @@ def export_cities(
     last: Annotated[date, day_option("--to", "The last day.")],
     out: Annotated[Path, typer.Option(help="A .csv or .xlsx file.")],
     by: Annotated[Literal["day", "month", "season", "year", "all"], typer.Option(help="One row a city and...")] = "all",
+    basis: Annotated[
+        Literal["estimate", "population", "monitor"], typer.Option(help="The mean behind day counts and changes.")
+    ] = "estimate",
+    level: Annotated[Literal["city", "parent", "region"], typer.Option(help="Roll cities up.")] = "city",
 ) -> None:
     """City means and ranks."""
     from pm25core.present.cities import city_table
@@ -53,10 +68,28 @@ def export_cities(
 
     check_order(first, last)
     writer = _by_suffix(out, {".csv": csv_bytes, ".xlsx": xlsx_bytes})
-    table = city_table(_published(context.obj), first, last, by)
+    snapshot = _published(context.obj)
+    if level == "parent" and not snapshot.cities["parent"].count():
+        raise UsageError("The cities have no parents: the workspace was made without --parent-field.")
+    table = city_table(snapshot, first, last, by, basis, level)
     if not (table["estimate_days"].any() or table["monitor_days"].any()):
         raise Pm25Error(f"Nothing is published for {first} to {last}. `pm25 status` shows the days that are.")
     _write(out, writer(table))
+
+
+@app.command("report")
+def export_report(
+    context: typer.Context,
+    month: Annotated[datetime, typer.Option(formats=["%Y-%m"], metavar="YYYY-MM", help="The report's month.")],
+    out: Annotated[Path, typer.Option(help="An .html file.")],
+    language: Language = "en",
+) -> None:
+    """A month's report, as one printable file."""
+    from pm25core.present.report import monthly_report
+    from pm25core.present.text import Text
+
+    writer = _by_suffix(out, {".html": monthly_report, ".htm": monthly_report})
+    _write(out, writer(_published(context.obj), month.date(), Text(language)).encode())
 
 
 def _by_suffix(out: Path, writers: Mapping[str, Writer]) -> Writer:

@@ -69,6 +69,7 @@ def _check_address(host: str, port: int) -> None:
 @contextmanager
 def _worker(folder: Path) -> Iterator[None]:
     """The worker ends when its input closes: on leaving this block, or if this process is killed."""
+    os.environ["PM25_SCHEDULED"] = "1"  # so that the dashboard can say when the next run is
     with subprocess.Popen([sys.executable, "-P", "-m", "pm25core.scheduler", folder.resolve()], stdin=subprocess.PIPE):
         yield
 

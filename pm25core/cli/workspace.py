@@ -26,7 +26,9 @@ def init(
     target: Annotated[
         Literal["daily", "overpass"] | None, typer.Option(help="Map daily means (default), or overpass hours.")
     ] = None,
-    standard: Annotated[str | None, typer.Option(help="cn, us, eu, in or who; by default from the zone.")] = None,
+    standard: Annotated[
+        str | None, typer.Option(help="cn, us, eu, in, who or FILE.toml; by default from the zone.")
+    ] = None,
     model: Annotated[str | None, typer.Option(help="The model, or preset, that makes the maps.")] = None,
 ) -> None:
     """Make a workspace for a region, with a commented region.toml."""

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import PrivateAttr, ValidationError
 from pydantic_core import ErrorDetails
 
 from pm25core.config.inputs import InputSettings
@@ -15,7 +15,7 @@ from pm25core.config.operations import ScheduleSettings
 from pm25core.config.region import RegionSettings
 from pm25core.config.section import Section
 from pm25core.errors import UsageError, suggest
-from pm25core.standards import Standard, load_standard
+from pm25core.standards import Standard, is_own_file, load_standard, read_standard
 
 SETTINGS_FILE = "region.toml"
 
@@ -26,18 +26,23 @@ class Settings(Section):
     comparison: ComparisonSettings = ComparisonSettings()
     inputs: InputSettings = InputSettings()
     schedule: ScheduleSettings = ScheduleSettings()
+    _own_standard: Standard | None = PrivateAttr(None)
 
     @property
     def standard(self) -> Standard:
-        return load_standard(self.region.standard)
+        return self._own_standard or load_standard(self.region.standard)
 
 
-def parse_settings(values: dict[str, Any], origin: str = SETTINGS_FILE) -> Settings:
+def parse_settings(values: dict[str, Any], origin: str = SETTINGS_FILE, folder: Path = Path()) -> Settings:
+    """A standard of the user's own is looked for in `folder`."""
     try:
-        return Settings.model_validate(values)
+        settings = Settings.model_validate(values)
     except ValidationError as error:
         problems = dict(_explain(detail) for detail in error.errors())
         raise UsageError("\n".join(f"{origin}: {key}: {text}" for key, text in problems.items())) from None
+    if is_own_file(settings.region.standard):
+        settings._own_standard = read_standard(folder / settings.region.standard)
+    return settings
 
 
 def load_settings(folder: Path) -> Settings:
@@ -45,7 +50,7 @@ def load_settings(folder: Path) -> Settings:
     if not path.is_file():
         raise UsageError(f"{folder} is not a workspace: it has no {SETTINGS_FILE}. Make one with `pm25 init`.")
     try:
-        return parse_settings(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return parse_settings(tomllib.loads(path.read_text(encoding="utf-8-sig")), folder=folder)
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text, as TOML must be. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

@@ -1,19 +1,25 @@
 """Settings of the region and its dashboard."""
 
+from datetime import date
 from zoneinfo import available_timezones
 
 from pydantic import Field, field_validator
 
 from pm25core.config.section import Section
 from pm25core.errors import suggest
-from pm25core.standards import load_standard
+from pm25core.standards import is_own_file, load_standard
 
 
 class RegionSettings(Section):
     name: str = Field(description="Shown on every page and report.")
     timezone: str = Field(description="A day is a date in this zone. Fixed when the workspace is made.")
     resolution_km: float = Field(gt=0, description="The side of a map cell. Fixed when the workspace is made.")
-    standard: str = Field(description="Limits, colours and completeness rules: cn, us, eu, in or who.")
+    standard: str = Field(
+        description="Limits, colours and completeness rules: cn, us, eu, in, who, or a .toml file in this folder."
+    )
+    excluded_days: list[date] = Field(
+        [], description='Days, such as dust storms, that rankings also show left out: ["2019-05-12", "2019-05-13"].'
+    )
     simulated: bool = Field(False, description="Marks every page and export as simulated data.")
 
     @field_validator("timezone")
@@ -27,4 +33,4 @@ class RegionSettings(Section):
     @field_validator("standard")
     @classmethod
     def _known_standard(cls, name: str) -> str:
-        return load_standard(name).name
+        return name if is_own_file(name) else load_standard(name).name

@@ -25,14 +25,14 @@ Layers = dict[str, list[Layer]]  # by variable
 class Catalogue:
     def __init__(self, layers: Iterable[Layer], timezone: str, by_overpass: bool) -> None:
         self._timezone, self._by_overpass = timezone, by_overpass
-        self._static: Layers = defaultdict(list)
+        self.static: Layers = defaultdict(list)
         self._dated: dict[date, Layers] = defaultdict(lambda: defaultdict(list))
         self._composites: dict[str, dict[date, list[Layer]]] = defaultdict(lambda: defaultdict(list))
         self.variables: set[str] = set()
         for layer in layers:
             self.variables.add(layer.variable)
             if layer.day is None:
-                self._static[layer.variable].append(layer)
+                self.static[layer.variable].append(layer)
             elif layer.variable in VARIABLES and VARIABLES[layer.variable].kind == "composite":
                 self._composites[layer.variable][layer.day].append(layer)
             else:
@@ -61,7 +61,7 @@ class Catalogue:
     def layers_for(self, slot: Slot) -> Layers:
         """The layers to average for each variable."""
         if slot not in self._chosen:
-            chosen = dict(self._static) | self._nearest_composites(slot.day)
+            chosen = dict(self.static) | self._nearest_composites(slot.day)
             for name, layers in self._dated.get(slot.day, {}).items():
                 if picked := self._at_slot(name, layers, slot):
                     chosen[name] = picked

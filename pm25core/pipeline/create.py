@@ -1,5 +1,6 @@
 """Making a workspace from a boundary file."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from pm25core.errors import UsageError
 from pm25core.grid import Grid, covering_grid, equal_area_crs
 from pm25core.models import PRESETS
 from pm25core.pipeline.planning import check_models
-from pm25core.standards import standard_for
+from pm25core.standards import is_own_file, standard_for
 from pm25core.store.database import open_database
 from pm25core.store.layout import DATABASE, INBOX, replacing
 from pm25core.store.region import save_region
@@ -62,6 +63,12 @@ def create_workspace(
     (folder / INBOX).mkdir(parents=True, exist_ok=True)
     with replacing(folder / DATABASE) as scratch, open_database(scratch) as db:
         save_region(db, grid, settings.region.timezone, rows, _city_cells(projected, grid))
+    if is_own_file(settings.region.standard):
+        given = Path(settings.region.standard)
+        kept = folder / "standard.toml"
+        if given.resolve() != kept.resolve():
+            shutil.copyfile(given, kept)
+        settings = settings.model_copy(update={"region": settings.region.model_copy(update={"standard": kept.name})})
     write_settings(folder, settings)
     return settings, grid
 

@@ -16,6 +16,7 @@ from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import MapPlan, Planner, Span, digest
 from pm25core.pipeline.progress import Track, untracked
 from pm25core.pipeline.scoring import score_maps, summarise
+from pm25core.pipeline.summarising import summaries_digest, summarise_maps
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.slots import days_between
 from pm25core.store import comparisons, ledger, publish, recipes, results, runs
@@ -59,6 +60,7 @@ def run(
         with threadpool_limits(1, "blas"):
             matcher = Matcher(workspace)
             _update_maps(workspace, matcher, first, last, summary, track)
+            summarise_maps(workspace, matcher.catalogue, track)
             # The maps need not wait for the comparison, which can take minutes.
             _publish(workspace, summary)
             if compare:
@@ -71,8 +73,8 @@ def run(
     finally:
         finished = utc_now()
         last_run = {"finished_at": f"{finished:%FT%T}+00:00", "error": error, **summary.brief()}
-        workspace.write_status(last_run=last_run)
         runs.record_run(workspace.db, started, finished, error, summary.brief())
+        workspace.write_status(last_run=last_run, recent_runs=runs.recent_runs(workspace.db))
     return summary
 
 
@@ -130,6 +132,7 @@ def _publish(workspace: Workspace, summary: RunSummary) -> None:
         ledger.ledger_digest(db),
         recipes.recipes_digest(db),
         comparisons.comparison_fingerprint(db),
+        summaries_digest(workspace),
         sorted(results.mapped_slots(db).items()),
         sorted(results.scored_slots(db).items()),
     )

@@ -1,24 +1,94 @@
-"""The city table that pages and exports share."""
+"""The city table that pages, exports and reports share."""
 
 from datetime import date
+from typing import Literal
 
+import numpy as np
 import pandas as pd
-import shapely
 
-from pm25core.analysis.periods import By, periods_between
-from pm25core.analysis.rankings import city_periods
-from pm25core.store.snapshot import Snapshot
+from pm25core.analysis.periods import By, Period, is_complete, period_of, periods_between
+from pm25core.analysis.rankings import Basis, Daily, Ranking, roll_up
+from pm25core.store.snapshot import REGION, Snapshot, remembered
+
+Level = Literal["city", "parent", "region"]
+_ORDER = [
+    "city_id", "city", "parent", "period", "rank", "estimate_mean", "complete", "estimate_lower", "estimate_upper",
+    "estimate_days", "monitor_mean", "monitor_days", "monitor_complete", "monitor_rank", "population_mean",
+    "population_lower", "population_upper", "population_rank", "satellite_share", "estimate_of", "basis",
+]  # fmt: skip
 
 
-def is_southern(snapshot: Snapshot) -> bool:
-    _, south, _, north = shapely.total_bounds(snapshot.cities["outline"].to_numpy())
-    return bool(south + north < 0)
-
-
-def city_table(snapshot: Snapshot, first: date, last: date, by: By) -> pd.DataFrame:
+@remembered
+def city_table(
+    snapshot: Snapshot, first: date, last: date, by: By, basis: Basis = "estimate", level: Level = "city",
+    excluded: tuple[date, ...] | None = None,
+) -> pd.DataFrame:  # fmt: skip
     """Means use the days from `first` to `last`; completeness is judged on the whole calendar period."""
-    settings = snapshot.settings
-    periods = periods_between(first, last, by, is_southern(snapshot))
-    table = city_periods(snapshot.cities, snapshot.city_days(first, last), periods, settings.standard.completeness)
-    table["estimate_of"] = "overpass hour" if settings.model.target == "overpass" else "daily mean"
-    return table.assign(simulated=True) if settings.region.simulated else table
+    region, places = snapshot.settings.region, _places(snapshot, level)
+    periods = periods_between(first, last, by, snapshot.southern)
+    latest = snapshot.days[-1] if snapshot.days else last
+    covered = Period(first, latest if first <= latest < last and by != "all" else last)
+    earlier = covered.year_before()
+    now, before = (
+        Daily(_daily_rows(snapshot, *span, level), places["city_id"])
+        for span in ((first, last), (earlier.first, earlier.last))
+    )
+    excluded = tuple(region.excluded_days) if excluded is None else excluded
+    ranking = Ranking(snapshot.standard, (covered.first, covered.last), basis, not snapshot.by_overpass, excluded)
+    table = ranking.table(now, before, periods).merge(places, on="city_id")
+    table = table.assign(estimate_of="overpass hour" if snapshot.by_overpass else "daily mean", basis=basis)
+    table = table[_ORDER + [name for name in table.columns if name not in _ORDER]]
+    return table.assign(simulated=True) if region.simulated else table
+
+
+def period_table(
+    snapshot: Snapshot, period: Period, basis: Basis = "estimate", level: Level = "city",
+    excluded: tuple[date, ...] | None = None,
+) -> pd.DataFrame:  # fmt: skip
+    """With a `label` that tells places of one name apart."""
+    table = city_table(snapshot, period.first, period.last, period.by, basis, level, excluded)
+    return table.assign(label=table["city_id"].map(snapshot.city_labels) if level == "city" else table["city"])
+
+
+@remembered
+def mapped_periods(snapshot: Snapshot, by: By) -> list[Period]:
+    """Those with a map, the latest first."""
+    days = snapshot.days if by == "day" else {day.replace(day=1) for day in snapshot.days}
+    return sorted({period_of(day, by, snapshot.southern) for day in days}, reverse=True)
+
+
+def latest_finished(snapshot: Snapshot, by: By) -> Period:
+    """The latest period that the maps span from end to end, else the latest."""
+    periods, days = mapped_periods(snapshot, by), snapshot.days
+    return next((each for each in periods if days[0] <= each.first and each.last <= days[-1]), periods[0])
+
+
+@remembered
+def complete_months(snapshot: Snapshot, city_id: str, column: str) -> pd.Series:
+    """A city's mean in each month of the archive that has enough days."""
+    values = snapshot.city_days(date.min, date.max, city_id).set_index("day")[column].dropna()
+    months = values.groupby(values.index.to_period("M").start_time)
+    complete = [
+        is_complete(
+            days.index.to_numpy(),
+            np.ones((len(days), 1), bool),
+            period_of(month.date(), "month"),
+            snapshot.standard.completeness,
+        )[0]
+        for month, days in months
+    ]
+    return months.mean()[complete]
+
+
+def _places(snapshot: Snapshot, level: Level) -> pd.DataFrame:
+    if level == "city":
+        return snapshot.cities[["city_id", "city", "parent"]]
+    if level == "region":
+        return pd.DataFrame({"city_id": [REGION], "city": snapshot.settings.region.name, "parent": None})
+    parents = snapshot.cities["parent"].dropna().unique()
+    return pd.DataFrame({"city_id": parents, "city": parents, "parent": None})
+
+
+def _daily_rows(snapshot: Snapshot, first: date, last: date, level: Level) -> pd.DataFrame:
+    rows = snapshot.city_days(first, last, REGION if level == "region" else None)
+    return roll_up(rows, snapshot.cities) if level == "parent" else rows

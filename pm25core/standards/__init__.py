@@ -1,56 +1,81 @@
 """Air-quality standards: dated editions of limits, categories and completeness rules, read from TOML."""
 
+import math
 import tomllib
+from collections.abc import Callable
 from datetime import date
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from babel.core import get_global
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from pm25core.errors import UsageError, suggest
 
 _FOLDER = Path(__file__).parent
 FALLBACK = "who"
 
+Rounding = Literal["half_even", "half_up", "truncate"]
+_ROUNDINGS: dict[Rounding, Callable[[np.ndarray], np.ndarray]] = {
+    "half_even": np.round,
+    "half_up": lambda values: np.floor(values + 0.5),
+    "truncate": np.trunc,
+}
+
 
 class _Data(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants")
 
 
 class Category(_Data):
     up_to: float  # µg/m³, included; `inf` for the last
-    colour: str
-    name: dict[str, str]  # by language
+    colour: str = Field(pattern=r"^#[0-9A-Fa-f]{6}$")
+    name: dict[str, str] = Field(min_length=1)  # by language
+
+    def name_in(self, language: str) -> str:
+        return self.name.get(language) or next(iter(self.name.values()))
 
 
 class Completeness(_Data):
-    hours_per_day: int
-    share_of_days: float
-    days_per_month: int = 0
-    days_in_february: int = 0
-    days_per_year: int = 0
+    hours_per_day: int = Field(ge=1, le=24)
+    share_of_days: float = Field(gt=0, le=1)
+    days_per_month: int = Field(0, ge=0, le=30)
+    days_in_february: int = Field(0, ge=0, le=28)
+    days_per_year: int = Field(0, ge=0, le=365)
 
 
 class Edition(_Data):
     title: str
     in_force_from: date
-    annual_limit: float
-    daily_limit: float
+    annual_limit: float = Field(gt=0)
+    daily_limit: float = Field(gt=0)
+    heavy_above: float = Field(gt=0)
     daily_limit_is_binding: bool = True
     daily_limit_decimals: int | None = None  # where the limit is judged more coarsely than the categories
-    decimals: int
-    rounding: Literal["half_even", "half_up", "truncate"]
-    categories: tuple[Category, ...]
+    # A year must also keep this percentile of its days within the daily limit, or the days over it this few.
+    daily_percentile: float | None = Field(None, gt=0, le=100)
+    days_allowed_over: int | None = Field(None, ge=0)
+    years_averaged: int = Field(1, ge=1)
+    decimals: int = Field(ge=0, le=3)
+    rounding: Rounding
+    annual_rounding: Rounding | None = None
+    categories: tuple[Category, ...] = Field(min_length=1)
 
-    def rounded(self, values: np.ndarray) -> np.ndarray:
+    @model_validator(mode="after")
+    def _every_value_has_a_category(self) -> Self:
+        tops = [category.up_to for category in self.categories]
+        if tops[-1] != math.inf or not all(low < high for low, high in pairwise(tops)):
+            raise ValueError("the categories' up_to must rise, and the last must be inf")
+        return self
+
+    def rounded(self, values: np.ndarray, rule: Rounding | None = None) -> np.ndarray:
         """Concentrations as this edition reports them."""
         # Rounded to four places first, so that 35.4 held as 35.399999 is not cut to 35.3.
         scaled = np.round(np.asarray(values, float) * 10**self.decimals, 4)
-        rules = {"half_even": np.round, "half_up": lambda v: np.floor(v + 0.5), "truncate": np.trunc}
-        return rules[self.rounding](scaled) / 10**self.decimals  # type: ignore[operator]
+        return _ROUNDINGS[rule or self.rounding](scaled) / 10**self.decimals
 
     def category_of(self, values: np.ndarray) -> np.ndarray:
         """Positions in `categories`; −1 for a missing value."""
@@ -64,12 +89,24 @@ class Edition(_Data):
             reported = np.floor(reported * scale + 0.5) / scale
         return reported > self.daily_limit
 
+    def is_heavy(self, values: np.ndarray) -> np.ndarray:
+        return self.rounded(values) > self.heavy_above
+
+    def complies(self, year: np.ndarray) -> np.ndarray:
+        """For each column of a year's daily means. Every column must have some."""
+        meets = self.rounded(np.nanmean(year, axis=0), self.annual_rounding) <= self.annual_limit
+        if self.daily_percentile is not None:
+            meets &= ~self.exceeds_daily_limit(np.nanpercentile(year, self.daily_percentile, axis=0))
+        if self.days_allowed_over is not None:
+            meets &= self.exceeds_daily_limit(year).sum(axis=0) <= self.days_allowed_over
+        return meets
+
 
 class Standard(_Data):
     name: str
     countries: tuple[str, ...] = ()
     completeness: Completeness
-    editions: tuple[Edition, ...]
+    editions: tuple[Edition, ...] = Field(min_length=1)
 
     def edition_on(self, day: date) -> Edition:
         """The edition in force; the first one for days before any was."""
@@ -81,11 +118,27 @@ def standard_names() -> list[str]:
     return sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
 
+def is_own_file(name: str) -> bool:
+    return name.lower().endswith(".toml")
+
+
 @cache
 def load_standard(name: str) -> Standard:
     if name not in standard_names():
-        raise UsageError(f"There is no standard '{name}'. {suggest(name, standard_names())}")
-    return Standard(name=name, **tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8")))
+        raise UsageError(f"There is no standard '{name}'. {suggest(name, standard_names())} Or name a .toml file.")
+    return read_standard(_FOLDER / f"{name}.toml")
+
+
+def read_standard(path: Path) -> Standard:
+    try:
+        return Standard.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")) | {"name": path.stem})
+    except OSError as error:
+        raise UsageError(f"The standard {path} cannot be read: {error.strerror}.") from None
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise UsageError(f"The standard {path} is not TOML in UTF-8: {error}.") from None
+    except ValidationError as error:
+        problems = (f"{path}: {'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors())
+        raise UsageError("\n".join(problems)) from None
 
 
 def standard_for(timezone: str) -> str:

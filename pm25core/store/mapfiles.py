@@ -1,5 +1,6 @@
 """Maps on disk: immutable Cloud-Optimised GeoTIFFs with named bands."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -47,11 +48,13 @@ def write_map(path: Path, image: MapImage) -> None:
         file.update_tags(**image.tags)
 
 
-def read_map(path: Path, longest_side: int | None = None) -> MapImage:
-    """The whole map, or an overview of it with at most so many cells a side."""
+def read_map(path: Path, longest_side: int | None = None, bands: Sequence[str] | None = None) -> MapImage:
+    """The whole map, or an overview of it with at most so many cells a side; every band, or those named."""
     with rasterio.open(path) as file:
         shrink = max(max(file.shape) / longest_side, 1) if longest_side else 1
         height, width = (max(round(side / shrink), 1) for side in file.shape)
         transform = file.transform @ file.transform.scale(file.width / width, file.height / height)
-        bands = dict(zip(file.descriptions, file.read(out_shape=(file.count, height, width)), strict=True))
-        return MapImage(Grid.from_transform(file.crs.to_wkt(), transform, width, height), bands, file.tags())
+        names = bands or file.descriptions
+        values = file.read([file.descriptions.index(name) + 1 for name in names], out_shape=(len(names), height, width))
+        grid = Grid.from_transform(file.crs.to_wkt(), transform, width, height)
+        return MapImage(grid, dict(zip(names, values, strict=True)), file.tags())

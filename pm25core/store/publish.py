@@ -12,7 +12,7 @@ import duckdb
 
 from pm25core.config import Settings
 from pm25core.store.database import Database, get_meta, set_meta
-from pm25core.store.layout import MAPS, POINTER, PUBLISHED, STATUS, replacing
+from pm25core.store.layout import MAPS, POINTER, PUBLISHED, RASTERS, STATUS, replacing
 from pm25core.store.snapshot import Snapshot, current_snapshot_path
 
 # A page reads a snapshot for seconds; one stays this long after the next replaced it.
@@ -32,6 +32,7 @@ def publish(db: Database, folder: Path, settings: Settings, contents: str, facts
     now = datetime.now(UTC)
     name = f"snapshot-{now:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:6]}.duckdb"
     facts = facts | {"settings": settings.model_dump_json(), "published_at": now.isoformat()}
+    facts["standard"] = settings.standard.model_dump_json()
     with replacing(folder / PUBLISHED / name) as scratch:
         db.execute(f"ATTACH {duckdb.ConstantExpression(str(scratch))} AS snapshot")
         try:
@@ -48,18 +49,20 @@ def publish(db: Database, folder: Path, settings: Settings, contents: str, facts
 
 
 def prune(db: Database, folder: Path) -> None:
-    """Delete snapshots that no reader can still hold, and the maps that only they named."""
+    """Delete snapshots that no reader can still hold, and the maps and rasters that only they named."""
     current = current_snapshot_path(folder)
     snapshots = sorted((folder / PUBLISHED).glob("snapshot-*.duckdb"))
     for older, newer in pairwise(snapshots):
         if older != current and time.time() - newer.stat().st_mtime > _GRACE_SECONDS:
             older.unlink()
-    wanted = {row[0] for row in db.execute("SELECT path FROM maps").fetchall()}
+    wanted = {row[0] for row in db.execute("SELECT path FROM maps UNION ALL SELECT path FROM rasters").fetchall()}
     for path in snapshots:
         if path.exists():
-            wanted.update(Snapshot(folder, path).maps["path"])
+            snapshot = Snapshot(folder, path)
+            wanted.update(snapshot.maps["path"], snapshot.rasters["path"])
     # Only files named as we name them: users may keep their own in maps/.
-    for path in (folder / MAPS).glob("[0-9]*/pm25_*_" + "[0-9a-f]" * 12 + ".tif"):
+    ending = "_" + "[0-9a-f]" * 12 + ".tif"
+    for path in [*(folder / MAPS).glob(f"[0-9]*/pm25_*{ending}"), *(folder / RASTERS).glob(f"*{ending}")]:
         if path.relative_to(folder).as_posix() not in wanted:
             path.unlink()
 

@@ -1,10 +1,11 @@
 """What was last published, read-only. Pages and exports see a workspace through this alone."""
 
 import json
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache, partial, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import duckdb
 import pandas as pd
@@ -12,10 +13,17 @@ import shapely
 
 from pm25core.config import Settings
 from pm25core.grid import Grid
+from pm25core.standards import Standard
 from pm25core.store.layout import DEMO_FOLDER, DUCKDB_SETTINGS, POINTER, PUBLISHED, STATUS
 from pm25core.store.mapfiles import MapImage, Source, read_map
 
-__all__ = ["DEMO_FOLDER", "MapImage", "Snapshot", "Source", "current_snapshot_path", "open_snapshot", "read_status"]
+__all__ = [
+    "DEMO_FOLDER", "REGION", "MapImage", "Snapshot", "Source", "current_snapshot_path", "open_snapshot", "read_status",
+    "remembered",
+]  # fmt: skip
+
+REGION = ""  # the `city_id` of rows that describe the whole region
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def current_snapshot_path(folder: Path) -> Path | None:
@@ -37,11 +45,24 @@ def read_status(folder: Path) -> dict[str, Any]:
     return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
+def remembered(function: Function) -> Function:
+    """Keep the latest results of a function of a snapshot for as long as that lives. Callers must not change them."""
+
+    @wraps(function)
+    def recall(snapshot: "Snapshot", *arguments: Any, **options: Any) -> Any:
+        if function not in snapshot.memory:
+            snapshot.memory[function] = lru_cache(maxsize=16)(partial(function, snapshot))
+        return snapshot.memory[function](*arguments, **options)
+
+    return cast(Function, recall)
+
+
 class Snapshot:
-    """One publication. It never changes, so anything read from it may be cached under its `name`."""
+    """One publication. It never changes, so anything read from it may be kept."""
 
     def __init__(self, folder: Path, path: Path) -> None:
         self.folder, self.name = folder, path.name
+        self.memory: dict[object, Callable[..., Any]] = {}
         self._db = duckdb.connect(path, read_only=True, config=dict(DUCKDB_SETTINGS))
 
     @cached_property
@@ -51,6 +72,15 @@ class Snapshot:
     @cached_property
     def settings(self) -> Settings:
         return Settings.model_validate_json(self.facts["settings"])
+
+    @cached_property
+    def standard(self) -> Standard:
+        """As it stood at publication, whatever has become of its file."""
+        return Standard.model_validate_json(self.facts["standard"])
+
+    @property
+    def by_overpass(self) -> bool:
+        return self.settings.model.target == "overpass"
 
     @property
     def published_at(self) -> datetime:
@@ -63,7 +93,7 @@ class Snapshot:
     @cached_property
     def cities(self) -> pd.DataFrame:
         """With `outline` as shapes in degrees, and a `label` that tells cities of one name apart."""
-        cities = self._query("FROM cities ORDER BY position")
+        cities = self._query("FROM cities LEFT JOIN city_people USING (city_id) ORDER BY position")
         cities["outline"] = shapely.from_wkb(cities["outline"].map(bytes))
         cities["label"] = cities["city"]
         for detail in ("parent", "city_id"):
@@ -72,13 +102,35 @@ class Snapshot:
         return cities
 
     @cached_property
+    def city_labels(self) -> dict[str, str]:
+        return dict(zip(self.cities["city_id"], self.cities["label"], strict=True))
+
+    @cached_property
+    def southern(self) -> bool:
+        _, south, _, north = shapely.total_bounds(self.cities["outline"].to_numpy())
+        return bool(south + north < 0)
+
+    @cached_property
     def stations(self) -> pd.DataFrame:
-        return self._query("FROM stations ORDER BY station_id")
+        """Indexed by id, with a `label` that tells them apart."""
+        return self._query(
+            """SELECT *, CASE WHEN name <> station_id THEN name || ' (' || station_id || ')' ELSE station_id END AS label
+               FROM stations ORDER BY station_id"""
+        ).set_index("station_id")
 
     @cached_property
     def maps(self) -> pd.DataFrame:
         """One row a slot, in order, indexed by the slot's key."""
         return self._query("FROM maps ORDER BY slot").set_index("slot")
+
+    @cached_property
+    def days(self) -> list[date]:
+        """Those with a map, in order."""
+        return list(self.maps["day"].drop_duplicates().dt.date)
+
+    @cached_property
+    def rasters(self) -> pd.DataFrame:
+        return self._query("FROM rasters").set_index(["kind", "key"]).sort_index()
 
     @cached_property
     def held_out(self) -> pd.DataFrame:
@@ -89,6 +141,15 @@ class Snapshot:
         """The held-out score of the maps, then that of the monitors-only baseline on the same rows."""
         return list(json.loads(self.facts["scores"]))
 
+    @cached_property
+    def comparison(self) -> dict[str, Any] | None:
+        rows = self._query("FROM comparison")
+        if rows.empty:
+            return None
+        row = rows.iloc[0].to_dict()
+        return row | {key: json.loads(row[key]) for key in ("covariates", "left_out", "results", "details")}
+
+    @remembered
     def table(self, name: str) -> pd.DataFrame:
         """A small published table, whole."""
         return self._query(f"FROM {name}")
@@ -99,25 +160,73 @@ class Snapshot:
     def map_path(self, slot: str) -> Path:
         return self.folder / self.maps.at[slot, "path"]
 
-    def map_image(self, slot: str, longest_side: int | None = None) -> MapImage:
-        return read_map(self.map_path(slot), longest_side)
+    def map_image(self, slot: str, longest_side: int | None = None, bands: Sequence[str] | None = None) -> MapImage:
+        return read_map(self.map_path(slot), longest_side, bands)
 
-    def station_days(self, first: date, last: date) -> pd.DataFrame:
-        """Valid daily means, with each station's name and place."""
+    def raster_bands(self, kind: str, key: str) -> list[str]:
+        """None at all if there is no such raster."""
+        return list(self.rasters.at[(kind, key), "bands"]) if (kind, key) in self.rasters.index else []
+
+    def raster(self, kind: str, key: str, longest_side: int | None = None) -> MapImage:
+        return read_map(self.folder / self.rasters.at[(kind, key), "path"], longest_side)
+
+    def station_days(self, first: date, last: date, station_id: str) -> pd.DataFrame:
+        """Valid daily means."""
         return self._query(
-            "FROM station_days JOIN stations USING (station_id) WHERE day BETWEEN ? AND ? ORDER BY day, station_id",
+            "FROM station_days WHERE day BETWEEN ? AND ? AND station_id = ? ORDER BY day", [first, last, station_id]
+        )
+
+    def station_means(self, first: date, last: date) -> pd.DataFrame:
+        return self._query(
+            """SELECT station_id, avg(pm25) AS pm25, count(*) AS days FROM station_days
+               WHERE day BETWEEN ? AND ? GROUP BY ALL ORDER BY pm25, station_id""",
             [first, last],
         )
 
-    def city_days(self, first: date, last: date) -> pd.DataFrame:
-        """Each city's estimate and monitor mean by day; either may be missing. Overpasses are averaged."""
-        return self._query(
-            """FROM (SELECT city_id, day, avg(COLUMNS(* EXCLUDE (slot, city_id, day))) FROM city_estimates
-                     WHERE day BETWEEN $first AND $last GROUP BY city_id, day)
-               FULL JOIN (FROM city_monitors WHERE day BETWEEN $first AND $last) USING (city_id, day)
-               ORDER BY day, city_id""",
-            {"first": first, "last": last},
+    def overpass_readings(self, slot: str) -> pd.DataFrame:
+        return self._query("SELECT station_id, pm25 FROM overpass_readings WHERE slot = ? ORDER BY pm25", [slot])
+
+    def slot_figures(self, slot: str) -> pd.DataFrame:
+        """One map's figures for each city and the region, indexed by `city_id`."""
+        rows = self._query(
+            f"FROM ({self._estimates(False)} UNION ALL BY NAME {self._estimates(True)}) WHERE slot = ?", [slot]
         )
+        return rows.set_index("city_id")
+
+    def city_days(self, first: date, last: date, city_id: str | None = None) -> pd.DataFrame:
+        """The estimates and monitor mean of each city, or one, or REGION, by day. Overpasses are averaged."""
+        monitors = "FROM city_monitors"
+        if city_id == REGION:
+            monitors = f"""SELECT '' AS city_id, day, avg(monitor_mean) AS monitor_mean,
+                                  sum(monitors)::INTEGER AS monitors {monitors} GROUP BY day"""
+        wanted = "day BETWEEN $first AND $last AND ($city::VARCHAR IS NULL OR city_id = $city)"
+        return self._query(
+            f"""FROM (SELECT city_id, day, avg(COLUMNS(* EXCLUDE (slot, city_id, day)))
+                      FROM ({self._estimates(city_id == REGION)}) WHERE {wanted} GROUP BY city_id, day)
+                FULL JOIN (FROM ({monitors}) WHERE {wanted}) USING (city_id, day) ORDER BY day, city_id""",
+            {"first": first, "last": last, "city": city_id},
+        )
+
+    def city_estimates(self, first: date, last: date) -> pd.DataFrame:
+        """Only `estimate_mean`, by city and day."""
+        return self._query(
+            """SELECT city_id, day, avg(estimate_mean) AS estimate_mean FROM city_estimates
+               WHERE day BETWEEN ? AND ? GROUP BY ALL ORDER BY day, city_id""",
+            [first, last],
+        )
+
+    def extent_above(self, threshold: float) -> pd.DataFrame:
+        """By day: the `cities` mapped, those `above` a threshold, and the sum of their `excess` over it."""
+        daily = "(SELECT day, avg(estimate_mean) AS estimate_mean FROM city_estimates GROUP BY day, city_id)"
+        return self._query(
+            f"""SELECT day, count(*) AS cities, count(*) FILTER (estimate_mean > $1) AS above,
+                       sum(greatest(estimate_mean - $1, 0)) AS excess
+                FROM {daily if self.by_overpass else "city_estimates"} GROUP BY day ORDER BY day""",
+            [threshold],
+        ).set_index("day")
+
+    def comparison_predictions(self, model: str, scheme: str) -> pd.DataFrame:
+        return self._query("FROM comparison_predictions WHERE model = ? AND cv = ?", [model, scheme])
 
     def tuning(self, slot: str) -> dict[str, Any]:
         """How the model behind a map was tuned, with its diagnostic `tables` as DataFrames."""
@@ -125,6 +234,17 @@ class Snapshot:
         for key in ("covariates", "parameters", "fallbacks", "tables"):
             row[key] = json.loads(row[key]) if isinstance(row[key], str) else None
         return row | {"tables": {name: pd.DataFrame(rows) for name, rows in row["tables"].items()}}
+
+    def _estimates(self, of_region: bool) -> str:
+        """A query for a row a slot and place, with the share of its land in category 1, 2, ... as `area_share_N`."""
+        count = max(len(edition.categories) for edition in self.standard.editions)
+        levels = ", ".join(f"coalesce(levels[{level}], 0) AS area_share_{level}" for level in range(1, count + 1))
+        figures = f"satellite_share, COLUMNS('_sd$'), population_mean, area_above, people_above, {levels}"
+        if of_region:
+            return f"""SELECT slot, day, '' AS city_id, mean AS estimate_mean, {figures}
+                       FROM maps LEFT JOIN (FROM exposure WHERE city_id IS NULL) USING (slot, day)"""
+        return f"""SELECT slot, day, city_id, estimate_mean, {figures}
+                   FROM city_estimates LEFT JOIN exposure USING (slot, day, city_id)"""
 
     def _query(self, query: str, parameters: Any = None) -> pd.DataFrame:
         # A cursor each, because browser sessions share the snapshot across threads.

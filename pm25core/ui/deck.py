@@ -1,93 +1,174 @@
-"""The interactive map: a raster under city outlines, names and monitors. It needs no outside request."""
+"""The interactive map: a raster under city outlines, names and monitors. Without a basemap it asks no other host."""
 
-import html
 import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pydeck
 import shapely
 import streamlit as st
+from pydeck.bindings.json_tools import serialize
 from pydeck.types import String
 
-from pm25core.present.colours import category_colours, legend_entries
-from pm25core.present.overlay import Bounds, on_mercator, png_uri
-from pm25core.standards import Edition
-from pm25core.ui.page import View
+from pm25core.grid import WGS84, transformer
+from pm25core.present import geography
+from pm25core.present.layers import Field, wind_arrows
+from pm25core.present.overlay import latitude, mercator, overlay_of, png_uri
+from pm25core.present.scales import Scale, colours_of
+from pm25core.store.snapshot import Snapshot, remembered
 
-_HEIGHT = 620
-_MOST_LABELS = 30
-_INK = [40, 50, 62]
-
-
-def show_map(view: View, slot: str, edition: Edition, city_means: pd.Series, monitors: pd.DataFrame) -> None:
-    snapshot, text = view.snapshot, view.text
-    cities, image = snapshot.cities, snapshot.map_image(slot, longest_side=1200)
-    bounds: Bounds = tuple(shapely.total_bounds(cities["outline"].to_numpy()).tolist())
-    colours = category_colours(on_mercator(image.bands["pm25"], image.grid, bounds), edition)
-    notes = [text("map.estimated", value=city_means.get(city_id, math.nan)) for city_id in cities["city_id"]]
-    dots = monitors[["lon", "lat"]].assign(
-        title=monitors["name"].fillna(monitors["station_id"]),
-        note=[text("map.measured", value=value) for value in monitors["pm25"]],
-        colour=category_colours(monitors["pm25"].to_numpy(), edition).tolist(),
-    )
-    layers = [
-        pydeck.Layer("BitmapLayer", id="surface", image=String(png_uri(colours)), bounds=bounds, opacity=0.55),
-        pydeck.Layer(
-            "GeoJsonLayer", _features(cities, notes), id="cities", pickable=True, get_fill_color=[0, 0, 0, 0],
-            get_line_color=[*_INK, 130], line_width_min_pixels=0.8,
-        ),
-        pydeck.Layer(
-            "ScatterplotLayer", dots, id="monitors", pickable=True, get_position=["lon", "lat"], stroked=True,
-            get_fill_color="colour", get_line_color=_INK, radius_min_pixels=5, line_width_min_pixels=1.2,
-        ),
-        pydeck.Layer(
-            "TextLayer", _labels(cities, bounds), id="names", get_position=["lon", "lat"], get_text="city",
-            get_size=13, get_color=_INK, character_set=String("auto"), font_family=String("sans-serif"),
-            font_weight=600, background=True, get_background_color=[255, 255, 255, 170], background_padding=[3, 1],
-        ),
-    ]  # fmt: skip
-    # map_style stays unset: any value, even None, brings Streamlit's online basemap back.
-    deck = pydeck.Deck(layers, map_provider=None, initial_view_state=_fit(bounds), tooltip={"text": "{title}\n{note}"})
-    st.pydeck_chart(deck, height=_HEIGHT)
+_INK = [30, 41, 51]
+_TOOLTIP = {
+    "html": "<b>{t}</b><br>{n}",
+    "style": {"background": "#1E2933", "color": "white", "borderRadius": "6px", "whiteSpace": "pre-line"},
+}
+_MOST_VERTICES = 14_000
 
 
-def show_legend(edition: Edition, language: str) -> None:
-    swatches = "".join(
-        f'<span style="white-space:nowrap"><span style="display:inline-block;width:14px;height:14px;'
-        f'border-radius:3px;vertical-align:-2px;background:{html.escape(colour)}"></span> '
-        f"{html.escape(name)} <small>{html.escape(span)}</small></span>"
-        for colour, name, span in legend_entries(edition, language)
-    )
-    st.html(f'<div style="display:flex;flex-wrap:wrap;gap:4px 18px">{swatches}</div>')
+class _Deck(pydeck.Deck):
+    def to_json(self) -> str:
+        """Without indentation, which would be most of what is sent."""
+        return str(serialize(self, compact=True))
 
 
-def _features(cities: pd.DataFrame, notes: list[str]) -> dict[str, object]:
-    outlines = shapely.transform(cities["outline"].to_numpy(), lambda points: points.round(4))
-    features = [
-        {"type": "Feature", "geometry": outline.__geo_interface__, "properties": {"title": label, "note": note}}
-        for outline, label, note in zip(outlines, cities["label"], notes, strict=True)
+@dataclass(frozen=True)
+class Dots:
+    """Monitors. `rows` has `station_id`, `label`, `lon`, `lat`, a `value` and a `note`."""
+
+    rows: pd.DataFrame
+    scale: Scale
+
+
+def show_map(
+    snapshot: Snapshot, key: str, surface: tuple[Field, Scale] | None = None, notes: Sequence[str] | None = None,
+    dots: Dots | None = None, *, height: int = 540, basemap: bool = False, marked: str | None = None,
+    on_pick: Callable[[str, str], None] | None = None, shape: float = 1.5,
+) -> None:  # fmt: skip
+    """`notes` go with the cities. `on_pick` gets "city" or "station", and its id. `shape` is the width over the height."""
+    layers = []
+    if surface:
+        field, scale = surface
+        overlay = overlay_of(snapshot)
+        image = String(png_uri(overlay.image(field.values, field.grid, scale)))
+        layers.append(
+            pydeck.Layer(
+                "BitmapLayer", id="surface", image=image, bounds=overlay.bounds, opacity=0.45 if basemap else 1
+            )
+        )
+    layers.append(_cities(snapshot, notes, marked))
+    if surface and surface[0].wind:
+        layers.append(_arrows(snapshot, surface[0]))
+    if dots and len(dots.rows):
+        layers.append(_monitors(snapshot, dots))
+    layers.append(_names(snapshot))
+    # map_style stays unset without a basemap: any value, even None, brings Streamlit's online one back.
+    ground = {"map_provider": "carto", "map_style": "light_no_labels"} if basemap else {"map_provider": None}
+    deck = _Deck(layers, initial_view_state=_fit(snapshot, height, shape), tooltip=_TOOLTIP, **ground)
+
+    def picked() -> None:
+        for kind, objects in st.session_state[key]["selection"]["objects"].items():
+            if on_pick and objects:
+                ids = snapshot.cities["city_id"].to_numpy() if kind == "city" else snapshot.stations.index
+                on_pick(kind, ids[objects[0]["i"]])
+
+    st.pydeck_chart(deck, height=height, key=key, on_select=picked if on_pick else "ignore")
+
+
+def _cities(snapshot: Snapshot, notes: Sequence[str] | None, marked: str | None) -> pydeck.Layer:
+    labels, ids = snapshot.cities["label"].tolist(), snapshot.cities["city_id"].tolist()
+    many = len(labels) > 60
+    rows = [
+        {"p": rings, "i": city, "t": _as_text(labels[city]), "n": notes[city] if notes else ""}
+        | ({"w": 3, "a": 255} if ids[city] == marked else {"w": 0.6 if many else 1, "a": 80 if many else 130})
+        for city, rings in _polygons(snapshot)
     ]
-    return {"type": "FeatureCollection", "features": features}
+    # The fill is there to be hovered over. Streamlit would make a picked one opaque, so it is hidden as a whole.
+    return pydeck.Layer(
+        "PolygonLayer", rows, id="city", get_polygon="p", pickable=True, get_line_color=[*_INK, "a"], get_line_width="w",
+        line_width_units=String("pixels"), line_joint_rounded=True, _sub_layer_props={"fill": {"opacity": 0}},
+    )  # fmt: skip
 
 
-def _labels(cities: pd.DataFrame, bounds: Bounds) -> pd.DataFrame:
-    """The largest cities whose names do not crowd each other."""
-    ordered = cities.sort_values(["population", "area_km2"], ascending=False)
-    places = shapely.get_coordinates(shapely.point_on_surface(ordered["outline"].to_numpy()))
-    room = max(bounds[2] - bounds[0], bounds[3] - bounds[1]) * np.array([0.11, 0.04])
-    kept: list[int] = []
-    for position, place in enumerate(places):
-        if len(kept) < _MOST_LABELS and not (np.abs(places[kept] - place) < room).all(axis=1).any():
-            kept.append(position)
-    return pd.DataFrame({"city": ordered["city"].to_numpy()[kept], "lon": places[kept, 0], "lat": places[kept, 1]})
+@remembered
+def _polygons(snapshot: Snapshot) -> list[tuple[int, list[list[list[float]]]]]:
+    """Each part's city and rings, with few enough vertices for a browser to read at once."""
+    shapes = geography.outlines(snapshot)
+    west, south, east, north = geography.main_bounds(shapes)
+    extent = max(east - west, north - south)
+    for share in (2000, 1400, 1000, 700):
+        if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES:
+            shapes = shapely.simplify(geography.outlines(snapshot), extent / share)
+    parts, cities = shapely.get_parts(shapes, return_index=True)
+    areas, decimals = shapely.area(parts), math.ceil(math.log10(5000 / extent))
+    seen = (areas > (extent / 700) ** 2) | (areas == pd.Series(areas).groupby(cities).transform("max"))
+    return [
+        (int(city), [shapely.get_coordinates(ring).round(decimals).tolist() for ring in shapely.get_rings(part)])
+        for city, part in zip(cities[seen], parts[seen], strict=True)
+    ]
 
 
-def _fit(bounds: Bounds) -> pydeck.ViewState:
-    west, south, east, north = bounds
-    low, high = np.arcsinh(np.tan(np.radians([south, north])))
-    turns = max((high - low) / (2 * math.pi), (east - west) / 360 / 1.6)
-    latitude = math.degrees(math.atan(math.sinh((low + high) / 2)))
-    return pydeck.ViewState(
-        longitude=(west + east) / 2, latitude=latitude, zoom=math.log2(0.95 * _HEIGHT / 512 / turns)
+def _monitors(snapshot: Snapshot, dots: Dots) -> pydeck.Layer:
+    rows, many = dots.rows, len(dots.rows) > 300
+    columns = {
+        "p": np.column_stack([geography.unwrapped(snapshot, rows["lon"].to_numpy()), rows["lat"]]).round(4).tolist(),
+        "c": colours_of(rows["value"].to_numpy(), dots.scale).tolist(),
+        "i": snapshot.stations.index.get_indexer(rows["station_id"]).tolist(),
+        "t": list(map(_as_text, rows["label"])),
+        "n": rows["note"].tolist(),
+    }
+    return pydeck.Layer(
+        "ScatterplotLayer", pd.DataFrame(columns), id="station", pickable=True, get_position="p", stroked=True,
+        get_fill_color="c", get_line_color=[*_INK, 170 if many else 255], get_radius=1500,
+        radius_min_pixels=2.6 if many else 5.5, radius_max_pixels=7, line_width_min_pixels=0.6 if many else 1.2,
+    )  # fmt: skip
+
+
+def _arrows(snapshot: Snapshot, field: Field) -> pydeck.Layer:
+    """They point where the wind blows to. The strongest is as long as the space between two."""
+    east, north, eastward, northward = wind_arrows(field)
+    lon, lat = transformer(field.grid.crs, WGS84).transform(east, north)
+    west, south, right, top = geography.main_bounds(geography.outlines(snapshot))
+    wind = eastward + 1j * northward
+    wind *= max(right - west, top - south) / 22 / max(np.abs(wind).max(initial=0), 3)
+    arrow = np.array([-0.5, 0.5, 0.22 + 0.16j, 0.5, 0.22 - 0.16j])
+    points = (geography.unwrapped(snapshot, lon) + 1j * mercator(lat))[:, None] + wind[:, None] * arrow
+    paths = [{"p": path} for path in np.stack([points.real, latitude(points.imag)], axis=-1).round(4).tolist()]
+    return pydeck.Layer(
+        "PathLayer", paths, id="wind", get_path="p", get_color=_INK, width_min_pixels=1.4, joint_rounded=True
     )
+
+
+def _names(snapshot: Snapshot) -> pydeck.Layer:
+    return pydeck.Layer(
+        "TextLayer", _named_places(snapshot), id="names", get_position=["east", "north"], get_text="name", get_size=12,
+        get_color=_INK, character_set=String("auto"), font_family=String("sans-serif"), get_pixel_offset=[0, -15],
+        font_settings={"fontSize": 24}, background=True, get_background_color=[255, 255, 255, 190], background_padding=[3, 1],
+    )  # fmt: skip
+
+
+@remembered
+def _named_places(snapshot: Snapshot) -> list[dict[str, object]]:
+    places = geography.named_places(snapshot.cities, geography.outlines(snapshot))
+    return list(places.assign(name=places["name"].map(_as_text)).round(4).to_dict("records"))
+
+
+def _as_text(name: str) -> str:
+    """deck.gl would run a string that starts with @@ as an expression, and a tooltip would fill in braces."""
+    return name.replace("@@", "@\u200b@").replace("{", "{\u200b")
+
+
+def _fit(snapshot: Snapshot, height: int, shape: float) -> pydeck.ViewState:
+    west, south, east, north = _main_bounds(snapshot)
+    low, high = mercator(np.array([south, north]))
+    # The server cannot see the window's width, so a phone is told by its name.
+    on_phone = "Mobi" in st.context.headers.get("User-Agent", "")
+    across, down = (350, min(height, 380)) if on_phone else (shape * height, height)
+    zoom = math.log2(0.95 * min(across / (east - west), down / (high - low)) * 360 / 512)
+    return pydeck.ViewState(longitude=(west + east) / 2, latitude=float(latitude((low + high) / 2)), zoom=zoom)
+
+
+@remembered
+def _main_bounds(snapshot: Snapshot) -> geography.Bounds:
+    return geography.main_bounds(geography.outlines(snapshot))

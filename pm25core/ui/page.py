@@ -3,66 +3,85 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any, NoReturn
 from zoneinfo import ZoneInfo
 
 import streamlit as st
 
-from pm25core.present.text import Text
+from pm25core.present.freshness import ages, local_now
+from pm25core.present.markup import TEMPLATES, piece
+from pm25core.present.text import LANGUAGES, Text
 from pm25core.store.snapshot import DEMO_FOLDER, Snapshot, current_snapshot_path, read_status
+from pm25core.ui.address import Address
 
-# Each page's file and the key of its title. No Material icon: as a tab icon it is fetched from Google.
-PAGES = (
-    ("map", "map.title"),
-    ("haze", "haze.title"),
-    ("rankings", "rankings.title"),
-    ("models", "models.title"),
-)
+# The names of the files in pages/. None has a Material icon: as a tab's icon, that is fetched from Google.
+PAGES = ("map", "haze", "rankings", "city", "models", "data", "report")
+_ASSETS = Path(__file__).parent / "assets"
 _POLL_SECONDS = 5
+_REFUSALS_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class View:
     snapshot: Snapshot
     text: Text
+    address: Address
+    status: dict[str, Any]
+
+
+@cache
+def asset(name: str) -> str:
+    return (_ASSETS / name).read_text(encoding="utf-8")
 
 
 def navigation() -> st.Page:
-    text = Text()
-    pages = [st.Page(f"pages/{name}.py", title=text(title), url_path=name) for name, title in PAGES]
+    text = Text(Address().one_of("lang", LANGUAGES, _browser_language()))
+    pages = [st.Page(f"pages/{name}.py", title=text(f"{name}.title"), url_path=name) for name in PAGES]
     # The default page answers only at the root, so the map is listed once more, unseen, to keep /map working.
-    home = st.Page(lambda: st.switch_page(pages[0]), title=text("common.product"), default=True, visibility="hidden")
+    home = st.Page(
+        lambda: st.switch_page(pages[0], query_params=st.query_params.to_dict()), title=text("common.product"),
+        default=True, visibility="hidden",
+    )  # fmt: skip
     st.session_state["navigated"] = True
     return st.navigation([home, *pages], position="top")
 
 
-def open_page(title_key: str) -> View:
+def open_page(name: str, needs_maps: bool = True) -> View:
     """Draw the heading. Stops the page, saying what to do, where there is nothing to show."""
     if not st.session_state.get("navigated"):
         # Streamlit ran this file without app.py. Once navigation is declared, a rerun goes through it.
         navigation()
         st.rerun()
-    text, folder = Text(), _workspace_folder()
-    st.set_page_config(page_title=f"{text(title_key)} · {text('common.product')}", layout="wide")
-    path = current_snapshot_path(folder)
-    _rerun_on_publication(folder, path)
+    address, folder = Address(), Path(os.environ.get("PM25_WORKSPACE") or DEMO_FOLDER).resolve()
+    path, status = current_snapshot_path(folder), read_status(folder)
+    st.html(_style())
+    with st.container(key="language"):
+        languages = {language: Text(language)("format.language") for language in LANGUAGES}
+        text = Text(
+            address.segments(
+                "lang", "Language", languages, _browser_language(), label_visibility="collapsed", size="small"
+            )
+        )
+        _rerun_on_publication(folder, path)
+    title = text(f"{name}.title")
+    st.set_page_config(f"{title} · {text('common.product')}", asset("logo.svg"), "wide")
+    st.logo(asset("logo.svg"))
     if path is None:
-        st.title(text("common.product"))
-        st.info(text("empty.not_published" if (folder / "region.toml").is_file() else "empty.no_workspace"))
-        st.stop()
+        show("heading", text("common.product"), "", [])
+        _stop_empty("empty.not_published" if (folder / "region.toml").is_file() else "empty.no_workspace", status, text)
     snapshot = _open(folder, path)
-    region = snapshot.settings.region
-    st.title(f"{plain(region.name)} · {text(title_key)}", anchor=False)
-    published = snapshot.published_at.astimezone(ZoneInfo(region.timezone))
-    st.caption(text("common.published", when=f"{text.day(published)}, {published:%H:%M}"))
-    if region.simulated:
-        st.warning(text("common.simulated"), icon=":material/science:")
-    if error := read_status(folder).get("last_run", {}).get("error"):
-        st.error(text("common.last_run_failed", error=plain(error)))
-    if snapshot.maps.empty:
-        st.info(text("empty.no_maps"))
-        st.stop()
-    return View(snapshot, text)
+    show("heading", snapshot.settings.region.name, title, _chips(snapshot, text))
+    if needs_maps and snapshot.maps.empty:
+        _stop_empty("empty.no_maps", status, text)
+    _show_failure(status, text)
+    return View(snapshot, text, address, status)
+
+
+def show(name: str, /, *arguments: Any) -> None:
+    """One of the shared pieces of HTML."""
+    st.html(piece(name, *arguments))
 
 
 def plain(words: str) -> str:
@@ -70,8 +89,36 @@ def plain(words: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(words.split()))
 
 
-def _workspace_folder() -> Path:
-    return Path(os.environ.get("PM25_WORKSPACE") or DEMO_FOLDER).resolve()
+def _chips(snapshot: Snapshot, text: Text) -> list[tuple[str, str]]:
+    region, latest = snapshot.settings.region, ages(snapshot, local_now(snapshot.settings).date())[0]
+    published = snapshot.published_at.astimezone(ZoneInfo(region.timezone))
+    chips = [(text("common.simulated"), "simulated")] if region.simulated else []
+    if latest.latest and latest.tone == "bad":
+        chips.append((text("fresh.stale", day=text.day(latest.latest)), "bad"))
+    return [*chips, (text("common.published", when=text.instant(published)), "")]
+
+
+def _show_failure(status: dict[str, Any], text: Text) -> None:
+    if error := status.get("last_run", {}).get("error"):
+        show("caution", text("common.last_run_failed", error=error))
+
+
+def _stop_empty(key: str, status: dict[str, Any], text: Text) -> NoReturn:
+    st.info(text(key))
+    _show_failure(status, text)
+    for file in status.get("files", {}).get("refused", [])[-_REFUSALS_SHOWN:]:
+        show("caution", text("empty.refused", **file))
+    st.stop()
+
+
+def _browser_language() -> str:
+    language = (st.context.locale or "").partition("-")[0]
+    return language if language in LANGUAGES else "en"
+
+
+@cache
+def _style() -> str:
+    return f"<style>{(TEMPLATES / 'pieces.css').read_text(encoding='utf-8')}{asset('page.css')}</style>"
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)

@@ -1,0 +1,36 @@
+"""One city over time."""
+
+from pm25core.analysis.periods import Period, period_of
+from pm25core.present.cities import period_table
+from pm25core.present.layers import has_source_density
+from pm25core.present.standing import standing_tiles, standing_words
+from pm25core.ui.city_panels import CityPanels
+from pm25core.ui.page import open_page, show
+from pm25core.ui.widgets import city_options, controls, pick_span, share_button
+
+view = open_page("city")
+snapshot, text = view.snapshot, view.text
+row = controls()
+
+with row:
+    largest = snapshot.cities.sort_values(["people", "area_km2"], ascending=False)["city_id"].iloc[0]
+    city = view.address.select("city", text("column.city"), city_options(view), largest, width=260)
+    first, last = pick_span(view)
+
+year = period_of(last, "year")
+period = year if (first, last) == (year.first, year.last) else Period(first, last)
+table = period_table(snapshot, period)
+own = table[table["city_id"] == city].iloc[0]
+show("lead", standing_words(table, own, period, "estimate", text))
+if snapshot.by_overpass:
+    show("caution", text("common.overpass_only"))
+show("tiles", standing_tiles(table, own, "estimate", text))
+
+panels = CityPanels(view, city, first, last)
+parts = {"days": panels.days, "seasons": panels.seasons, "trend": panels.trend, "table": panels.table}
+parts |= {"sources": panels.sources} if has_source_density(snapshot) else {}
+tab, container = view.address.tabs("tab", {name: text(f"city.tab_{name}") for name in parts})
+with container:
+    parts[tab]()
+with row:
+    share_button(view)

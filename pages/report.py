@@ -1,0 +1,26 @@
+"""Can I have it for my report?"""
+
+import streamlit as st
+
+from pm25core.present.cities import latest_finished, period_table
+from pm25core.present.report import monthly_report
+from pm25core.present.tables import xlsx_bytes
+from pm25core.ui.page import open_page, show
+from pm25core.ui.widgets import controls, download, pick_period, share_button
+
+view = open_page("report")
+snapshot, text = view.snapshot, view.text
+
+with controls():
+    month = pick_period(view, "month", max(latest_finished(snapshot, "month").first, snapshot.days[0]))
+    report = monthly_report(snapshot, month.first, text)
+    download(text("report.download"), report.encode, f"pm25_report_{month.label}.html", type="primary")
+    download(
+        text("report.table"),
+        lambda: xlsx_bytes(period_table(snapshot, month).drop(columns="label")),
+        f"cities_{month.label}.xlsx",
+    )
+    share_button(view)
+show("note", text("report.note"))
+with st.container(border=True):
+    st.iframe(report, height=900, alt=text("report.title"))

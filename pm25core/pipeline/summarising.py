@@ -1,0 +1,71 @@
+"""What pages need beside the maps. Each part is made again only when what it rests on has changed."""
+
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from pm25core.analysis.exposure import Exposure, people_in_cells
+from pm25core.pipeline.catalogue import Catalogue
+from pm25core.pipeline.planning import digest
+from pm25core.pipeline.progress import Track
+from pm25core.pipeline.rasters import Mapped, refresh_rasters
+from pm25core.pipeline.sampling import CellSampler
+from pm25core.pipeline.workspace import Workspace
+from pm25core.store import readings, results, summaries
+from pm25core.store.mapfiles import read_map
+
+
+def summarise_maps(workspace: Workspace, catalogue: Catalogue, track: Track) -> None:
+    stored = results.mapped_slots(workspace.db)
+    maps = [
+        Mapped(slot, *stored[slot.key][1:])
+        for day in sorted({day for day, _, _ in stored.values()})
+        for slot in catalogue.slots_on(day)
+        if slot.key in stored and (workspace.folder / stored[slot.key][2]).is_file()
+    ]
+    _refresh_exposure(workspace, catalogue, maps, track)
+    refresh_rasters(workspace, catalogue, maps, track)
+
+
+def summaries_digest(workspace: Workspace) -> str:
+    return digest(
+        sorted(summaries.summarised_slots(workspace.db).items()), sorted(summaries.load_rasters(workspace.db))
+    )
+
+
+def _refresh_exposure(workspace: Workspace, catalogue: Catalogue, maps: list[Mapped], track: Track) -> None:
+    db, standard = workspace.db, workspace.settings.standard
+    population = [layer.digest for layer in catalogue.static.get("population", ())]
+    wanted = {each.slot.key: digest(each.fingerprint, population, standard) for each in maps}
+    done = summaries.summarised_slots(db)
+    summaries.forget_summaries(db, done.keys() - wanted.keys())
+    stale = [each for each in maps if done.get(each.slot.key) != wanted[each.slot.key]]
+    if not stale:
+        return
+    exposure, places = _exposure(workspace, catalogue), [*workspace.cities["city_id"], None]
+    rows, columns = np.divmod(workspace.zones.cells, workspace.grid.width)
+    in_frame = rows - rows.min(), columns - columns.min()
+    months = [list(month) for _, month in groupby(stale, lambda each: each.slot.key[:7])]
+    for month in track(months, "Counting land and people by level"):
+        figures, hourly = [], [pd.DataFrame()]
+        for slot, _, path in month:
+            values = read_map(workspace.folder / path, bands=["pm25"]).bands["pm25"][in_frame]
+            about = {"slot": slot.key, "day": pd.Timestamp(slot.day), "city_id": places}
+            figures.append(exposure.of(values, standard.edition_on(slot.day)).assign(**about))
+            if slot.utc:
+                hourly.append(readings.readings_at(db, slot.day, slot.utc).drop(columns="day").assign(slot=slot.key))
+        fingerprints = {each.slot.key: wanted[each.slot.key] for each in month}
+        summaries.save_summaries(db, fingerprints, pd.concat(figures).dropna(subset="area_above"), pd.concat(hourly))
+
+
+def _exposure(workspace: Workspace, catalogue: Catalogue) -> Exposure:
+    """A population layer that was spread from the boundary file says nothing of where in a city people live."""
+    zones, cities = workspace.zones, workspace.cities
+    layers = [layer for layer in catalogue.static.get("population", ()) if layer.source != "boundaries"]
+    density = CellSampler(workspace, zones.cells).sample({"population": layers}, ["population"])["population"]
+    people = people_in_cells(zones, density * workspace.grid.cell_km**2, cities["population"].to_numpy(float))
+    totals = people.sum(axis=1)
+    rows = {"city_id": cities["city_id"], "people": np.where(totals > 0, totals, np.nan), "gridded": bool(layers)}
+    summaries.save_city_people(workspace.db, pd.DataFrame(rows))
+    return Exposure(zones, people)

@@ -1,0 +1,87 @@
+"""The parts that every chart is made of."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pm25core.present.scales import INK, MUTED, Scale, hex_colours
+from pm25core.present.text import Text
+
+Spec = dict[str, Any]
+DAY = 86_400_000  # in the milliseconds of `instants`
+_CONFIG = {
+    "font": '"Source Sans", sans-serif',
+    "background": "transparent",
+    "view": {"stroke": None},
+    "axis": {
+        "labelColor": MUTED, "titleColor": MUTED, "labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": 400,
+        "gridColor": "#EBEEF1", "domainColor": "#C9D0D7", "tickColor": "#C9D0D7", "labelLimit": 170,
+    },
+    "axisY": {"domain": False, "ticks": False, "labelPadding": 6},
+    "axisQuantitative": {"tickCount": 5},
+    "axisTemporal": {"grid": False},
+    "legend": {"orient": "top", "title": None, "labelFontSize": 12, "labelColor": INK, "labelLimit": 260, "offset": 6},
+}  # fmt: skip
+
+
+def chart(layers: list[Spec], height: int) -> Spec:
+    """`height` is that of the whole chart, axes and legend included."""
+    autosize = {"type": "fit", "contains": "padding"}
+    return {"layer": layers, "height": height, "autosize": autosize, "config": _CONFIG, "padding": 4}
+
+
+def layer(rows: pd.DataFrame, mark: Spec, **encoding: Any) -> Spec:
+    values = json.loads(rows.to_json(orient="records", double_precision=6))
+    return {"data": {"values": values}, "mark": mark, "encoding": encoding}
+
+
+def amount(field: str, title: str | None = None, **more: Any) -> Spec:
+    return {"field": field, "type": "quantitative", "title": title, **more}
+
+
+def label(field: str, order: list[str], **axis: Any) -> Spec:
+    return {"field": field, "type": "nominal", "title": None, "scale": {"domain": order}, "axis": axis}
+
+
+def instants(days: pd.Series | pd.Index) -> np.ndarray:
+    """Local clock times as if they were UTC. With `when`, no browser's time zone can move them."""
+    return np.asarray(pd.to_datetime(days), "datetime64[ms]").astype(np.int64)
+
+
+def when(times: np.ndarray, text: Text, field: str = "at") -> Spec:
+    days = np.ptp(times) / DAY if len(times) else 0
+    unit, step = ("day", max(int(days // 6), 1)) if days < 15 else ("week", int(days // 45) + 1)
+    if days > 150:
+        unit, step = "month", next(months for months in (1, 2, 3, 6, 12) if days / months < 400 or months == 12)
+    axis = {
+        "format": text("format.axis_month" if unit == "month" else "format.axis_day"),
+        "tickCount": {"interval": unit, "step": step}, "labelOverlap": True, "labelSeparation": 10, "labelFlush": True,
+    }  # fmt: skip
+    return {"field": field, "type": "temporal", "title": None, "scale": {"type": "utc"}, "axis": axis}
+
+
+def tips(**titles: str) -> list[Spec]:
+    return [{"field": field, "title": title} for field, title in titles.items()]
+
+
+def series(names: dict[str, str]) -> Spec:
+    """Colours by the `series` field, with a legend; `names` gives each one's colour."""
+    return {"field": "series", "type": "nominal", "scale": {"domain": list(names), "range": list(names.values())}}
+
+
+def painted(rows: pd.DataFrame, field: str, scale: Scale) -> pd.DataFrame:
+    """With a `colour` for `PAINT`, from the same code that colours the maps."""
+    return rows.assign(colour=hex_colours(rows[field].to_numpy(), scale))
+
+
+PAINT = {"field": "colour", "type": "nominal", "scale": None, "legend": None}
+
+
+def rule(channel: str, value: float, words: str = "") -> list[Spec]:
+    """A dashed line across the chart."""
+    row, place = pd.DataFrame({"level": [value], "words": words}), {channel: {"field": "level", "type": "quantitative"}}
+    line = layer(row, {"type": "rule", "color": INK, "strokeDash": [4, 4], "opacity": 0.6}, **place)
+    note = {"type": "text", "align": "left", "baseline": "bottom", "dx": 3, "dy": -2, "color": MUTED}
+    return [line, layer(row, note, text={"field": "words"}, x={"value": 0}, **place)] if words else [line]

@@ -1,0 +1,193 @@
+"""Charts along the calendar."""
+
+import numpy as np
+import pandas as pd
+
+from pm25core.analysis.trends import Trend
+from pm25core.analysis.uncertainty import interval
+from pm25core.present.charts.spec import (
+    DAY,
+    PAINT,
+    Spec,
+    amount,
+    chart,
+    instants,
+    label,
+    layer,
+    painted,
+    rule,
+    series,
+    tips,
+    when,
+)  # fmt: skip
+from pm25core.present.scales import ACCENT, INK, WARNING, Scale
+from pm25core.present.text import UNIT, Text
+
+_MEASURED = "#D9772B"
+
+
+def history(days: pd.DataFrame, limit: float | None, text: Text, height: int = 280) -> Spec:
+    """Estimates as a line in their interval, and monitors as dots. A day without a value breaks the line."""
+    names = ["estimate_mean", "monitor_mean", "passing_sd", "lasting_sd"]
+    days = days.set_index("day").reindex(columns=names).asfreq("D")
+    lower, upper = interval(days["estimate_mean"], np.hypot(days["passing_sd"], days["lasting_sd"]))
+    rows = days[names[:2]].assign(lower=lower, upper=upper).round(2)
+    rows = rows.assign(at=instants(days.index), day=[text.day(day) for day in days.index.date])
+    x, y = when(rows["at"].to_numpy(), text), amount("estimate_mean", UNIT)
+    estimated, measured = text("common.estimated"), text("common.measured")
+    drawn = {estimated: ("estimate_mean", ACCENT), measured: ("monitor_mean", _MEASURED)}
+    colour = series({name: ink for name, (column, ink) in drawn.items() if rows[column].count()})
+    hover = tips(day=text("common.day"), estimate_mean=f"{estimated} ({UNIT})", monitor_mean=f"{measured} ({UNIT})")
+    dots = {"type": "circle", "size": 26 if len(rows) < 100 else 12, "opacity": 0.9}
+    layers = [
+        layer(
+            rows[["at", "lower", "upper"]],
+            {"type": "area", "color": ACCENT, "opacity": 0.16},
+            x=x,
+            y=amount("lower", UNIT),
+            y2={"field": "upper"},
+        ),
+        layer(
+            rows[["at", "estimate_mean"]].assign(series=estimated),
+            {"type": "line", "strokeWidth": 1.6, "point": len(rows) < 3},
+            x=x,
+            y=y,
+            color=colour,
+        ),
+        layer(
+            rows[["at", "monitor_mean"]].dropna().assign(series=measured),
+            dots,
+            x=x,
+            y=amount("monitor_mean", UNIT),
+            color=colour,
+        ),
+        *(rule("y", limit, text("common.limit_mark", limit=limit)) if limit else []),
+        _hover(rows.drop(columns=["lower", "upper"]), x, hover),
+    ]
+    return chart(layers, height)
+
+
+def episodes_in_time(means: pd.Series, episodes: pd.DataFrame, chosen: pd.Timestamp | None, text: Text) -> Spec:
+    """The region's mean by day, over bands that mark the episodes."""
+    means = means.asfreq("D")
+    rows = pd.DataFrame(
+        {"at": instants(means.index), "mean": means.round(1), "day": [text.day(day) for day in means.index.date]}
+    )
+    spans = pd.DataFrame({"at": instants(episodes["start"]) - DAY // 2, "until": instants(episodes["end"]) + DAY // 2})
+    spans = spans.clip(rows["at"].min() - DAY // 2, rows["at"].max() + DAY // 2)
+    spans["strength"] = np.where(episodes["start"] == chosen, 0.42, 0.14)
+    x = when(rows["at"].to_numpy(), text)
+    layers = [
+        layer(
+            spans,
+            {"type": "rect", "color": WARNING},
+            x=x,
+            x2={"field": "until"},
+            opacity=amount("strength", scale=None, legend=None),
+        ),
+        layer(rows[["at", "mean"]], {"type": "line", "color": INK, "strokeWidth": 1.3}, x=x, y=amount("mean", UNIT)),
+        _hover(rows, x, tips(day=text("common.day"), mean=UNIT)),
+    ]
+    return chart(layers, 190)
+
+
+def onset_grid(city_days: pd.DataFrame, order: list[str], scale: Scale, text: Text) -> Spec:
+    """Cities down, days across. `city_days` has a `label`, and `order` lists them."""
+    days = {day: text.day(day, "short") for day in pd.date_range(city_days["day"].min(), city_days["day"].max())}
+    rows = pd.DataFrame(
+        {"city": city_days["label"], "day": city_days["day"].map(days), "mean": city_days["estimate_mean"]}
+    )
+    if len(set(days.values())) < len(days):
+        days = {day: text.day(day) for day in days}
+        rows["day"] = city_days["day"].map(days)
+    tall = len(order) <= 30
+    cells = layer(
+        painted(rows, "mean", scale).round(1), {"type": "rect", "stroke": "white", "strokeWidth": 1 if tall else 0},
+        x=label("day", list(days.values()), labelAngle=0, labelOverlap=True, labelSeparation=8, orient="top", domain=False, ticks=False),
+        y=label("city", order, labelOverlap=not tall, labelSeparation=2), color=PAINT,
+        tooltip=tips(city=text("column.city"), day=text("common.day"), mean=UNIT),
+    )  # fmt: skip
+    return chart([cells], int(np.clip(40 + 22 * len(order), 120, 620)))
+
+
+def calendar(means: pd.Series, scale: Scale, text: Text) -> Spec:
+    """Months down, days across."""
+    first, last = means.index.min().replace(day=1), means.index.max() + pd.offsets.MonthEnd(0)
+    means = means.reindex(pd.date_range(first, last))
+    months = [text.day(day, "short_month") for day in means.index.date]
+    rows = pd.DataFrame(
+        {"month": months, "date": means.index.day, "mean": means, "day": [text.day(day) for day in means.index.date]}
+    )
+    order = list(dict.fromkeys(months))
+    cells = layer(
+        painted(rows, "mean", scale).round(1), {"type": "rect", "stroke": "white", "strokeWidth": 2, "cornerRadius": 3},
+        x={"field": "date", "type": "ordinal", "title": None, "axis": {"labelAngle": 0, "labelOverlap": True, "orient": "top", "domain": False, "ticks": False}},
+        y=label("month", order), color=PAINT, tooltip=tips(day=text("common.day"), mean=UNIT),
+    )  # fmt: skip
+    return chart([cells], 34 + 26 * len(order))
+
+
+def weather(values: pd.Series, title: str, text: Text) -> Spec:
+    """One variable, indexed by slot."""
+    rows = pd.DataFrame(
+        {"at": instants(values.index), "value": values.round(2), "day": [text.slot(slot) for slot in values.index]}
+    )
+    y = amount("value", scale={"zero": False}, axis={"tickCount": 3, "minExtent": 38})
+    line = layer(
+        rows, {"type": "line", "color": ACCENT, "point": {"color": ACCENT, "size": 22}}, y=y,
+        x=when(rows["at"].to_numpy(), text), tooltip=tips(day=text("common.day"), value=title),
+    )  # fmt: skip
+    return chart([line], 125) | {
+        "title": {"text": title, "anchor": "start", "fontSize": 13, "fontWeight": 600, "color": INK}
+    }
+
+
+def trend_line(trend: Trend, text: Text) -> Spec:
+    rows = trend.months.round(2).assign(
+        at=instants(trend.months.index), month=[text.day(day, "month") for day in trend.months.index]
+    )
+    x, scale = when(rows["at"].to_numpy(), text), {"zero": False}
+    layers = [
+        layer(
+            rows,
+            {"type": "area", "color": ACCENT, "opacity": 0.16},
+            x=x,
+            y=amount("lower", UNIT, scale=scale),
+            y2={"field": "upper"},
+        ),
+        layer(rows, {"type": "line", "color": ACCENT}, x=x, y=amount("line", UNIT)),
+        layer(
+            rows,
+            {"type": "circle", "color": INK},
+            x=x,
+            y=amount("adjusted", UNIT),
+            tooltip=tips(month=text("period.month"), adjusted=UNIT),
+        ),
+    ]
+    return chart(layers, 260)
+
+
+def coverage_grid(rows: pd.DataFrame, first: pd.Timestamp, last: pd.Timestamp, text: Text) -> Spec:
+    """A strip for each `source`, darker on a `day` with a larger `share`, and pale red where it has nothing."""
+    order = list(dict.fromkeys(rows["source"]))
+    cells = rows[["source", "share", "words"]].assign(
+        at=instants(rows["day"]), day=[text.day(day) for day in rows["day"].dt.date]
+    )
+    ends = instants(pd.Index([first, last])) + np.array([0, DAY])
+    x, y, until = when(ends, text), label("source", order, labelLimit=230), {"field": "until"}
+    y["scale"] |= {"paddingInner": 0.25}
+    shade = amount("share", scale={"domain": [0, 1], "range": ["#CFE3EB", ACCENT], "interpolate": "rgb"}, legend=None)
+    layers = [
+        layer(pd.DataFrame({"source": order, "at": ends[0], "until": ends[1]}), {"type": "rect", "color": "#F6C9BE"}, x=x, x2=until, y=y),
+        layer(
+            cells.assign(until=cells["at"] + DAY).round(2), {"type": "rect", "strokeWidth": 0.6}, x=x, x2=until, y=y, fill=shade, stroke=shade,
+            tooltip=tips(day=text("common.day"), source=text("column.source"), words=text("data.amount")),
+        ),
+    ]  # fmt: skip
+    return chart(layers, 40 + 28 * len(order))
+
+
+def _hover(rows: pd.DataFrame, x: Spec, tooltip: list[Spec]) -> Spec:
+    """An unseen upright line a day, so that the pointer need not hit a thin line or a dot."""
+    width = float(np.clip(900 / max(len(rows), 1), 3, 30))
+    return layer(rows, {"type": "rule", "strokeWidth": width, "opacity": 0}, x=x, tooltip=tooltip)

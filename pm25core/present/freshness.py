@@ -1,0 +1,64 @@
+"""How recent each input is, and when the next run comes."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from pm25core.config import Settings
+from pm25core.present.text import Text
+from pm25core.store.snapshot import Snapshot, remembered
+from pm25core.variables import VARIABLES
+
+# Yesterday's data is the newest that a morning can have; one more day is allowed for a slow provider.
+FRESH_DAYS = 2
+
+
+@dataclass(frozen=True)
+class Age:
+    kind: str  # map, monitor, aod or weather
+    latest: date | None
+    today: date
+
+    @property
+    def days(self) -> int:
+        return max((self.today - self.latest).days, 0) if self.latest else 0
+
+    @property
+    def tone(self) -> str:
+        return "" if self.latest is None else "good" if self.days <= FRESH_DAYS else "bad"
+
+    def words(self, text: Text) -> str:
+        return text.day(self.latest, "medium") if self.latest and self.days >= 60 else self.ago(text)
+
+    def ago(self, text: Text) -> str:
+        if self.latest is None:
+            return text("fresh.none")
+        if self.days < 2:
+            return text("fresh.yesterday" if self.days else "fresh.today")
+        return text("fresh.days_ago", days=self.days)
+
+
+def local_now(settings: Settings) -> datetime:
+    return datetime.now(ZoneInfo(settings.region.timezone))
+
+
+def ages(snapshot: Snapshot, today: date) -> list[Age]:
+    latest = _latest_days(snapshot)
+    return [Age(kind, latest.get(kind), today) for kind in ("map", "monitor", "aod", "weather")]
+
+
+def next_run(settings: Settings, now: datetime) -> datetime:
+    hour, minute = map(int, settings.schedule.daily_at.split(":"))
+    today = datetime.combine(now.date(), time(hour, minute), now.tzinfo)
+    return today if today > now else today + timedelta(1)
+
+
+@remembered
+def _latest_days(snapshot: Snapshot) -> dict[str, date]:
+    """Weather is as recent as its stalest variable."""
+    latest = {"map": snapshot.days[-1]} if snapshot.days else {}
+    for name, day in snapshot.table("coverage").groupby("variable")["day"].max().items():
+        if name in VARIABLES:
+            kind = VARIABLES[name].kind
+            latest[kind] = min(latest.get(kind, date.max), day.date())
+    return latest

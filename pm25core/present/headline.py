@@ -1,0 +1,147 @@
+"""How bad it is, and where, in a sentence and a few figures."""
+
+import math
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from pm25core.analysis.uncertainty import interval
+from pm25core.present.cities import period_table
+from pm25core.present.layers import Moment, edition_for
+from pm25core.present.markup import Tile
+from pm25core.present.text import MISSING, UNIT, Text, number, percent
+from pm25core.store.snapshot import REGION, Snapshot, remembered
+
+# An overpass is compared only with one at much the same hour of the day before.
+_SAME_HOUR = pd.Timedelta(minutes=100)
+
+
+@dataclass(frozen=True)
+class Headline:
+    sentence: str
+    tiles: list[Tile]
+    cautions: list[str]
+
+
+@remembered
+def figures_of(snapshot: Snapshot, moment: Moment) -> pd.DataFrame:
+    """Means with their intervals, and shares above the limit, for each city and REGION."""
+    if moment.slot is None:
+        period = moment.period
+        tables = [period_table(snapshot, period), period_table(snapshot, period, level="region")]
+        rows = pd.concat(tables).set_index("city_id")
+        above = snapshot.city_days(period.first, period.last, REGION)[["area_above", "people_above"]].mean()
+        return rows.assign(**{name: pd.Series({REGION: share}) for name, share in above.items()})
+    rows = snapshot.slot_figures(moment.slot)
+    for basis, prefix in (("estimate", ""), ("population", "population_")):
+        errors = rows.reindex(columns=[f"{prefix}passing_sd", f"{prefix}lasting_sd"])
+        sd = np.sqrt((errors**2).sum(axis="columns", skipna=False))
+        rows[f"{basis}_lower"], rows[f"{basis}_upper"] = interval(rows[f"{basis}_mean"], sd)
+    # As the city table rounds, so that a figure reads the same everywhere.
+    return rows.round({name: 2 for name in rows.columns if name.endswith(("_mean", "_lower", "_upper"))})
+
+
+@remembered
+def headline(snapshot: Snapshot, moment: Moment, text: Text) -> Headline:
+    figures = figures_of(snapshot, moment)
+    region, means = figures.loc[REGION], figures["estimate_mean"].drop(REGION).dropna()
+    worst = figures.loc[means.idxmax()]
+    name, edition = snapshot.city_labels[means.idxmax()], edition_for(snapshot, moment.period)
+    kind = "period" if moment.slot is None else "overpass" if snapshot.by_overpass else "day"
+    over = int(edition.exceeds_daily_limit(means.to_numpy()).sum())
+    category = edition.categories[edition.category_of(np.array([region["estimate_mean"]]))[0]]
+    words = {
+        "when": moment.words(text), "mean": region["estimate_mean"], "city": name, "highest": worst["estimate_mean"],
+        "category": category.name_in(text.language), "over": over, "cities": len(means), "limit": edition.daily_limit,
+        "limit_name": text("common.daily_limit" if edition.daily_limit_is_binding else "common.daily_reference"),
+    }  # fmt: skip
+    verdict = text("headline.cities_over" if over else "headline.none_over", **words) if kind == "day" else ""
+    tiles = [
+        Tile(
+            text("headline.regional_mean"), number(region["estimate_mean"]), UNIT, range_words(region, "estimate", text)
+        ),
+        _population_tile(region, text),
+        Tile(text("headline.worst_city"), name, note=f"{number(worst['estimate_mean'])} {UNIT}"),
+        _above_tile(snapshot, moment, region, text),
+        _change_tile(snapshot, moment, region, text),
+    ]
+    sentence = text.sentences(text(f"headline.{kind}", **words), verdict)
+    return Headline(sentence, tiles, _cautions(snapshot, moment, region, text))
+
+
+def range_words(row: pd.Series | dict[str, float], basis: str, text: Text) -> str:
+    if basis == "monitor":
+        return text("common.measured")
+    lower, upper = row[f"{basis}_lower"], row[f"{basis}_upper"]
+    return text("common.estimated") if math.isnan(lower) else text("common.range", lower=lower, upper=upper)
+
+
+def change_tile(label: str, change: float, unit: str, note: str) -> Tile:
+    if math.isnan(change):
+        return Tile(label, MISSING, note=note)
+    tone = "" if abs(change) < 0.05 else "bad" if change > 0 else "good"
+    return Tile(label, number(change, "+.1f") if tone else "0.0", unit, note, tone)
+
+
+def year_change_tile(row: pd.Series, text: Text) -> Tile:
+    """From a row of the city table."""
+    if math.isnan(row["previous_mean"]):
+        note = text("headline.no_year_before")
+    else:
+        note = text("headline.was" if row["change_complete"] else "headline.was_incomplete", mean=row["previous_mean"])
+    return change_tile(text("headline.on_year_before"), row["change_percent"], "%", note)
+
+
+def _population_tile(region: pd.Series, text: Text) -> Tile:
+    label = text("headline.population_mean")
+    if math.isnan(region["population_mean"]):
+        return Tile(label, MISSING, note=text("headline.no_population"))
+    return Tile(label, number(region["population_mean"]), UNIT, range_words(region, "population", text))
+
+
+def _above_tile(snapshot: Snapshot, moment: Moment, region: pd.Series, text: Text) -> Tile:
+    period, standard = moment.period, snapshot.standard
+    limit = edition_for(snapshot, period).daily_limit
+    label = text("headline.above" if moment.slot else "headline.above_on_average", limit=limit)
+    if standard.edition_on(period.first).daily_limit != limit:
+        label = text("headline.above_in_force")
+    share, note = region["people_above"], ""
+    if not math.isnan(share):
+        people = text.people(share * snapshot.cities["people"].sum())
+        note = text("headline.people", people=people, share=percent(share)) if share else text("headline.nobody")
+    return Tile(label, percent(region["area_above"]), text("headline.of_area"), note)
+
+
+def _change_tile(snapshot: Snapshot, moment: Moment, region: pd.Series, text: Text) -> Tile:
+    if moment.slot is None:
+        return year_change_tile(region, text)
+    label, before = text("headline.on_day_before"), slot_like(snapshot, moment.slot, moment.period.first - timedelta(1))
+    if before is None:
+        return change_tile(label, math.nan, UNIT, text("headline.no_day_before"))
+    mean = round(snapshot.maps.at[before, "mean"], 2)
+    # Between the figures as shown, so that the tile's own sum comes out.
+    change = float(f"{region['estimate_mean']:.1f}") - float(f"{mean:.1f}")
+    return change_tile(label, change, UNIT, text("headline.was", mean=mean))
+
+
+def slot_like(snapshot: Snapshot, slot: str, day: date) -> str | None:
+    """The map of another day at much the same time."""
+    wanted = pd.Timestamp(f"{day}{slot[10:]}")
+    gaps = {other: abs(pd.Timestamp(other) - wanted) for other in snapshot.slots_on(day)}
+    return min((other for other, gap in gaps.items() if gap <= _SAME_HOUR), key=gaps.__getitem__, default=None)
+
+
+def _cautions(snapshot: Snapshot, moment: Moment, region: pd.Series, text: Text) -> list[str]:
+    cautions = [text("common.overpass_only")] if snapshot.by_overpass else []
+    if moment.slot:
+        return cautions + ([] if snapshot.maps.at[moment.slot, "monitors"] else [text("headline.no_monitors")])
+    if not region["complete"]:
+        cautions.append(text("headline.incomplete", days=region["estimate_days"], of=moment.period.days))
+    maps = snapshot.maps[
+        snapshot.maps["day"].between(pd.Timestamp(moment.period.first), pd.Timestamp(moment.period.last))
+    ]
+    if unmonitored := maps.loc[maps["monitors"] == 0, "day"].nunique():
+        cautions.append(text("headline.days_without_monitors", days=text.count("day", unmonitored)))
+    return cautions

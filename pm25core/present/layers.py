@@ -1,0 +1,185 @@
+"""What can be drawn for a map or a period, and on which scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+import numpy as np
+
+from pm25core.analysis.exposure import source_density
+from pm25core.analysis.periods import Period, months_between, period_of
+from pm25core.grid import Grid
+from pm25core.present import scales
+from pm25core.present.scales import Classes, Ramp, Scale
+from pm25core.present.text import UNIT, Text, number, percent, unit_of
+from pm25core.standards import Edition
+from pm25core.store.snapshot import MapImage, Snapshot, Source, remembered
+
+Colouring = Literal["fixed", "fitted", "categories"]
+SCREEN_SIDE = 1100
+_STATIC = ("static", "all")
+_SHARES = ("exceedance", "share_of_days_over", "retrieval_share")
+_SOURCE_COLOURS = {
+    Source.MONITORS_ONLY: "#E8DFC8",
+    Source.MODEL_WITH_SATELLITE: "#2F83A8",
+    Source.MODEL_WITHOUT_SATELLITE: "#B9D8E6",
+}
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One map, or without a `slot`, the mean of a month, season or year."""
+
+    period: Period
+    slot: str | None = None
+    model: str | None = None  # another than the one that makes the published maps
+
+    @classmethod
+    def of_slot(cls, slot: str) -> "Moment":
+        return cls(period_of(date.fromisoformat(slot[:10]), "day"), slot)
+
+    @property
+    def file_name(self) -> str:
+        return (self.slot or self.period.label).replace(":", "").replace("/", "-").replace(" ", "_")
+
+    def words(self, text: Text) -> str:
+        return text.slot(self.slot) if self.slot else text.period(self.period)
+
+
+@dataclass(frozen=True)
+class Field:
+    layer: str
+    values: np.ndarray
+    grid: Grid
+    wind: tuple[np.ndarray, np.ndarray] | None = None  # eastward and northward
+
+
+def edition_for(snapshot: Snapshot, period: Period) -> Edition:
+    """The one in force at the period's end, or on the latest day of one that is still running."""
+    return snapshot.standard.edition_on(max(min(period.last, snapshot.days[-1]), period.first))
+
+
+def mapped_months(snapshot: Snapshot, period: Period) -> list[str]:
+    months = (f"{month:%Y-%m}" for month in months_between(period.first, period.last))
+    return [month for month in months if snapshot.raster_bands("month", month)]
+
+
+def other_models(snapshot: Snapshot, slot: str) -> list[str]:
+    keys = (key.split(" ") for kind, key in snapshot.rasters.index if kind == "model")
+    return [model for model, mapped in keys if mapped == slot]
+
+
+def estimates(snapshot: Snapshot, moment: Moment, longest_side: int | None = None) -> MapImage:
+    if moment.model:
+        return snapshot.raster("model", f"{moment.model} {moment.slot}")
+    if moment.slot:
+        return snapshot.map_image(moment.slot, longest_side)
+    sums: dict[str, np.ndarray] = {}
+    days = 0
+    for month in mapped_months(snapshot, moment.period):
+        image = snapshot.raster("month", month, longest_side)
+        count = int(image.tags["days"])
+        sums = {name: sums.get(name, 0) + count * values.astype(float) for name, values in image.bands.items()}
+        days += count
+    what = "overpass hours" if snapshot.by_overpass else "daily means"
+    tags = {
+        "title": f"Estimated PM2.5, mean of {what}",
+        "period": moment.period.label,
+        "days": str(days),
+        "units": UNIT,
+    }
+    return MapImage(image.grid, {name: (total / days).astype(np.float32) for name, total in sums.items()}, tags)
+
+
+@remembered
+def screen_estimates(snapshot: Snapshot, moment: Moment) -> MapImage:
+    return estimates(snapshot, moment, SCREEN_SIDE)
+
+
+def layer_names(snapshot: Snapshot, moment: Moment) -> list[str]:
+    """PM2.5 first, then how sure it is, what the satellite saw, the weather and the land."""
+    bands = screen_estimates(snapshot, moment).bands
+    names = ["pm25", *(["uncertainty"] if "upper" in bands else [])]
+    names += [name for name in ("exceedance", "share_of_days_over") if name in bands]
+    inputs = snapshot.raster_bands("inputs", moment.slot or "")
+    if uses_satellite(snapshot):
+        names += ["aod", "source"] if moment.slot else ["retrieval_share"]
+    elif inputs:
+        names.append("source")
+    static = snapshot.raster_bands(*_STATIC)
+    names += [name for name in (*inputs, *static) if name not in ("aod", "wind_u", "wind_v")]
+    return list(dict.fromkeys(names + ["source_density"] * has_source_density(snapshot)))
+
+
+def has_source_density(snapshot: Snapshot) -> bool:
+    return {"road_density", "factory_density"} <= set(snapshot.raster_bands(*_STATIC))
+
+
+@remembered
+def uses_satellite(snapshot: Snapshot) -> bool:
+    return bool((snapshot.table("coverage")["variable"] == "aod").any())
+
+
+def field_of(snapshot: Snapshot, moment: Moment, layer: str) -> Field:
+    """All gaps where the moment has no such layer, as AOD on a wholly cloudy day."""
+    if layer in snapshot.raster_bands("inputs", moment.slot or ""):
+        image = snapshot.raster("inputs", moment.slot or "")
+        blows = layer != "aod" and {"wind_u", "wind_v"} <= image.bands.keys()
+        wind = (image.bands["wind_u"], image.bands["wind_v"]) if blows else None
+        return Field(layer, image.bands[layer], image.grid, wind)
+    if layer == "source_density" or layer in snapshot.raster_bands(*_STATIC):
+        image = snapshot.raster(*_STATIC)
+        if layer == "source_density":
+            return Field(layer, source_density(image.bands["road_density"], image.bands["factory_density"]), image.grid)
+        return Field(layer, image.bands[layer], image.grid)
+    image = screen_estimates(snapshot, moment)
+    if layer == "uncertainty" and "upper" in image.bands:
+        return Field(layer, (image.bands["upper"] - image.bands["lower"]) / 2, image.grid)
+    return Field(layer, image.bands.get(layer, np.full(image.grid.shape, np.nan, np.float32)), image.grid)
+
+
+def daily_scale(snapshot: Snapshot, limit: float | None = None) -> Ramp:
+    """The same colours on every day."""
+    return scales.from_zero(float(snapshot.table("colour_range").iat[0, 0]), limit)
+
+
+def scale_for(snapshot: Snapshot, period: Period, fields: Sequence[Field], colouring: Colouring, text: Text) -> Scale:
+    """One scale for all the fields, so that they can be compared. Categories are for days alone."""
+    layer, edition = fields[0].layer, edition_for(snapshot, period)
+    values = np.concatenate([field.values.ravel() for field in fields])
+    if layer == "pm25":
+        limits = {"day": edition.daily_limit, "year": edition.annual_limit}
+        limit = None if snapshot.by_overpass else limits.get(period.by)
+        if period.by != "day" or colouring == "fitted":
+            return scales.fitted(scales.POLLUTION[:-1], values, limit)
+        return scales.categories(edition, text.language) if colouring == "categories" else daily_scale(snapshot, limit)
+    if layer == "source":
+        entries = tuple((_SOURCE_COLOURS[source], text(f"source.{source.name.lower()}"), "") for source in Source)
+        return Classes(entries, lambda codes: np.nan_to_num(codes, nan=-1).astype(np.int16))
+    if layer in _SHARES:
+        stops = scales.BLUES if layer == "retrieval_share" else scales.POLLUTION[:-1]
+        return Ramp(stops, 0, 1, form=".0%", open_ended=False)
+    if layer == "source_density":
+        return Ramp(scales.PURPLES, 0, 1, open_ended=False)
+    stops = {"uncertainty": scales.PURPLES, "aod": scales.POLLUTION[:-1]}.get(layer, scales.BLUES[:-1])
+    return scales.fitted(stops, values)
+
+
+def value_words(layer: str, value: float, text: Text) -> str:
+    if np.isnan(value):
+        return text("common.no_value")
+    if layer in _SHARES:
+        return percent(value)
+    if layer in ("pm25", "uncertainty"):
+        return f"{'±' * (layer == 'uncertainty')}{value:.1f} {UNIT}"
+    return f"{number(value, ',.0f' if abs(value) >= 100 else '.3g')} {unit_of(layer)}".strip()
+
+
+def wind_arrows(field: Field, across: int = 18) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Evenly spread places in the grid's metres, and the eastward and northward wind at each."""
+    assert field.wind is not None
+    step = max(max(field.grid.shape) // across, 1)
+    cells = np.arange(field.grid.size).reshape(field.grid.shape)[step // 2 :: step, step // 2 :: step].ravel()
+    cells = cells[np.isfinite(field.wind[0].flat[cells] + field.wind[1].flat[cells])]
+    return *field.grid.centres(cells), field.wind[0].flat[cells], field.wind[1].flat[cells]

@@ -1,0 +1,119 @@
+"""Widgets whose values live in the page's address, so that a link brings back the view.
+
+The address is the only state. A value there that makes no sense gives the default.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+Value = TypeVar("Value")
+Option = TypeVar("Option", bound=str)
+# These follow the visitor from page to page.
+_KEPT = ("lang", "city")
+
+
+class Address:
+    def __init__(self) -> None:
+        self._shown: dict[str, str] = {}
+        for name in _KEPT:
+            if name in st.query_params:
+                st.session_state[f"kept_{name}"] = st.query_params[name]
+
+    def read(self, name: str, default: Value, parse: Callable[[str], Value]) -> Value:
+        """`parse` raises ValueError or KeyError for what it does not accept."""
+        given = st.query_params.get(name, st.session_state.get(f"kept_{name}"))
+        value = default
+        if given is not None:
+            with suppress(ValueError, KeyError):
+                value = parse(given)
+                if name not in st.query_params:
+                    st.query_params[name] = given
+        if value is not None:
+            self._shown[name] = _written(value)
+        return value
+
+    def one_of(self, name: str, options: Sequence[Option], default: Option | None = None) -> Option:
+        return self.read(name, options[0] if default is None else default, lambda given: options[options.index(given)])
+
+    @staticmethod
+    def write(**values: object) -> None:
+        st.query_params.update({name: _written(value) for name, value in values.items()})
+
+    def link(self) -> str:
+        """With the defaults written out, so that it shows the same day tomorrow."""
+        return f"{st.context.url or ''}?{urlencode(self._shown)}"
+
+    def select(
+        self, name: str, label: str, options: Mapping[Option, str], default: Option | None = None, **more: Any
+    ) -> Option:
+        value = self.one_of(name, list(options), default)
+        st.selectbox(label, list(options), format_func=options.__getitem__, **self._bound(name, label, value), **more)
+        return value
+
+    def segments(
+        self, name: str, label: str, options: Mapping[Option, str], default: Option | None = None, **more: Any
+    ) -> Option:
+        value = self.one_of(name, list(options), default)
+        bound = self._bound(name, label, value)
+        st.segmented_control(label, list(options), required=True, format_func=options.__getitem__, **bound, **more)
+        return value
+
+    def tabs(self, name: str, options: Mapping[str, str]) -> tuple[str, DeltaGenerator]:
+        """The open tab's name and container. The others are not worked out."""
+        value, names = self.one_of(name, list(options)), {words: option for option, words in options.items()}
+        tabs = st.tabs(list(names), **self._bound(name, "".join(names), options[value], names.__getitem__))
+        return value, tabs[list(options).index(value)]
+
+    def toggle(self, name: str, label: str, default: bool = False, **more: Any) -> bool:
+        value = self.read(name, default, {"1": True, "0": False}.__getitem__)
+        st.toggle(label, **self._bound(name, label, value), **more)
+        return value
+
+    def number(self, name: str, label: str, default: Value, limits: tuple[Value, Value], **more: Any) -> Value:
+        kind: Any = type(default)
+        value = self.read(name, default, lambda given: _inside(kind(given), *limits))
+        st.number_input(label, *map(kind, limits), **self._bound(name, label, value), **more)
+        return value
+
+    def day(self, name: str, label: str, default: date, limits: tuple[date, date]) -> date:
+        value = self.read(name, default, lambda given: _inside(date.fromisoformat(given), *limits))
+        st.date_input(
+            label, min_value=limits[0], max_value=limits[1], format="YYYY-MM-DD", width=140, required=True,
+            **self._bound(name, label, value),
+        )  # fmt: skip
+        return value
+
+    def days(self, name: str, label: str, default: Sequence[date], options: Sequence[date], **more: Any) -> list[date]:
+        """Some of `options`. Other days in the address are kept for the periods that they belong to."""
+        every = self.read(
+            name, list(default), lambda given: [date.fromisoformat(day) for day in given.split(",") if day]
+        )
+        value, others = sorted(set(every) & set(options)), sorted(set(every) - set(options))
+        st.multiselect(label, options, **self._bound(name, label, value, lambda chosen: [*others, *chosen]), **more)
+        return value
+
+    def _bound(
+        self, name: str, label: str, value: object, convert: Callable[[Any], object] = lambda value: value
+    ) -> dict[str, Any]:
+        # The label is part of the key, so that a change of language makes a new widget.
+        key = f"{name} {label}"
+        st.session_state[key] = value
+        return {"key": key, "on_change": lambda: self.write(**{name: convert(st.session_state[key])})}
+
+
+def _written(value: object) -> str:
+    if isinstance(value, list):
+        return ",".join(map(str, value))
+    return f"{value:g}" if isinstance(value, bool | float) else str(value)
+
+
+def _inside(value: Any, low: Any, high: Any) -> Any:
+    if not low <= value <= high:
+        raise ValueError(value)
+    return value

@@ -1,0 +1,103 @@
+"""The parts of the city page."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pm25core.analysis.diagnostics import boxes
+from pm25core.analysis.periods import Period, period_of
+from pm25core.analysis.trends import LEAST_MONTHS, seasonal_trend
+from pm25core.present import layers, scales
+from pm25core.present.canvas import canvas_of
+from pm25core.present.charts.comparisons import box_plots
+from pm25core.present.charts.timelines import history, trend_line
+from pm25core.present.cities import complete_months, mapped_periods
+from pm25core.present.layers import Moment
+from pm25core.present.markup import legend, piece
+from pm25core.present.overlay import png_uri
+from pm25core.present.text import UNIT, Text
+from pm25core.store.snapshot import Snapshot, remembered
+from pm25core.ui.page import View, show
+from pm25core.ui.widgets import show_chart, show_table
+
+
+@dataclass(frozen=True)
+class CityPanels:
+    view: View
+    city: str
+    first: date
+    last: date
+
+    def days(self) -> None:
+        snapshot, text = self.view.snapshot, self.view.text
+        days = snapshot.city_days(self.first, self.last, self.city)
+        if days.empty:
+            show("note", text("rankings.nothing"))
+            return
+        limit = None if snapshot.by_overpass else snapshot.standard.edition_on(self.last).daily_limit
+        show("note", text("city.days_note" if days["monitor_mean"].count() else "city.no_monitor"))
+        show_chart(history(days, limit, text, 300))
+        show("section", text("city.months"), text("city.months_note"))
+        months = boxes(days["estimate_mean"], days["day"].dt.to_period("M").dt.start_time)
+        months.index = [text.day(month, "short_month") for month in months.index]
+        show_chart(box_plots(months, UNIT, text, (limit, text("common.limit_mark", limit=limit)) if limit else None))
+
+    def seasons(self) -> None:
+        snapshot, text = self.view.snapshot, self.view.text
+        seasons = [
+            each for each in mapped_periods(snapshot, "season") if each.first <= self.last and each.last >= self.first
+        ]
+        show("note", text("city.seasons_note"))
+        st.html(_seasonal_maps(snapshot, self.city, tuple(seasons[:4][::-1]), text))
+
+    def trend(self) -> None:
+        snapshot, text = self.view.snapshot, self.view.text
+        bases = {"estimate": text("basis.estimate"), "monitor": text("basis.monitor")}
+        basis = self.view.address.segments("basis", text("rankings.basis"), bases)
+        months = complete_months(snapshot, self.city, f"{basis}_mean")
+        if (trend := seasonal_trend(months)) is None:
+            show("lead", text("city.too_short", needed=LEAST_MONTHS, months=len(months)))
+            return
+        verdict = "falling" if trend.upper < 0 else "rising" if trend.lower > 0 else "unclear"
+        figures = {name: f"{getattr(trend, name):+.2f}".replace("-", "−") for name in ("per_year", "lower", "upper")}
+        show("lead", text.sentences(text(f"city.{verdict}"), text("city.trend_figures", **figures)))
+        show_chart(trend_line(trend, text))
+        show("note", text("city.trend_note", months=len(months)))
+
+    def sources(self) -> None:
+        snapshot, text = self.view.snapshot, self.view.text
+        moment, canvas = Moment(period_of(self.last, "year")), canvas_of(snapshot, self.city)
+        show("note", text("layer.source_density"))
+        for column, layer in zip(st.columns(2, gap="large"), ("source_density", "pm25"), strict=True):
+            field = layers.field_of(snapshot, moment, layer)
+            scale = layers.scale_for(snapshot, moment.period, [field], "fitted", text)
+            picture = png_uri(canvas.picture(field.values, field.grid, scale))
+            column.html(legend(scale, text.variable(layer), text))
+            column.html(
+                piece(
+                    "gallery", [(picture, text.name("variable", layer), moment.words(text) if layer == "pm25" else "")]
+                )
+            )
+
+    def table(self) -> None:
+        days = self.view.snapshot.city_days(self.first, self.last, self.city)
+        days = days.assign(city=self.view.snapshot.city_labels[self.city], monitors=days["monitors"].astype("Int64"))
+        columns = ["day", "estimate_mean", "population_mean", "monitor_mean", "monitors", "satellite_share"]
+        days = days[["city_id", "city", *columns]].round(dict.fromkeys(columns[1:4], 2) | {"satellite_share": 4})
+        show_table(self.view, days[::-1], f"city_days_{self.first}_{self.last}", columns, days)
+
+
+@remembered
+def _seasonal_maps(snapshot: Snapshot, city: str, seasons: tuple[Period, ...], text: Text) -> str:
+    canvas = canvas_of(snapshot, city)
+    fields = [layers.field_of(snapshot, Moment(season), "pm25") for season in seasons]
+    scale = scales.fitted(scales.POLLUTION[:-1], np.array([canvas.sample(each.values, each.grid) for each in fields]))
+    pictures = []
+    for season, field in zip(seasons, fields, strict=True):
+        means: pd.Series = snapshot.city_days(season.first, season.last, city)["estimate_mean"]
+        words = text("city.season_mean", mean=round(means.mean(), 2), days=means.count(), of=season.days)
+        pictures.append((png_uri(canvas.picture(field.values, field.grid, scale)), text.period(season), words))
+    return legend(scale, text.variable("pm25"), text) + piece("gallery", pictures)

@@ -1,0 +1,80 @@
+"""One haze episode: its story in words, its animation, and who was hit when."""
+
+import math
+
+import pandas as pd
+import streamlit as st
+
+from pm25core.present import haze
+from pm25core.present.charts.timelines import onset_grid, weather
+from pm25core.present.fonts import lacks_font
+from pm25core.present.markup import Tile, legend
+from pm25core.present.text import MISSING, UNIT, number
+from pm25core.ui.page import View, show
+from pm25core.ui.player import show_player
+from pm25core.ui.widgets import download, show_chart, show_table
+
+_MOST_ROWS = 60
+
+
+def show_episode(view: View, episode: pd.Series, threshold: float) -> None:
+    snapshot, text = view.snapshot, view.text
+    key = threshold, episode["start"], episode["peak"], episode["end"]
+    story, name = haze.story_of(snapshot, *key), f"haze_{episode['start']:%F}"
+
+    def gif() -> bytes:
+        from pm25core.present.pictures import episode_gif  # slow to import
+
+        return episode_gif(snapshot, story, text)
+
+    show("lead", haze.story_words(snapshot, story, text))
+    people = MISSING if math.isnan(episode["people"]) else text.people(episode["people"])
+    tiles = [
+        Tile(text("haze.lasted"), text.count("day", episode["days"]), note=text.span(episode["start"], episode["end"])),
+        Tile(text("column.peak"), text.day(episode["peak"], "short"), note=text("haze.peak_note")),
+        Tile(text("headline.worst_city"), episode["worst_city"], note=f"{number(episode['highest'])} {UNIT}"),
+        Tile(text("column.cities"), str(episode["cities"]), f"/ {len(snapshot.cities)}", text("haze.cities_note")),
+        Tile(
+            text("column.people"),
+            people,
+            note=text("headline.no_population" if people == MISSING else "haze.people_note"),
+        ),
+    ]
+    show("tiles", tiles)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.html(legend(story.scale, text("haze.estimated"), text), width="stretch")
+        download("GIF", gif, f"{name}.gif", help=text("common.no_font") if lacks_font(snapshot, text) else None)
+    show_player(haze.animation(snapshot, key, text), f"{name} {threshold}")
+    thinned = text("haze.thinned", shown=len(story.frames), of=story.slots) if story.slots > len(story.frames) else ""
+    show("note", text.sentences(text("haze.track_note"), thinned))
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        _onsets(view, story, name)
+    with right:
+        names = [name for name in haze.WEATHER if name in story.frames]
+        show("section", text("haze.weather"), text("haze.weather_note" if names else "haze.no_weather"))
+        for variable in names:
+            show_chart(weather(story.frames[variable], text.variable(variable), text))
+
+
+def _onsets(view: View, story: haze.Story, name: str) -> None:
+    text, labels = view.text, view.snapshot.city_labels
+    worst = story.cities[story.cities["highest"].rank(ascending=False, method="first") <= _MOST_ROWS]
+    cut = text("haze.onset_cut", shown=len(worst), of=len(story.cities)) if len(worst) < len(story.cities) else ""
+    show("section", text("haze.onset"), text.sentences(text("haze.onset_note"), cut))
+    days = story.city_days[story.city_days["city_id"].isin(worst.index)]
+    show_chart(
+        onset_grid(
+            days.assign(label=days["city_id"].map(labels)), [labels[each] for each in worst.index], story.scale, text
+        )
+    )
+    listing = st.expander(text("haze.city_list"), key="cities", on_change="rerun")
+    if listing.open:
+        table = story.cities.assign(highest=story.cities["highest"].round(2)).reset_index()
+        with listing:
+            show_table(
+                view,
+                table.assign(city=table["city_id"].map(labels)),
+                f"{name}_cities",
+                ["city", "onset", "last", "highest"],
+            )

@@ -1,0 +1,115 @@
+"""What a model learned: its parameters, searches, coefficients and residual autocorrelation."""
+
+import json
+
+import pandas as pd
+import streamlit as st
+
+from pm25core.present import scales
+from pm25core.present.accuracy import model_tables
+from pm25core.present.charts.comparisons import curve
+from pm25core.present.charts.timelines import weather
+from pm25core.present.markup import Tile, legend
+from pm25core.present.text import Text, number
+from pm25core.ui.deck import Dots, show_map
+from pm25core.ui.page import View, show
+from pm25core.ui.widgets import show_chart, show_table
+
+
+def show_inside(view: View) -> None:
+    snapshot, text = view.snapshot, view.text
+    every, tuning = model_tables(snapshot), snapshot.tuning(snapshot.maps.index[-1])
+    model = view.address.select("model", text("column.model"), {name: name for name in every}, width=200)
+    results = (snapshot.comparison or {}).get("results", [])
+    result = next((each for each in results if each["model"] == model), {})
+    own = tuning if model == tuning["model"] else result
+    span = own if own is tuning else snapshot.comparison or {}
+    inputs = text.listing([text.name("variable", name) for name in ["pm25", *own["covariates"]]])
+    show("note", text("models.tuned", covariates=inputs, span=text.span(span["first_day"], span["last_day"])))
+    _moran(result.get("fit") or {}, text)
+    for name, table in every[model].items():
+        if len(table):
+            show("section", text.name("table", name), text.name("table_meaning", name).removeprefix(name))
+            if draw := _DRAWN.get(name):
+                draw(view, table)
+            else:
+                show_table(view, _readable(table, text), f"{model}_{name}", file=table, most_rows=10)
+    if parameters := own["parameters"]:
+        show("section", text("models.parameters"))
+        values = [
+            f"{value:.4g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+            for value in parameters.values()
+        ]
+        show_table(view, pd.DataFrame({"parameter": list(parameters), "value": values}), f"{model}_parameters")
+
+
+def _moran(fit: dict[str, float | None], text: Text) -> None:
+    tiles = []
+    for name in ("moran_pm25", "moran_residuals"):
+        if (value := fit.get(name)) is not None and (p := fit.get(f"{name}_p")) is not None:
+            verdict = "unclear" if p >= 0.05 else "clustered" if value > 0 else "dispersed"
+            tiles.append(
+                Tile(
+                    text(f"column.{name}"),
+                    number(value, ".3f"),
+                    "p < 0.001" if p < 0.001 else f"p = {p:.3f}",
+                    text(f"models.moran_{verdict}"),
+                )
+            )
+    if tiles:
+        show("tiles", tiles)
+
+
+def _search(view: View, table: pd.DataFrame) -> None:
+    """For each parameter, the best score found at each of its values."""
+    *names, measure = table.columns
+    searched = [name for name in names if table[name].nunique() > 1]
+    for column, name in zip(st.columns(max(len(searched), 2), gap="large"), searched, strict=False):
+        rows = table.groupby(name)[measure].min().rename_axis("x").rename("y").reset_index()
+        with column:
+            show_chart(
+                curve(
+                    rows,
+                    (view.text.name("column", name), view.text.name("column", measure)),
+                    bool((rows["x"] > 0).all()),
+                )
+            )
+
+
+def _daily(view: View, table: pd.DataFrame) -> None:
+    terms = table.set_index(table["time"].str[:16].str.removesuffix("T00:00")).drop(columns="time")
+    term = _pick_term(view, "slope", terms.columns)
+    show_chart(weather(terms[term], view.text.name("variable", term), view.text) | {"height": 240})
+
+
+def _local(view: View, table: pd.DataFrame) -> None:
+    snapshot, text = view.snapshot, view.text
+    term = _pick_term(view, "term", table.dropna(axis="columns", how="all").columns.drop("station_id"))
+    rows = (
+        table[["station_id"]]
+        .assign(value=table[term])
+        .dropna()
+        .join(snapshot.stations[["label", "lon", "lat"]], on="station_id", how="inner")
+    )
+    values = rows["value"].to_numpy()
+    scale = (
+        scales.about_zero(values) if (values < 0).any() and (values > 0).any() else scales.fitted(scales.BLUES, values)
+    )
+    st.html(legend(scale, text.name("variable", term), text))
+    show_map(
+        snapshot, "local", dots=Dots(rows.assign(note=[number(value, ".3g") for value in values]), scale), height=440
+    )
+
+
+def _pick_term(view: View, name: str, terms: pd.Index) -> str:
+    options = {str(term): view.text.name("variable", term) for term in terms}
+    return view.address.select(name, view.text("column.term"), options, "aod" if "aod" in options else None, width=260)
+
+
+def _readable(table: pd.DataFrame, text: Text) -> pd.DataFrame:
+    if "period" in table:
+        table = table.assign(period=table["period"].str[:10])
+    return table.assign(term=[text.name("variable", term) for term in table["term"]]) if "term" in table else table
+
+
+_DRAWN = {"search": _search, "daily": _daily, "local": _local}

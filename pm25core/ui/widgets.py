@@ -1,0 +1,144 @@
+"""Controls, tables and charts that several pages use."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, timedelta
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pm25core.analysis.periods import By, Period, period_of
+from pm25core.present.charts.spec import Spec
+from pm25core.present.cities import mapped_periods
+from pm25core.present.tables import csv_bytes, xlsx_bytes
+from pm25core.ui.page import View, show
+
+_ROW_HEIGHT = 33
+# A column not named here has two decimals if it holds fractions, and none if it holds whole numbers.
+_FORMATS = {
+    "change_percent": "%+.1f", "good_share_change": "%+.0f", "bias": "%+.2f", "p95": "%.1f", "highest": "%.1f",
+    "people": "%,d", "n": "%,d", "aicc": "%,.0f", "p": "%.4f", "moran_residuals_p": "%.3f", "r2": "%.3f",
+    "adjusted_r2": "%.3f", "estimate": "%.4g", "std_error": "%.3g", "count": "%,d", "aod_rmse": "%.3f", "aod_bias": "%+.3f", "share": "%.1f%%",
+}  # fmt: skip
+_SHARES = (
+    "good_share",
+    "heavy_share",
+    "good_share_change",
+    "coverage",
+    "within_envelope",
+    "outside_share",
+    "satellite_share",
+    "share",
+    "aod_coverage",
+)
+
+
+def controls() -> Any:
+    """A row of controls that wraps on a phone."""
+    return st.container(horizontal=True, vertical_alignment="bottom")
+
+
+def show_chart(spec: Spec) -> None:
+    st.vega_lite_chart(spec=spec, theme=None, width="stretch", height=spec["height"])
+
+
+def show_table(
+    view: View, table: pd.DataFrame, name: str, columns: Sequence[str] | Mapping[str, tuple[str, str]] | None = None,
+    file: pd.DataFrame | None = None, most_rows: int = 15,
+) -> None:  # fmt: skip
+    """With its downloads, which hold `file` if that is given. A mapping gives each column's kind and title."""
+    if not isinstance(columns, Mapping):
+        columns = {
+            each: (each, view.text.name("column", each)) for each in (table.columns if columns is None else columns)
+        }
+    shown = table[list(columns)]
+    shown = shown.assign(
+        **{each: 100 * shown[each].astype(float) for each, (kind, _) in columns.items() if kind in _SHARES}
+    )
+    config = {each: _column(shown[each], kind, title, view) for each, (kind, title) in columns.items()}
+    st.dataframe(
+        shown, column_config=config, hide_index=True, placeholder="–", row_height=_ROW_HEIGHT,
+        height=35 + _ROW_HEIGHT * min(len(shown), most_rows),
+    )  # fmt: skip
+    whole = table if file is None else file
+    whole = whole.assign(simulated=True) if view.snapshot.settings.region.simulated else whole
+    with st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
+        download("CSV", lambda: csv_bytes(whole), f"{name}.csv", type="tertiary")
+        download("Excel", lambda: xlsx_bytes(whole), f"{name}.xlsx", type="tertiary")
+
+
+def download(label: str, make: Callable[[], bytes], file_name: str, **more: Any) -> None:
+    """The file is made on the click."""
+    st.download_button(label, make, file_name, key=file_name, on_click="ignore", icon=":material/download:", **more)
+
+
+def share_button(view: View) -> None:
+    """Comes after every control of the page, whose values the link holds."""
+    with st.popover(view.text("common.share"), icon=":material/link:"):
+        show("note", view.text("common.share_note"))
+        st.code(view.address.link(), language=None, wrap_lines=True)
+
+
+def pick_by(view: View, choices: Sequence[By], default: By) -> By:
+    options = {each: view.text(f"period.{each}") for each in choices}
+    return view.address.segments("by", view.text("period.by"), options, default)
+
+
+def pick_period(view: View, by: By, default: date, name: str = "date", label: str = "", steps: bool = True) -> Period:
+    """The address holds a day, so that a change from day to month or year stays at the same time."""
+    snapshot, text, address = view.snapshot, view.text, view.address
+    periods, limits = mapped_periods(snapshot, by), (snapshot.days[0], snapshot.days[-1])
+    period = period_of(address.read(name, default, date.fromisoformat), by, snapshot.southern)
+    if period not in periods and not (by == "day" and limits[0] <= period.first <= limits[1]):
+        period = period_of(default, by, snapshot.southern)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", width="content", wrap=False):
+        if by == "day":
+            period = period_of(address.day(name, label or text("period.day"), default, limits), by)
+        else:
+            options = {str(max(each.first, limits[0])): text.period(each) for each in periods}
+            address.select(name, label or text(f"period.{by}"), options, str(max(period.first, limits[0])), width=170)
+        if steps:
+            earlier = next((each for each in periods if each < period), None)
+            later = next((each for each in reversed(periods) if each > period), None)
+            step_buttons(view, *({name: max(each.first, limits[0])} if each else None for each in (earlier, later)))
+    return period
+
+
+def step_buttons(view: View, earlier: Mapping[str, object] | None, later: Mapping[str, object] | None) -> None:
+    """Each writes its values to the address."""
+    for key, sign, values in (("earlier", "‹", earlier), ("later", "›", later)):
+        st.button(
+            sign, key=key, help=view.text(f"period.{key}"), disabled=values is None, on_click=view.address.write,
+            kwargs=dict(values or {}), width=38,
+        )  # fmt: skip
+
+
+def pick_span(view: View, name: str = "year") -> tuple[date, date]:
+    """The latest twelve months or a calendar year, so that a long archive costs no more than a short one."""
+    first, last = view.snapshot.days[0], view.snapshot.days[-1]
+    if (last - first).days < 366:
+        return first, last
+    years = {str(period.first.year): view.text.period(period) for period in mapped_periods(view.snapshot, "year")}
+    year = view.address.select(
+        name, view.text("period.shown"), {"latest": view.text("period.latest"), **years}, width=170
+    )
+    if year == "latest":
+        return last - timedelta(364), last
+    return max(date(int(year), 1, 1), first), min(date(int(year), 12, 31), last)
+
+
+def city_options(view: View) -> dict[str, str]:
+    return dict(sorted(view.snapshot.city_labels.items(), key=lambda item: item[1]))
+
+
+def _column(values: pd.Series, kind: str, title: str, view: View) -> Any:
+    meaning = view.text.name("meaning", kind)
+    about: dict[str, Any] = {"label": title, "help": meaning if meaning != kind else None}
+    if pd.api.types.is_datetime64_any_dtype(values):
+        return st.column_config.DateColumn(**about, format="YYYY-MM-DD")
+    if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
+        return st.column_config.Column(**about, pinned=kind in ("label", "model") or None)
+    usual = "%.0f%%" if kind in _SHARES else "%.2f" if pd.api.types.is_float_dtype(values) else "%d"
+    return st.column_config.NumberColumn(
+        **about, format=_FORMATS.get(kind, usual), pinned=kind.endswith("rank") or None
+    )
