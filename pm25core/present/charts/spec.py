@@ -29,7 +29,7 @@ _CONFIG = {
 def chart(layers: list[Spec], height: int) -> Spec:
     """`height` is that of the whole chart, axes and legend included."""
     autosize = {"type": "fit", "contains": "padding"}
-    return {"layer": layers, "height": height, "autosize": autosize, "config": _CONFIG, "padding": 4}
+    return {"layer": layers, "height": height, "autosize": autosize, "config": _CONFIG}
 
 
 def layer(rows: pd.DataFrame, mark: Spec, **encoding: Any) -> Spec:
