@@ -8,9 +8,9 @@ from pm25core.analysis.zones import Zones
 from pm25core.standards import Edition
 
 
-def people_in_cells(zones: Zones, per_cell: np.ndarray | None, residents: np.ndarray) -> sparse.csr_array:
+def people_in_cells(zones: Zones, per_cell: np.ndarray, residents: np.ndarray) -> sparse.csr_array:
     """(cities, cells). A raster says where in a city people live, and the city's own count, if any, how many."""
-    gridded = zones.shares * (np.zeros(len(zones.cells)) if per_cell is None else np.nan_to_num(per_cell))
+    gridded = zones.shares * np.nan_to_num(per_cell)
     totals = gridded.sum(axis=1)
     weights = gridded + zones.shares * (totals == 0)[:, None]
     sums = weights.sum(axis=1)

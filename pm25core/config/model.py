@@ -38,3 +38,7 @@ class ComparisonSettings(Section):
         ["station", "block"], description="Any of sample, station, city, block, day, city_third and loo."
     )
     months: int = Field(12, ge=0, le=120, description="How many months the comparison covers; 0 turns it off.")
+    mapped_models: list[str] = Field(
+        ["kriging"], description="These also map the latest days, to be seen beside the published maps."
+    )
+    mapped_days: int = Field(7, ge=0, le=366, description="How many of the latest days they map.")

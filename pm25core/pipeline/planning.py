@@ -52,7 +52,7 @@ def digest(*parts: object) -> str:
 def check_models(settings: Settings) -> None:
     """The names in the settings that only the models know."""
     check_parameters(settings.model.name, settings.model.parameters)
-    for name in settings.comparison.models:
+    for name in [*settings.comparison.models, *settings.comparison.mapped_models]:
         model_class(name)
     for scheme in settings.comparison.schemes:
         one_of("comparison.schemes", scheme, SCHEMES)

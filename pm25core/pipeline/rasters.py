@@ -34,6 +34,7 @@ class Wanted(NamedTuple):
     key: str
     fingerprint: str
     make: Callable[[], MapImage]
+    tuning: str | None = None
 
     @property
     def path(self) -> str:
@@ -59,33 +60,32 @@ class Screen:
     def sampler(self) -> CellSampler:
         return CellSampler(self._workspace, self.cells)
 
-    def image(self, values: dict[str, np.ndarray], tags: dict[str, str]) -> MapImage:
+    def image(self, values: dict[str, np.ndarray]) -> MapImage:
         bands = {name: np.full(self.grid.shape, np.nan, np.float32) for name in values}
         for name, band in bands.items():
             # Four significant figures are more than a colour shows, and compress to a fraction.
             mantissa, exponent = np.frexp(values[name])
             band[self._inside] = np.ldexp(np.round(mantissa * 2**13) / 2**13, exponent)
-        return MapImage(self.grid, bands, tags)
+        return MapImage(self.grid, bands, {})
 
     def inputs(self, layers: Layers) -> MapImage:
-        return self.image(self.sampler.sample(layers, sorted(layers)), {})
+        return self.image(self.sampler.sample(layers, sorted(layers)))
 
 
-def refresh_rasters(workspace: Workspace, catalogue: Catalogue, maps: list[Mapped], track: Track) -> None:
-    screen, stored = Screen(workspace), summaries.load_rasters(workspace.db)
-    wanted = [*_inputs(workspace, screen, catalogue, maps), *_months(workspace, maps)]
+def refresh_rasters(workspace: Workspace, screen: Screen, wanted: list[Wanted], track: Track) -> None:
+    stored = summaries.load_rasters(workspace.db)
     stale = [each for each in wanted if each.path not in stored or not (workspace.folder / each.path).is_file()]
     for each in track(stale, "Drawing inputs and monthly means"):
         image = each.make()
         write_map(workspace.folder / each.path, image)
         seen = np.isfinite(image.bands["aod"]).sum() / max(len(screen.cells), 1) if "aod" in image.bands else np.nan
-        about = {"kind": each.kind, "key": each.key, "path": each.path}
+        about = {"kind": each.kind, "key": each.key, "path": each.path, "tuning": each.tuning}
         stored[each.path] = about | {"bands": list(image.bands), "aod_share": seen}
     if stale or len(stored) != len(wanted):
         summaries.save_rasters(workspace.db, [stored[each.path] for each in wanted])
 
 
-def _inputs(workspace: Workspace, screen: Screen, catalogue: Catalogue, maps: list[Mapped]) -> Iterator[Wanted]:
+def input_layers(workspace: Workspace, screen: Screen, catalogue: Catalogue, maps: list[Mapped]) -> Iterator[Wanted]:
     def wanted(kind: str, key: str, layers: Layers) -> Iterator[Wanted]:
         if layers:
             digests = sorted(layer.digest for chosen in layers.values() for layer in chosen)
@@ -98,7 +98,7 @@ def _inputs(workspace: Workspace, screen: Screen, catalogue: Catalogue, maps: li
         yield from wanted("inputs", slot.key, dated)
 
 
-def _months(workspace: Workspace, maps: list[Mapped]) -> Iterator[Wanted]:
+def monthly_means(workspace: Workspace, maps: list[Mapped]) -> Iterator[Wanted]:
     for month, group in groupby(maps, lambda each: each.slot.key[:7]):
         members = list(group)
         fingerprint = digest([each.fingerprint for each in members])

@@ -4,15 +4,18 @@ from itertools import groupby
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from pm25core.analysis.exposure import Exposure, people_in_cells
 from pm25core.pipeline.catalogue import Catalogue
+from pm25core.pipeline.other_models import other_models_maps
 from pm25core.pipeline.planning import digest
 from pm25core.pipeline.progress import Track
-from pm25core.pipeline.rasters import Mapped, refresh_rasters
+from pm25core.pipeline.rasters import Mapped, Screen, input_layers, monthly_means, refresh_rasters
 from pm25core.pipeline.sampling import CellSampler
 from pm25core.pipeline.workspace import Workspace
 from pm25core.store import readings, results, summaries
+from pm25core.store.layers import Layer
 from pm25core.store.mapfiles import read_map
 
 
@@ -25,7 +28,13 @@ def summarise_maps(workspace: Workspace, catalogue: Catalogue, track: Track) -> 
         if slot.key in stored and (workspace.folder / stored[slot.key][2]).is_file()
     ]
     _refresh_exposure(workspace, catalogue, maps, track)
-    refresh_rasters(workspace, catalogue, maps, track)
+    screen = Screen(workspace)
+    wanted = [
+        *input_layers(workspace, screen, catalogue, maps),
+        *monthly_means(workspace, maps),
+        *other_models_maps(workspace, screen, maps),
+    ]
+    refresh_rasters(workspace, screen, wanted, track)
 
 
 def summaries_digest(workspace: Workspace) -> str:
@@ -60,12 +69,20 @@ def _refresh_exposure(workspace: Workspace, catalogue: Catalogue, maps: list[Map
 
 
 def _exposure(workspace: Workspace, catalogue: Catalogue) -> Exposure:
-    """A population layer that was spread from the boundary file says nothing of where in a city people live."""
-    zones, cities = workspace.zones, workspace.cities
-    layers = [layer for layer in catalogue.static.get("population", ()) if layer.source != "boundaries"]
-    density = CellSampler(workspace, zones.cells).sample({"population": layers}, ["population"])["population"]
-    people = people_in_cells(zones, density * workspace.grid.cell_km**2, cities["population"].to_numpy(float))
-    totals = people.sum(axis=1)
-    rows = {"city_id": cities["city_id"], "people": np.where(totals > 0, totals, np.nan), "gridded": bool(layers)}
+    people = people_of(workspace, catalogue)
+    totals, gridded = people.sum(axis=1), bool(_population_rasters(catalogue))
+    rows = {"city_id": workspace.cities["city_id"], "people": np.where(totals > 0, totals, np.nan), "gridded": gridded}
     summaries.save_city_people(workspace.db, pd.DataFrame(rows))
-    return Exposure(zones, people)
+    return Exposure(workspace.zones, people)
+
+
+def people_of(workspace: Workspace, catalogue: Catalogue) -> sparse.csr_array:
+    """(cities, the region's cells): the weights of every population-weighted mean."""
+    zones, layers = workspace.zones, {"population": _population_rasters(catalogue)}
+    density = CellSampler(workspace, zones.cells).sample(layers, layers)["population"]
+    return people_in_cells(zones, density * workspace.grid.cell_km**2, workspace.cities["population"].to_numpy(float))
+
+
+def _population_rasters(catalogue: Catalogue) -> list[Layer]:
+    """A layer that was spread from the boundary file says nothing of where in a city people live."""
+    return [layer for layer in catalogue.static.get("population", ()) if layer.source != "boundaries"]

@@ -74,7 +74,8 @@ def load_held_out(db: Database) -> pd.DataFrame:
 def forget_unused_tunings(db: Database) -> None:
     db.execute(
         """DELETE FROM tunings WHERE fingerprint NOT IN (
-               SELECT tuning FROM maps UNION SELECT unnest(tunings::VARCHAR[]) FROM scored_slots WHERE recent)"""
+               SELECT tuning FROM maps UNION SELECT tuning FROM rasters WHERE tuning IS NOT NULL
+               UNION SELECT unnest(tunings::VARCHAR[]) FROM scored_slots WHERE recent)"""
     )
 
 

@@ -20,5 +20,6 @@ CREATE TABLE rasters (
     key VARCHAR NOT NULL,         -- the month or slot; for a model, its name and the slot
     path VARCHAR NOT NULL,        -- the name holds a fingerprint of what it was made from
     bands VARCHAR[] NOT NULL,
+    tuning VARCHAR,               -- of another model's map
     aod_share DOUBLE              -- of the region, with a retrieval
 );
