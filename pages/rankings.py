@@ -21,7 +21,8 @@ with controls():
     by = pick_by(view, ("day", "month", "season", "year", "all"), "month")
     if by == "all":
         first = address.day("from", text("period.from"), max(limits[1] - timedelta(29), limits[0]), limits)
-        period = Period(*sorted([first, address.day("to", text("period.to"), limits[1], limits)]))
+        last = address.day("to", text("period.to"), limits[1], limits)
+        period = Period(min(first, last), max(first, last))
     else:
         period = pick_period(view, by, max(latest_finished(snapshot, by).first, limits[0]))
     bases = {each: text(f"basis.{each}") for each in BASES if each != "population" or snapshot.cities["people"].count()}

@@ -60,7 +60,7 @@ def loess(covariate: pd.Series, pm25: pd.Series) -> pd.DataFrame:
     rows = rows.sample(min(len(rows), _SMOOTHED_ROWS), random_state=0)
     if rows["x"].nunique() < 5:
         return rows.groupby("x", as_index=False).mean()
-    places = np.linspace(*rows["x"].quantile([0.01, 0.99]), 40)
+    places = np.linspace(rows["x"].quantile(0.01), rows["x"].quantile(0.99), 40)
     with warnings.catch_warnings(action="ignore"):
         # No robustness steps: they would discount haze days, and the curve is to show the mean.
         return pd.DataFrame({"x": places, "y": lowess(rows["y"], rows["x"], frac=0.5, it=0, xvals=places)}).dropna()

@@ -12,6 +12,7 @@ from pm25core.analysis.uncertainty import interval, period_sd
 from pm25core.standards import Edition, Standard
 
 DECIMALS = 2
+_COMPARABLE = 0.7
 Basis = Literal["estimate", "population", "monitor"]
 BASES: tuple[Basis, ...] = ("estimate", "population", "monitor")
 RANKS = {"estimate": "rank", "population": "population_rank", "monitor": "monitor_rank"}
@@ -96,16 +97,19 @@ class Ranking:
         earlier = covered.year_before()
         before = year_before.values(name, earlier)
         mean, previous = _mean(values), _mean(before)
+        # A year against a few winter weeks of the one before would show the seasons, and no change.
+        counts = np.isfinite(values).sum(axis=0), np.isfinite(before).sum(axis=0)
+        comparable = np.where(np.minimum(*counts) >= _COMPARABLE * np.maximum(*counts), 1, np.nan)
         edition = self.standard.edition_on(covered.last)
         columns = self._judged(values, days) | {
             "complies": np.full(len(mean), np.nan),
             "edition": np.full(len(mean), edition.title),
             "previous_mean": previous,
-            "change_percent": 100 * (_ratio(mean, previous) - 1),
+            "change_percent": 100 * (_ratio(mean, previous) - 1) * comparable,
             "change_complete": self._is_complete(now, self.basis, covered)
             & self._is_complete(year_before, self.basis, earlier),
             # Both years by one edition, so that a stricter limit does not look like worse air.
-            "good_share_change": _good_share(values, edition) - _good_share(before, edition),
+            "good_share_change": (_good_share(values, edition) - _good_share(before, edition)) * comparable,
         }
         complete = self._is_complete(now, self.basis, period)
         if period.by == "year" and complete.any():

@@ -86,7 +86,7 @@ def story_of(snapshot: Snapshot, threshold: float, start: pd.Timestamp, peak: pd
         slots, ["east", "north", "lon", "lat", "near"],
     )  # fmt: skip
     frames = frames.assign(mean=maps["mean"], is_peak=picked == at_peak).join(_weather(snapshot, slots, cities.index))
-    scale = scales.from_zero(float(cities["highest"].max()))
+    scale = scales.from_zero(1.1 * cities["highest"].max())
     return Story(cities, city_days[city_days["city_id"].isin(cities.index)], frames, images, scale, len(maps))
 
 

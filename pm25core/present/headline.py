@@ -87,7 +87,7 @@ def change_tile(label: str, change: float, unit: str, note: str) -> Tile:
 
 def year_change_tile(row: pd.Series, text: Text) -> Tile:
     """From a row of the city table."""
-    if math.isnan(row["previous_mean"]):
+    if math.isnan(row["change_percent"]):
         note = text("headline.no_year_before")
     else:
         note = text("headline.was" if row["change_complete"] else "headline.was_incomplete", mean=row["previous_mean"])

@@ -51,7 +51,7 @@ def legend(scale: Scale, title: str, text: Text, gaps: bool = False) -> Markup:
     no_value = text("common.no_value") if gaps else ""
     if isinstance(scale, Classes):
         return piece("classes", title, scale.entries, no_value)
-    colours = hex_colours(scale.value_at(np.linspace(0, 1, 15)), scale)
+    colours = hex_colours(np.linspace(scale.low, scale.high, 15), scale)
     limit = None
     if scale.limit and scale.low < scale.limit <= scale.high:
         limit = float(scale.position(np.array(scale.limit))), text("common.limit_mark", limit=scale.limit)

@@ -40,7 +40,7 @@ def coverage_rows(snapshot: Snapshot, first: date, last: date, text: Text) -> pd
 @remembered
 def screened_values(snapshot: Snapshot) -> pd.DataFrame:
     """By reason, the most frequent first."""
-    counts, files, latest = Counter[str](), Counter[str](), {}
+    counts, files, latest = Counter[str](), Counter[str](), dict[str, str]()
     for name, screened in snapshot.table("files").sort_values("file_id")[["name", "screened"]].to_numpy():
         reasons = json.loads(screened)
         counts.update(reasons)

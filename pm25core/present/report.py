@@ -40,13 +40,29 @@ def monthly_report(snapshot: Snapshot, month: date, text: Text) -> str:
     scored = (
         [accuracy.satellite_words(snapshot, text), accuracy.scheme_words(snapshot, text)] if snapshot.scores else []
     )
-    return templates().get_template("report.html").render(
-        text=text, region=region, period=period, edition=edition, daily=not snapshot.by_overpass,
-        published=snapshot.published_at.astimezone(ZoneInfo(region.timezone)), headline=headline(snapshot, moment, text),
-        picture=png_uri(canvas.picture(field.values, field.grid, scale).quantize(255)), names=canvas.names,
-        map_legend=legend(scale, text.variable("pm25"), text), day_legend=legend(categories, edition.title, text),
-        days=list(zip(days.index.day, days, scales.hex_colours(days.to_numpy(), categories), strict=True)),
-        top=max(np.nanmax(days), edition.daily_limit) * 1.12, cities=cities, parents=parents, excluded=excluded,
-        episodes=haze.episodes_between(snapshot, rule, period.first, period.last), rule=haze.rule_words(rule, text),
-        accuracy=text.sentences(accuracy.error_words(snapshot, text), *scored), missing=pd.isna,
-    )  # fmt: skip
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            text=text,
+            region=region,
+            period=period,
+            edition=edition,
+            daily=not snapshot.by_overpass,
+            published=snapshot.published_at.astimezone(ZoneInfo(region.timezone)),
+            headline=headline(snapshot, moment, text),
+            picture=png_uri(canvas.picture(field.values, field.grid, scale).quantize(255)),
+            names=canvas.names,
+            map_legend=legend(scale, text.variable("pm25"), text),
+            day_legend=legend(categories, edition.title, text),
+            days=list(zip(days.index.day, days, scales.hex_colours(days.to_numpy(), categories), strict=True)),
+            top=max(np.nanmax(days), edition.daily_limit) * 1.12,
+            cities=cities,
+            parents=parents,
+            excluded=excluded,
+            episodes=haze.episodes_between(snapshot, rule, period.first, period.last),
+            rule=haze.rule_words(rule, text),
+            accuracy=text.sentences(accuracy.error_words(snapshot, text), *scored),
+            missing=pd.isna,
+        )
+    )

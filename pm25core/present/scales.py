@@ -12,9 +12,9 @@ from pm25core.standards import Edition
 
 INK, MUTED, ACCENT, WARNING, NO_VALUE = "#1E2933", "#667482", "#1F6F8B", "#C8442F", "#CDD2D8"
 # Each darkens steadily from one end, or from the middle, so it reads in grey and with any colour blindness.
-POLLUTION = ("#FFF9E0", "#FDDF9A", "#F9AE64", "#EC7551", "#C8435E", "#8E2A6B", "#4E1B5E", "#1F1235")
-BLUES = ("#F3F9F4", "#C5E6D4", "#7FC6C2", "#3F9BBA", "#2668A5", "#1D3570")
-PURPLES = ("#FAF6FB", "#D9CDE8", "#AB9BD0", "#7D63B0", "#452179")
+POLLUTION: tuple[str, ...] = ("#FFF9E0", "#FDDF9A", "#F9AE64", "#EC7551", "#C8435E", "#8E2A6B", "#4E1B5E", "#1F1235")
+BLUES: tuple[str, ...] = ("#F3F9F4", "#C5E6D4", "#7FC6C2", "#3F9BBA", "#2668A5", "#1D3570")
+PURPLES: tuple[str, ...] = ("#FAF6FB", "#D9CDE8", "#AB9BD0", "#7D63B0", "#452179")
 DIVERGING = ("#1F5C99", "#7FB0D5", "#F7F5F0", "#EFA36B", "#A8421B")
 _STEPS = 64
 
@@ -24,7 +24,6 @@ class Ramp:
     stops: tuple[str, ...]
     low: float
     high: float
-    power: float = 1  # below 1, low values get more of the colours
     form: str = "g"
     open_ended: bool = True
     limit: float | None = None  # marked on the legend
@@ -36,10 +35,7 @@ class Ramp:
         return np.transpose([np.interp(places, np.arange(len(stops)), part) for part in stops.T]).astype(np.uint8)
 
     def position(self, values: np.ndarray) -> np.ndarray:
-        return np.clip((np.asarray(values) - self.low) / (self.high - self.low), 0, 1) ** self.power
-
-    def value_at(self, positions: np.ndarray) -> np.ndarray:
-        return self.low + (self.high - self.low) * positions ** (1 / self.power)
+        return np.clip((np.asarray(values) - self.low) / (self.high - self.low), 0, 1)
 
     def index(self, values: np.ndarray) -> np.ndarray:
         """Positions in `palette`; −1 for a missing value."""
@@ -47,14 +43,11 @@ class Ramp:
 
     def ticks(self) -> list[tuple[float, str]]:
         """Round values, with their places from 0 to 1."""
-        step = round_step((self.high - self.low) / (6 if self.power == 1 else 10))
-        kept = [self.high]
-        for value in np.arange(math.floor(self.high / step), math.ceil(self.low / step - 1e-9) - 1, -1) * step:
-            if self.position(np.array(kept[-1])) - self.position(value) > 0.12 or value == self.low:
-                kept.append(value)
-        labels = [format(round(value, 10) + 0.0, self.form).replace("-", "−") for value in kept]
-        labels[0] += "+" * self.open_ended
-        return list(zip(self.position(np.array(kept)).tolist(), labels, strict=True))[::-1]
+        step = round_step((self.high - self.low) / 6)
+        values = np.arange(math.ceil(self.low / step - 1e-9), self.high / step - 0.6) * step
+        labels = [format(round(value, 10) + 0.0, self.form).replace("-", "−") for value in [*values, self.high]]
+        labels[-1] += "+" * self.open_ended
+        return list(zip([*self.position(values).tolist(), 1.0], labels, strict=True))
 
 
 @dataclass(frozen=True)
@@ -91,8 +84,8 @@ def categories(edition: Edition, language: str) -> Classes:
 
 
 def from_zero(top: float, limit: float | None = None) -> Ramp:
-    step = round_step(max(top, 1) / 10)
-    return Ramp(POLLUTION, 0, math.ceil(max(top, 1) / step) * step, power=0.8, limit=limit)
+    step = round_step(max(top, 1) / 15)
+    return Ramp(POLLUTION, 0, math.ceil(max(top, 1) / step) * step, limit=limit)
 
 
 def fitted(stops: tuple[str, ...], values: np.ndarray, limit: float | None = None) -> Ramp:

@@ -67,7 +67,8 @@ def standing_tiles(table: pd.DataFrame, row: pd.Series, basis: Basis, text: Text
         tiles.append(Tile(text("column.good_share"), percent(row["good_share"]), note=over))
     if pd.notna(row["complies"]):
         verdict, tone = ("meets", "good") if row["complies"] else ("fails", "bad")
-        tiles.append(Tile(text("column.compliance"), text(f"rankings.{verdict}"), note=row["edition"], tone=tone))
+        note = row["edition"] if basis == "monitor" else text("rankings.indicative", edition=row["edition"])
+        tiles.append(Tile(text("column.compliance"), text(f"rankings.{verdict}"), note=note, tone=tone))
     return tiles
 
 

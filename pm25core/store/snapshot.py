@@ -114,7 +114,7 @@ class Snapshot:
     def stations(self) -> pd.DataFrame:
         """Indexed by id, with a `label` that tells them apart."""
         return self._query(
-            """SELECT *, CASE WHEN name <> station_id THEN name || ' (' || station_id || ')' ELSE station_id END AS label
+            """SELECT *, if(name <> station_id, name || ' (' || station_id || ')', station_id) AS label
                FROM stations ORDER BY station_id"""
         ).set_index("station_id")
 

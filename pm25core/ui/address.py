@@ -78,13 +78,13 @@ class Address:
     def number(self, name: str, label: str, default: Value, limits: tuple[Value, Value], **more: Any) -> Value:
         kind: Any = type(default)
         value = self.read(name, default, lambda given: _inside(kind(given), *limits))
-        st.number_input(label, *map(kind, limits), **self._bound(name, label, value), **more)
+        st.number_input(label, kind(limits[0]), kind(limits[1]), **self._bound(name, label, value), **more)
         return value
 
     def day(self, name: str, label: str, default: date, limits: tuple[date, date]) -> date:
         value = self.read(name, default, lambda given: _inside(date.fromisoformat(given), *limits))
         st.date_input(
-            label, min_value=limits[0], max_value=limits[1], format="YYYY-MM-DD", width=140, required=True,
+            label, min_value=limits[0], max_value=limits[1], format="YYYY-MM-DD", width=140,
             **self._bound(name, label, value),
         )  # fmt: skip
         return value

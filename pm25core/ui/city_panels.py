@@ -37,13 +37,12 @@ class CityPanels:
         if days.empty:
             show("note", text("rankings.nothing"))
             return
-        limit = None if snapshot.by_overpass else snapshot.standard.edition_on(self.last).daily_limit
         show("note", text("city.days_note" if days["monitor_mean"].count() else "city.no_monitor"))
-        show_chart(history(days, limit, text, 300))
+        show_chart(history(days, None if snapshot.by_overpass else snapshot.standard, text, 300))
         show("section", text("city.months"), text("city.months_note"))
         months = boxes(days["estimate_mean"], days["day"].dt.to_period("M").dt.start_time)
         months.index = [text.day(month, "short_month") for month in months.index]
-        show_chart(box_plots(months, UNIT, text, (limit, text("common.limit_mark", limit=limit)) if limit else None))
+        show_chart(box_plots(months, UNIT, text))
 
     def seasons(self) -> None:
         snapshot, text = self.view.snapshot, self.view.text

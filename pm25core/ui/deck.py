@@ -25,6 +25,7 @@ _TOOLTIP = {
     "style": {"background": "#1E2933", "color": "white", "borderRadius": "6px", "whiteSpace": "pre-line"},
 }
 _MOST_VERTICES = 14_000
+_MANY_MONITORS = 300
 
 
 class _Deck(pydeck.Deck):
@@ -42,11 +43,19 @@ class Dots:
 
 
 def show_map(
-    snapshot: Snapshot, key: str, surface: tuple[Field, Scale] | None = None, notes: Sequence[str] | None = None,
-    dots: Dots | None = None, *, height: int = 540, basemap: bool = False, marked: str | None = None,
-    on_pick: Callable[[str, str], None] | None = None, shape: float = 1.5,
-) -> None:  # fmt: skip
-    """`notes` go with the cities. `on_pick` gets "city" or "station", and its id. `shape` is the width over the height."""
+    snapshot: Snapshot,
+    key: str,
+    surface: tuple[Field, Scale] | None = None,
+    notes: Sequence[str] | None = None,
+    dots: Dots | None = None,
+    *,
+    height: int = 540,
+    basemap: bool = False,
+    marked: str | None = None,
+    on_pick: Callable[[str, str], None] | None = None,
+    shape: float = 1.5,
+) -> None:
+    """`notes` go with the cities. `on_pick` gets "city" or "station", and its id. `shape` is width over height."""
     layers = []
     if surface:
         field, scale = surface
@@ -60,9 +69,10 @@ def show_map(
     layers.append(_cities(snapshot, notes, marked))
     if surface and surface[0].wind:
         layers.append(_arrows(snapshot, surface[0]))
-    if dots and len(dots.rows):
-        layers.append(_monitors(snapshot, dots))
-    layers.append(_names(snapshot))
+    few = dots is None or len(dots.rows) <= _MANY_MONITORS
+    points = [_monitors(snapshot, dots)] if dots and len(dots.rows) else []
+    # A name must not hide one of a few monitors, nor a crowd of them the names.
+    layers += [_names(snapshot), *points] if few else [*points, _names(snapshot)]
     # map_style stays unset without a basemap: any value, even None, brings Streamlit's online one back.
     ground = {"map_provider": "carto", "map_style": "light_no_labels"} if basemap else {"map_provider": None}
     deck = _Deck(layers, initial_view_state=_fit(snapshot, height, shape), tooltip=_TOOLTIP, **ground)
@@ -86,9 +96,17 @@ def _cities(snapshot: Snapshot, notes: Sequence[str] | None, marked: str | None)
     ]
     # The fill is there to be hovered over. Streamlit would make a picked one opaque, so it is hidden as a whole.
     return pydeck.Layer(
-        "PolygonLayer", rows, id="city", get_polygon="p", pickable=True, get_line_color=[*_INK, "a"], get_line_width="w",
-        line_width_units=String("pixels"), line_joint_rounded=True, _sub_layer_props={"fill": {"opacity": 0}},
-    )  # fmt: skip
+        "PolygonLayer",
+        rows,
+        id="city",
+        get_polygon="p",
+        pickable=True,
+        get_line_color=[*_INK, "a"],
+        get_line_width="w",
+        line_width_units=String("pixels"),
+        line_joint_rounded=True,
+        _sub_layer_props={"fill": {"opacity": 0}},
+    )
 
 
 @remembered
@@ -110,7 +128,7 @@ def _polygons(snapshot: Snapshot) -> list[tuple[int, list[list[list[float]]]]]:
 
 
 def _monitors(snapshot: Snapshot, dots: Dots) -> pydeck.Layer:
-    rows, many = dots.rows, len(dots.rows) > 300
+    rows, many = dots.rows, len(dots.rows) > _MANY_MONITORS
     columns = {
         "p": np.column_stack([geography.unwrapped(snapshot, rows["lon"].to_numpy()), rows["lat"]]).round(4).tolist(),
         "c": colours_of(rows["value"].to_numpy(), dots.scale).tolist(),
@@ -119,10 +137,19 @@ def _monitors(snapshot: Snapshot, dots: Dots) -> pydeck.Layer:
         "n": rows["note"].tolist(),
     }
     return pydeck.Layer(
-        "ScatterplotLayer", pd.DataFrame(columns), id="station", pickable=True, get_position="p", stroked=True,
-        get_fill_color="c", get_line_color=[*_INK, 170 if many else 255], get_radius=1500,
-        radius_min_pixels=2.6 if many else 5.5, radius_max_pixels=7, line_width_min_pixels=0.6 if many else 1.2,
-    )  # fmt: skip
+        "ScatterplotLayer",
+        pd.DataFrame(columns),
+        id="station",
+        pickable=True,
+        get_position="p",
+        stroked=True,
+        get_fill_color="c",
+        get_line_color=[*_INK, 170 if many else 255],
+        get_radius=1500,
+        radius_min_pixels=2.6 if many else 5.5,
+        radius_max_pixels=7,
+        line_width_min_pixels=0.6 if many else 1.2,
+    )
 
 
 def _arrows(snapshot: Snapshot, field: Field) -> pydeck.Layer:
@@ -142,10 +169,21 @@ def _arrows(snapshot: Snapshot, field: Field) -> pydeck.Layer:
 
 def _names(snapshot: Snapshot) -> pydeck.Layer:
     return pydeck.Layer(
-        "TextLayer", _named_places(snapshot), id="names", get_position=["east", "north"], get_text="name", get_size=12,
-        get_color=_INK, character_set=String("auto"), font_family=String("sans-serif"), get_pixel_offset=[0, -15],
-        font_settings={"fontSize": 24}, background=True, get_background_color=[255, 255, 255, 190], background_padding=[3, 1],
-    )  # fmt: skip
+        "TextLayer",
+        _named_places(snapshot),
+        id="names",
+        get_position=["east", "north"],
+        get_text="name",
+        get_size=12,
+        get_color=_INK,
+        character_set=String("auto"),
+        font_family=String("sans-serif"),
+        get_pixel_offset=[0, -22],
+        font_settings={"fontSize": 24},
+        background=True,
+        get_background_color=[255, 255, 255, 190],
+        background_padding=[3, 1],
+    )
 
 
 @remembered

@@ -106,8 +106,7 @@ def show_history(view: View, moment: Moment) -> None:
     if days.empty:
         show("note", text("map.no_history"))
     else:
-        limit = None if snapshot.by_overpass else layers.edition_for(snapshot, moment.period).daily_limit
-        show_chart(history(days, limit, text))
+        show_chart(history(days, None if snapshot.by_overpass else snapshot.standard, text))
     with st.container(horizontal=True, vertical_alignment="center"):
         if pd.notna(city):
             st.page_link(

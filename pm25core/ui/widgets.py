@@ -17,20 +17,14 @@ _ROW_HEIGHT = 33
 # A column not named here has two decimals if it holds fractions, and none if it holds whole numbers.
 _FORMATS = {
     "change_percent": "%+.1f", "good_share_change": "%+.0f", "bias": "%+.2f", "p95": "%.1f", "highest": "%.1f",
-    "people": "%,d", "n": "%,d", "aicc": "%,.0f", "p": "%.4f", "moran_residuals_p": "%.3f", "r2": "%.3f",
-    "adjusted_r2": "%.3f", "estimate": "%.4g", "std_error": "%.3g", "count": "%,d", "aod_rmse": "%.3f", "aod_bias": "%+.3f", "share": "%.1f%%",
+    "people": "%,d", "n": "%,d", "count": "%,d", "aicc": "%,.0f", "p": "%.4f", "moran_residuals_p": "%.3f",
+    "r2": "%.3f", "adjusted_r2": "%.3f", "estimate": "%.4g", "std_error": "%.3g", "aod_rmse": "%.3f",
+    "aod_bias": "%+.3f", "share": "%.1f%%", "from_km": "%d", "to_km": "%d",
 }  # fmt: skip
 _SHARES = (
-    "good_share",
-    "heavy_share",
-    "good_share_change",
-    "coverage",
-    "within_envelope",
-    "outside_share",
-    "satellite_share",
-    "share",
-    "aod_coverage",
-)
+    "good_share", "heavy_share", "good_share_change", "coverage", "within_envelope", "outside_share", "share",
+    "satellite_share", "aod_coverage",
+)  # fmt: skip
 
 
 def controls() -> Any:
@@ -137,8 +131,6 @@ def _column(values: pd.Series, kind: str, title: str, view: View) -> Any:
     if pd.api.types.is_datetime64_any_dtype(values):
         return st.column_config.DateColumn(**about, format="YYYY-MM-DD")
     if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
-        return st.column_config.Column(**about, pinned=kind in ("label", "model") or None)
+        return st.column_config.Column(**about)
     usual = "%.0f%%" if kind in _SHARES else "%.2f" if pd.api.types.is_float_dtype(values) else "%d"
-    return st.column_config.NumberColumn(
-        **about, format=_FORMATS.get(kind, usual), pinned=kind.endswith("rank") or None
-    )
+    return st.column_config.NumberColumn(**about, format=_FORMATS.get(kind, usual))

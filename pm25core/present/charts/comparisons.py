@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pm25core.present.charts.spec import PAINT, Spec, amount, chart, label, layer, rule, series, tips
+from pm25core.present.charts.spec import PAINT, Spec, amount, chart, label, layer, series, tips
 from pm25core.present.scales import ACCENT, BLUES, DIVERGING, INK, WARNING, Classes
 from pm25core.present.text import UNIT, Text
 
@@ -62,14 +62,21 @@ def level_shares(shares: pd.DataFrame, levels: Classes, text: Text) -> Spec:
     ]
     rows = pd.concat(parts)
     bars = layer(
-        rows[rows["share"] > 0], {"type": "bar", "height": {"band": 0.75}, "opacity": 0.85}, y=label("place", shares.index.tolist()),
-        x=amount("share", stack="zero", axis={"format": "%"}, scale={"domain": [0, 1]}), color=PAINT, order={"field": "order"},
-        tooltip=[*tips(place=text("column.city"), level=text("column.level")), amount("share", text("column.share"), format=".1%")],
-    )  # fmt: skip
+        rows[rows["share"] > 0],
+        {"type": "bar", "height": {"band": 0.75}, "opacity": 0.85},
+        y=label("place", shares.index.tolist()),
+        x=amount("share", stack="zero", axis={"format": "%"}, scale={"domain": [0, 1]}),
+        color=PAINT,
+        order={"field": "order"},
+        tooltip=[
+            *tips(place=text("column.city"), level=text("column.level")),
+            amount("share", text("column.share"), format=".1%"),
+        ],
+    )
     return chart([bars], 36 + 22 * len(shares))
 
 
-def box_plots(boxes: pd.DataFrame, title: str, text: Text, line: tuple[float, str] | None = None) -> Spec:
+def box_plots(boxes: pd.DataFrame, title: str, text: Text, about_zero: bool = False) -> Spec:
     """From `diagnostics.boxes`, in the order of its index."""
     rows = boxes.round(1).assign(name=boxes.index)
     x = label("name", rows["name"].tolist(), labelAngle=0 if len(rows) <= 14 else -60, labelOverlap=True, labelLimit=90)
@@ -94,13 +101,17 @@ def box_plots(boxes: pd.DataFrame, title: str, text: Text, line: tuple[float, st
             y=amount("median", title),
         ),
     ]
-    return chart(layers + (rule("y", *line) if line else []), 300)
+    if about_zero:
+        layers.append(
+            layer(pd.DataFrame({"zero": [0]}), {"type": "rule", "strokeDash": [4, 4]}, y=amount("zero", title))
+        )
+    return chart(layers, 300)
 
 
 def density(measured: np.ndarray, estimated: np.ndarray, text: Text) -> Spec:
     """Counts in squares, with the 1:1 line. The rare values beyond the axes are counted at their edge."""
     top = max(float(np.quantile(np.maximum(measured, estimated), 0.999)) * 1.03, 1)
-    counts, edges, _ = np.histogram2d(*np.clip([measured, estimated], 0, top), 44, [[0, top]] * 2)
+    counts, edges, _ = np.histogram2d(measured.clip(0, top), estimated.clip(0, top), 44, [[0, top]] * 2)
     across, up = np.nonzero(counts)
     rows = pd.DataFrame(
         {"x": edges[across], "x2": edges[across + 1], "y": edges[up], "y2": edges[up + 1], "n": counts[across, up]}
@@ -139,10 +150,14 @@ def against_baseline(rows: pd.DataFrame, axis_title: str | None, text: Text, hei
     long = rows.melt(["group", "n"], list(names), "series").replace({"series": names}).round(2)
     x = label("group", rows["group"].tolist(), labelAngle=0, labelOverlap=True) | {"title": axis_title}
     bars = layer(
-        long, {"type": "bar"}, x=x, xOffset={"field": "series", "sort": list(names.values())}, y=amount("value", text("column.rmse")),
+        long,
+        {"type": "bar"},
+        x=x,
+        xOffset={"field": "series", "sort": list(names.values())},
+        y=amount("value", text("column.rmse")),
         color=series(dict(zip(names.values(), (ACCENT, BASELINE_GREY), strict=True))),
         tooltip=tips(series=" ", value=text("column.rmse"), n=text("column.n")),
-    )  # fmt: skip
+    )
     return chart([bars], height)
 
 
@@ -169,9 +184,14 @@ def histogram(values: pd.Series, title: str, text: Text) -> Spec:
     counts, edges = np.histogram(values.dropna(), 30)
     rows = pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "n": counts, "zero": 0})
     bars = layer(
-        rows, {"type": "rect", "color": "#7FB3C6", "stroke": "white"}, x=amount("x", title, scale={"zero": False}, axis={"grid": False}),
-        x2={"field": "x2"}, y=amount("n", text("column.n")), y2={"field": "zero"}, tooltip=tips(n=text("column.n")),
-    )  # fmt: skip
+        rows,
+        {"type": "rect", "color": "#7FB3C6", "stroke": "white"},
+        x=amount("x", title, scale={"zero": False}, axis={"grid": False}),
+        x2={"field": "x2"},
+        y=amount("n", text("column.n")),
+        y2={"field": "zero"},
+        tooltip=tips(n=text("column.n")),
+    )
     return chart([bars], 280)
 
 

@@ -77,11 +77,3 @@ def painted(rows: pd.DataFrame, field: str, scale: Scale) -> pd.DataFrame:
 
 
 PAINT = {"field": "colour", "type": "nominal", "scale": None, "legend": None}
-
-
-def rule(channel: str, value: float, words: str = "") -> list[Spec]:
-    """A dashed line across the chart."""
-    row, place = pd.DataFrame({"level": [value], "words": words}), {channel: {"field": "level", "type": "quantitative"}}
-    line = layer(row, {"type": "rule", "color": INK, "strokeDash": [4, 4], "opacity": 0.6}, **place)
-    note = {"type": "text", "align": "left", "baseline": "bottom", "dx": 3, "dy": -2, "color": MUTED}
-    return [line, layer(row, note, text={"field": "words"}, x={"value": 0}, **place)] if words else [line]

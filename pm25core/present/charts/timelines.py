@@ -15,19 +15,22 @@ from pm25core.present.charts.spec import (
     label,
     layer,
     painted,
-    rule,
     series,
     tips,
     when,
-)  # fmt: skip
-from pm25core.present.scales import ACCENT, INK, WARNING, Scale
+)
+from pm25core.present.scales import ACCENT, INK, MUTED, WARNING, Scale
 from pm25core.present.text import UNIT, Text
+from pm25core.standards import Standard
 
 _MEASURED = "#D9772B"
 
 
-def history(days: pd.DataFrame, limit: float | None, text: Text, height: int = 280) -> Spec:
-    """Estimates as a line in their interval, and monitors as dots. A day without a value breaks the line."""
+def history(days: pd.DataFrame, standard: Standard | None, text: Text, height: int = 280) -> Spec:
+    """Estimates as a line in their interval, and monitors as dots. A day without a value breaks the line.
+
+    With a `standard`, a dashed line follows its daily limit from edition to edition.
+    """
     names = ["estimate_mean", "monitor_mean", "passing_sd", "lasting_sd"]
     days = days.set_index("day").reindex(columns=names).asfreq("D")
     lower, upper = interval(days["estimate_mean"], np.hypot(days["passing_sd"], days["lasting_sd"]))
@@ -36,7 +39,8 @@ def history(days: pd.DataFrame, limit: float | None, text: Text, height: int = 2
     x, y = when(rows["at"].to_numpy(), text), amount("estimate_mean", UNIT)
     estimated, measured = text("common.estimated"), text("common.measured")
     drawn = {estimated: ("estimate_mean", ACCENT), measured: ("monitor_mean", _MEASURED)}
-    colour = series({name: ink for name, (column, ink) in drawn.items() if rows[column].count()})
+    limit, inks = text("common.limit"), {name: ink for name, (column, ink) in drawn.items() if rows[column].count()}
+    colour = series(inks | ({limit: MUTED} if standard else {}))
     hover = tips(day=text("common.day"), estimate_mean=f"{estimated} ({UNIT})", monitor_mean=f"{measured} ({UNIT})")
     dots = {"type": "circle", "size": 26 if len(rows) < 100 else 12, "opacity": 0.9}
     layers = [
@@ -61,9 +65,14 @@ def history(days: pd.DataFrame, limit: float | None, text: Text, height: int = 2
             y=amount("monitor_mean", UNIT),
             color=colour,
         ),
-        *(rule("y", limit, text("common.limit_mark", limit=limit)) if limit else []),
         _hover(rows.drop(columns=["lower", "upper"]), x, hover),
     ]
+    if standard:
+        limits = rows[["at"]].assign(
+            limit=[standard.edition_on(day).daily_limit for day in days.index.date], series=limit
+        )
+        dashed = {"type": "line", "interpolate": "step-after", "strokeDash": [4, 4], "strokeWidth": 1}
+        layers.insert(0, layer(limits, dashed, x=x, y=amount("limit", UNIT), color=colour))
     return chart(layers, height)
 
 
@@ -102,11 +111,22 @@ def onset_grid(city_days: pd.DataFrame, order: list[str], scale: Scale, text: Te
         rows["day"] = city_days["day"].map(days)
     tall = len(order) <= 30
     cells = layer(
-        painted(rows, "mean", scale).round(1), {"type": "rect", "stroke": "white", "strokeWidth": 1 if tall else 0},
-        x=label("day", list(days.values()), labelAngle=0, labelOverlap=True, labelSeparation=8, orient="top", domain=False, ticks=False),
-        y=label("city", order, labelOverlap=not tall, labelSeparation=2), color=PAINT,
+        painted(rows, "mean", scale).round(1),
+        {"type": "rect", "stroke": "white", "strokeWidth": 1 if tall else 0},
+        x=label(
+            "day",
+            list(days.values()),
+            labelAngle=0,
+            labelOverlap=True,
+            labelSeparation=8,
+            orient="top",
+            domain=False,
+            ticks=False,
+        ),
+        y=label("city", order, labelOverlap=not tall, labelSeparation=2),
+        color=PAINT,
         tooltip=tips(city=text("column.city"), day=text("common.day"), mean=UNIT),
-    )  # fmt: skip
+    )
     return chart([cells], int(np.clip(40 + 22 * len(order), 120, 620)))
 
 
@@ -120,10 +140,18 @@ def calendar(means: pd.Series, scale: Scale, text: Text) -> Spec:
     )
     order = list(dict.fromkeys(months))
     cells = layer(
-        painted(rows, "mean", scale).round(1), {"type": "rect", "stroke": "white", "strokeWidth": 2, "cornerRadius": 3},
-        x={"field": "date", "type": "ordinal", "title": None, "axis": {"labelAngle": 0, "labelOverlap": True, "orient": "top", "domain": False, "ticks": False}},
-        y=label("month", order), color=PAINT, tooltip=tips(day=text("common.day"), mean=UNIT),
-    )  # fmt: skip
+        painted(rows, "mean", scale).round(1),
+        {"type": "rect", "stroke": "white", "strokeWidth": 2, "cornerRadius": 3},
+        x={
+            "field": "date",
+            "type": "ordinal",
+            "title": None,
+            "axis": {"labelAngle": 0, "labelOverlap": True, "orient": "top", "domain": False, "ticks": False},
+        },
+        y=label("month", order),
+        color=PAINT,
+        tooltip=tips(day=text("common.day"), mean=UNIT),
+    )
     return chart([cells], 34 + 26 * len(order))
 
 
@@ -134,9 +162,12 @@ def weather(values: pd.Series, title: str, text: Text) -> Spec:
     )
     y = amount("value", scale={"zero": False}, axis={"tickCount": 3, "minExtent": 38})
     line = layer(
-        rows, {"type": "line", "color": ACCENT, "point": {"color": ACCENT, "size": 22}}, y=y,
-        x=when(rows["at"].to_numpy(), text), tooltip=tips(day=text("common.day"), value=title),
-    )  # fmt: skip
+        rows,
+        {"type": "line", "color": ACCENT, "point": {"color": ACCENT, "size": 22}},
+        y=y,
+        x=when(rows["at"].to_numpy(), text),
+        tooltip=tips(day=text("common.day"), value=title),
+    )
     return chart([line], 125) | {
         "title": {"text": title, "anchor": "start", "fontSize": 13, "fontWeight": 600, "color": INK}
     }
@@ -170,20 +201,42 @@ def trend_line(trend: Trend, text: Text) -> Spec:
 def coverage_grid(rows: pd.DataFrame, first: pd.Timestamp, last: pd.Timestamp, text: Text) -> Spec:
     """A strip for each `source`, darker on a `day` with a larger `share`, and pale red where it has nothing."""
     order = list(dict.fromkeys(rows["source"]))
-    cells = rows[["source", "share", "words"]].assign(
-        at=instants(rows["day"]), day=[text.day(day) for day in rows["day"].dt.date]
+    # Like days in a row become one mark, so that a year of steady inputs is quick to draw.
+    same = (rows[["source", "words"]] == rows[["source", "words"]].shift()).all(axis="columns")
+    runs = rows.groupby((~(same & (rows["day"].diff() == pd.Timedelta(days=1)))).cumsum())
+    first_days, last_days = runs["day"].first(), runs["day"].last()
+    cells = (
+        runs[["source", "share", "words"]]
+        .first()
+        .assign(
+            at=instants(first_days),
+            until=instants(last_days) + DAY,
+            day=list(map(text.span, first_days.dt.date, last_days.dt.date)),
+        )
     )
     ends = instants(pd.Index([first, last])) + np.array([0, DAY])
     x, y, until = when(ends, text), label("source", order, labelLimit=230), {"field": "until"}
     y["scale"] |= {"paddingInner": 0.25}
     shade = amount("share", scale={"domain": [0, 1], "range": ["#CFE3EB", ACCENT], "interpolate": "rgb"}, legend=None)
     layers = [
-        layer(pd.DataFrame({"source": order, "at": ends[0], "until": ends[1]}), {"type": "rect", "color": "#F6C9BE"}, x=x, x2=until, y=y),
         layer(
-            cells.assign(until=cells["at"] + DAY).round(2), {"type": "rect", "strokeWidth": 0.6}, x=x, x2=until, y=y, fill=shade, stroke=shade,
+            pd.DataFrame({"source": order, "at": ends[0], "until": ends[1]}),
+            {"type": "rect", "color": "#F6C9BE"},
+            x=x,
+            x2=until,
+            y=y,
+        ),
+        layer(
+            cells.round(2),
+            {"type": "rect", "strokeWidth": 0.6},
+            x=x,
+            x2=until,
+            y=y,
+            fill=shade,
+            stroke=shade,
             tooltip=tips(day=text("common.day"), source=text("column.source"), words=text("data.amount")),
         ),
-    ]  # fmt: skip
+    ]
     return chart(layers, 40 + 28 * len(order))
 
 

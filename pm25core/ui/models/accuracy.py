@@ -27,7 +27,7 @@ def show_accuracy(view: View) -> None:
             show("section", text("models.distance"), text("models.distance_note"))
             groups = [
                 f"{low:g}–{high:g}" if high < float("inf") else f"> {low:g}"
-                for low, high in distances[["from_km", "to_km"]].to_numpy(float)
+                for low, high in distances[["from_km", "to_km"]].astype(float).to_numpy()
             ]
             show_chart(against_baseline(distances.assign(group=groups), text("models.distance_axis"), text, 420))
     left, right = st.columns(2, gap="large")

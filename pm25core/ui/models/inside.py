@@ -1,6 +1,7 @@
 """What a model learned: its parameters, searches, coefficients and residual autocorrelation."""
 
-import json
+import re
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -21,7 +22,7 @@ def show_inside(view: View) -> None:
     every, tuning = model_tables(snapshot), snapshot.tuning(snapshot.maps.index[-1])
     model = view.address.select("model", text("column.model"), {name: name for name in every}, width=200)
     results = (snapshot.comparison or {}).get("results", [])
-    result = next((each for each in results if each["model"] == model), {})
+    result: dict[str, Any] = next((each for each in results if each["model"] == model), {})
     own = tuning if model == tuning["model"] else result
     span = own if own is tuning else snapshot.comparison or {}
     inputs = text.listing([text.name("variable", name) for name in ["pm25", *own["covariates"]]])
@@ -29,18 +30,16 @@ def show_inside(view: View) -> None:
     _moran(result.get("fit") or {}, text)
     for name, table in every[model].items():
         if len(table):
-            show("section", text.name("table", name), text.name("table_meaning", name).removeprefix(name))
+            kind = "influences" if "daily_sd" in table else name
+            show("section", text.name("table", kind), text.name("table_meaning", kind).removeprefix(kind))
             if draw := _DRAWN.get(name):
                 draw(view, table)
             else:
                 show_table(view, _readable(table, text), f"{model}_{name}", file=table, most_rows=10)
-    if parameters := own["parameters"]:
+    if parameters := own["parameters"] and pd.json_normalize(own["parameters"]).iloc[0].to_dict():
         show("section", text("models.parameters"))
-        values = [
-            f"{value:.4g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
-            for value in parameters.values()
-        ]
-        show_table(view, pd.DataFrame({"parameter": list(parameters), "value": values}), f"{model}_parameters")
+        values = [re.sub(r"\d+\.\d{5,}", lambda digits: f"{float(digits[0]):.4g}", str(value)) for value in parameters.values()]
+        show_table(view, pd.DataFrame({"parameter": list(parameters), "value": values}), f"{model}_parameters", most_rows=8)
 
 
 def _moran(fit: dict[str, float | None], text: Text) -> None:

@@ -43,7 +43,10 @@ def show_monitors(view: View) -> None:
         )
         show_chart(
             box_plots(
-                shown.set_index("station_id")[["low", "q1", "median", "q3", "high", "mean", "n"]], title, text, (0, "")
+                shown.set_index("station_id")[["low", "q1", "median", "q3", "high", "mean", "n"]],
+                title,
+                text,
+                about_zero=True,
             )
             | {"height": 470}
         )
