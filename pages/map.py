@@ -17,7 +17,7 @@ summary, row = st.container(), controls()
 with row:
     moment = pick_moment(view, pick_by(view, ("day", "month", "season", "year"), "day"))
 if moment is None:
-    show("caution", text("map.no_map", day=st.query_params["date"]))
+    show("caution", text("map.no_map", day=text.slot(st.query_params["date"])))
     st.stop()
 
 with row:

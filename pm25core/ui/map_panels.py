@@ -38,9 +38,16 @@ def show_layer(
     dots = Dots(_monitor_rows(snapshot, moment, text), scale) if options.monitors and field.layer == "pm25" else None
     kind, chosen = picked(view)
     show_map(
-        snapshot, key, (field, scale), _city_notes(snapshot, moment, field.layer, text), dots, basemap=options.basemap,
-        marked=chosen if kind == "city" else None, shape=shape, on_pick=lambda kind, chosen: address.write(pick=f"{kind}:{chosen}"),
-    )  # fmt: skip
+        snapshot,
+        key,
+        (field, scale),
+        _city_notes(snapshot, moment, field.layer, text),
+        dots,
+        basemap=options.basemap,
+        marked=chosen if kind == "city" else None,
+        shape=shape,
+        on_pick=lambda kind, chosen: address.write(pick=f"{kind}:{chosen}"),
+    )
 
 
 def picked(view: View) -> tuple[str, str]:

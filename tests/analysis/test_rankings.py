@@ -1,26 +1,34 @@
-import io
 from datetime import date
 
-import openpyxl
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from pm25core.analysis.episodes import EpisodeRule, find_episodes
-from pm25core.analysis.periods import is_complete, period_of, periods_between
-from pm25core.analysis.rankings import city_periods
-from pm25core.present.tables import csv_bytes, xlsx_bytes
-from pm25core.slots import days_between
+from pm25core.analysis.periods import Period, is_complete, period_of, periods_between
+from pm25core.analysis.rankings import Daily, Ranking, possible_ranks, roll_up
 from pm25core.standards import load_standard
 
-CHINA = load_standard("cn").completeness
+CHINA = load_standard("cn")
 
 
-def city_days(means):
-    rows = [(city, day, value) for city, values in means.items() for day, value in enumerate(values, 1)]
-    table = pd.DataFrame(rows, columns=["city_id", "day", "estimate_mean"])
-    return table.assign(
-        day=pd.to_datetime("2019-01-" + table["day"].astype(str)), monitor_mean=float("nan"), satellite_share=0.5
-    )
+def rows_of(means, first="2019-01-01", **columns):
+    parts = [
+        pd.DataFrame({"city_id": city, "day": pd.date_range(first, periods=len(values)), "estimate_mean": values})
+        for city, values in means.items()
+    ]
+    return pd.concat(parts, ignore_index=True).assign(population_mean=np.nan, **columns)
+
+
+def ranked(rows, period, before=None, standard=CHINA, last=None, **options):
+    places = pd.Series(rows["city_id"].unique())
+    ranking = Ranking(standard, (period.first, last or period.last), **options)
+    earlier = Daily(rows[:0] if before is None else before, places)
+    return ranking.table(Daily(rows, places), earlier, [period]).set_index("city_id")
+
+
+JANUARY, YEAR = period_of(date(2019, 1, 1), "month"), period_of(date(2019, 1, 1), "year")
 
 
 def test_winter_runs_across_the_new_year():
@@ -29,35 +37,94 @@ def test_winter_runs_across_the_new_year():
     assert period_of(date(2018, 12, 1), "season", southern=True).label == "2018/19 summer"
 
 
-@pytest.mark.parametrize(("missing_a_month", "missing_in_may", "complete"), [(3, 4, True), (0, 5, False)])
-def test_a_chinese_year_needs_27_days_in_every_month(missing_a_month, missing_in_may, complete):
-    year = period_of(date(2019, 1, 1), "year")
-    days = [
-        day
-        for day in days_between(year.first, year.last)
-        if day.day > (missing_in_may if day.month == 5 else missing_a_month)
-    ]
-    assert is_complete(days, year, CHINA) == complete
+@given(st.dates(date(1990, 1, 1), date(2090, 1, 1)), st.integers(0, 800), st.sampled_from(["month", "season", "year"]))
+def test_periods_tile_a_span_and_each_has_its_like_a_year_before(first, length, by):
+    last = date.fromordinal(first.toordinal() + length)
+    periods = periods_between(first, last, by)
+    assert periods[0].first <= first and last <= periods[-1].last
+    assert sum(each.days for each in periods) == (periods[-1].last - periods[0].first).days + 1
+    for period in periods:
+        assert period.year_before() == period_of(period.first.replace(year=period.first.year - 1), by)
+
+
+@pytest.mark.parametrize(
+    ("missing_a_month", "missing_in_may", "complete"), [(3, 4, True), (0, 5, False), (4, 4, False)]
+)
+def test_a_chinese_year_needs_324_days_and_27_in_every_month(missing_a_month, missing_in_may, complete):
+    days = pd.date_range(YEAR.first, YEAR.last)
+    days = days[days.day > np.where(days.month == 5, missing_in_may, missing_a_month)].to_numpy()
+    assert is_complete(days, np.ones((len(days), 1), bool), YEAR, CHINA.completeness)[0] == complete
 
 
 def test_ties_share_a_rank_and_an_incomplete_mean_has_none():
-    means = {"a": [30.0] * 31, "b": [20.0] * 31, "c": [20.0] * 27, "d": [5.0] * 26}
-    cities = pd.DataFrame({"city_id": list(means), "city": list(means), "parent": None})
-    table = city_periods(cities, city_days(means), periods_between(date(2019, 1, 1), date(2019, 1, 31), "month"), CHINA)
-    assert table["rank"].fillna(0).tolist() == [1, 1, 3, 0] and table["city"].tolist() == list("bcad")
+    table = ranked(rows_of({"a": [30.0] * 31, "b": [20.0] * 31, "c": [20.0] * 27, "d": [5.0] * 26}), JANUARY)
+    assert table["rank"].fillna(0).tolist() == [1, 1, 3, 0] and table.index.tolist() == list("bcad")
     assert table["estimate_mean"].tolist() == [20, 20, 30, 5]
 
 
-def test_an_episode_needs_its_days_in_a_row():
-    episodes = find_episodes(
-        city_days({"a": [90, 10, 80, 200, 90, 10], "b": [10, 10, 10, 99, 10, 10]}), EpisodeRule(75)
+def test_days_are_counted_with_the_standards_rounding():
+    row = ranked(rows_of({"a": [75.4, 75.5, 150.4, 151, *[10] * 26, np.nan]}), JANUARY).loc["a"]
+    assert row[["days_over", "good_share", "heavy_share"]].tolist() == [3, 0.9, 0.0333]
+    assert row["p95"] == pytest.approx(75.5 + 0.55 * (150.4 - 75.5), abs=0.006)  # rank 1 + 29 × 0.95
+
+
+def test_each_day_has_its_own_edition_but_a_change_uses_one():
+    spring = Period(date(2026, 2, 27), date(2026, 3, 2))
+    row = ranked(rows_of({"a": [70.0] * 4}, "2026-02-27"), spring, rows_of({"a": [70.0] * 4}, "2025-02-27")).loc["a"]
+    assert row[["days_over", "change_percent", "good_share_change"]].tolist() == [2, 0, 0]
+    assert row["edition"].startswith("GB 3095-2026")
+
+
+def test_a_running_month_is_compared_with_the_same_dates():
+    before = rows_of({"a": [50.0] * 10 + [200.0] * 21}, "2018-01-01")
+    row = ranked(rows_of({"a": [40.0] * 10}), JANUARY, before, last=date(2019, 1, 10)).loc["a"]
+    assert row[["previous_mean", "change_percent", "change_complete", "complete"]].tolist() == [50, -20, True, False]
+
+
+def test_a_year_is_not_compared_with_a_few_weeks_of_the_one_before():
+    row = ranked(rows_of({"a": [40.0] * 365}), YEAR, rows_of({"a": [90.0] * 31}, "2018-12-01")).loc["a"]
+    assert np.isnan(row["change_percent"]) and not row["change_complete"]
+
+
+def test_a_year_complies_by_its_mean_and_its_percentile():
+    means = {"clean": [35.4] * 365, "mean": [35.6] * 365, "peaks": [80.0] * 20 + [10.0] * 345, "short": [10.0] * 300}
+    table = ranked(rows_of(means), YEAR)
+    assert table["complies"].dropna().to_dict() == {"clean": True, "mean": False, "peaks": False}
+
+
+def test_an_overpass_hour_is_never_judged_but_its_monitors_days_are():
+    rows = rows_of({"a": [100.0] * 365}, monitor_mean=20.0, area_share_1=1.0)
+    table = ranked(rows, YEAR, estimates_are_daily=False)
+    assert table[["days_over", "good_share", "complies"]].isna().all(axis=None) and "area_share_1" not in table
+    assert ranked(rows, YEAR, estimates_are_daily=False, basis="monitor").at["a", "complies"]
+
+
+def test_excluded_days_give_a_second_mean_and_rank():
+    rows = rows_of({"dusty": [640.0] + [20.0] * 30, "b": [30.0] * 31})
+    row = ranked(rows, JANUARY, excluded=(date(2019, 1, 1),)).loc["dusty"]
+    assert row[["estimate_mean", "rank", "mean_excluding", "rank_excluding", "days_excluded"]].tolist() == [
+        40,
+        2,
+        20,
+        1,
+        1,
+    ]
+
+
+def test_a_lasting_error_stays_in_the_interval_of_a_mean():
+    row = ranked(rows_of({"a": [50.0] * 31}, passing_sd=0.0, lasting_sd=2.0), JANUARY).loc["a"]
+    assert row[["estimate_lower", "estimate_upper"]].tolist() == [46.71, 53.29] and np.isnan(row["population_lower"])
+
+
+def test_places_whose_intervals_overlap_could_change_places():
+    best, worst = possible_ranks(np.array([1.0, 5, 6, 20]), np.array([2.0, 7, 9, 22]))
+    assert (best.tolist(), worst.tolist()) == ([1, 2, 2, 4], [1, 3, 3, 4])
+
+
+def test_a_province_weights_by_area_by_people_and_monitors_by_city():
+    cities = pd.DataFrame(
+        {"city_id": list("abc"), "parent": ["P", "P", None], "area_km2": [3, 1, 9], "people": [1, 4, 9]}
     )
-    ((start, peak, end, *figures),) = episodes.itertuples(index=False)
-    assert (start.day, peak.day, end.day, figures) == (3, 4, 5, [3, 200, 2])
-
-
-def test_names_stay_text_in_spreadsheets():
-    table = pd.DataFrame({"city": ["=1+1", "石家庄"], "change": [-3.2, 1.0]})
-    assert csv_bytes(table).decode().splitlines() == ["\ufeffcity,change", "'=1+1,-3.2", "石家庄,1.0"]
-    name, change = openpyxl.load_workbook(io.BytesIO(xlsx_bytes(table))).active[2]
-    assert (name.value, name.data_type, change.value) == ("=1+1", "s", -3.2)
+    rows = rows_of({"a": [10.0], "b": [50.0], "c": [999.0]})
+    (row,) = roll_up(rows.assign(population_mean=[10, 60, 999], monitor_mean=[np.nan, 70, 999]), cities).itertuples()
+    assert (row.city_id, row.estimate_mean, row.population_mean, row.monitor_mean) == ("P", 20, 50, 70)

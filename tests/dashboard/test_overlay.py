@@ -1,16 +1,43 @@
 import numpy as np
 import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pm25core.grid import Grid
-from pm25core.present.overlay import on_mercator
+from pm25core.present import scales
+from pm25core.present.overlay import Overlay
+
+SCALE = scales.Ramp(("#000000", "#FF0000"), 0, 1)
 
 
-@pytest.mark.parametrize("south", [0, 30, 58])
-def test_a_marked_cell_is_drawn_at_its_own_latitude(south):
-    grid = Grid("EPSG:4326", (0.1, 0, 110, 0, -0.1, south + 12), 120, 120)
+@pytest.mark.parametrize(("west", "south"), [(110, 0), (110, 30), (110, 58), (178, -40)])
+def test_a_marked_cell_is_drawn_at_its_own_place(west, south):
+    grid = Grid("EPSG:4326", (0.1, 0, west, 0, -0.1, south + 12), 120, 120)
     values = np.zeros(grid.shape, "float32")
     values[60, 30] = 1
-    image = on_mercator(values, grid, (110, south, 122, south + 12))
+    image = Overlay(np.array([shapely.box(west, south, west + 12, south + 12)])).image(values, grid, SCALE)
+    rows, columns = np.nonzero(np.asarray(image.convert("RGB"))[..., 0] == 255)
     bottom, top = np.log(np.tan(np.pi / 4 + np.radians([south, south + 12]) / 2))
-    height = top - (np.nonzero(image == 1)[0].mean() + 0.5) / len(image) * (top - bottom)
+    height = top - (rows.mean() + 0.5) / image.height * (top - bottom)
     assert np.degrees(2 * np.arctan(np.exp(height)) - np.pi / 2) == pytest.approx(south + 5.95, abs=0.01)
+    assert 12 * (columns.mean() + 0.5) / image.width == pytest.approx(3.05, abs=0.02)
+
+
+def test_a_gap_is_grey_and_the_outside_clear():
+    grid = Grid("EPSG:4326", (1, 0, 0, 0, -1, 2), 2, 2)
+    overlay = Overlay(np.array([shapely.Polygon([(0, 0), (2, 0), (0, 2)])]), 100)
+    image = overlay.image(np.full((2, 2), np.nan), grid, SCALE).convert("RGBA")
+    assert image.getpixel((5, 95)) == (0xCD, 0xD2, 0xD8, 255) and image.getpixel((95, 5))[3] == 0
+
+
+@given(st.lists(st.floats(-1e7, 1e7, width=32) | st.just(np.nan), max_size=30))
+def test_any_values_get_a_scale_with_ordered_ticks(values):
+    for scale in (scales.fitted(scales.BLUES, np.array(values)), scales.about_zero(np.array(values))):
+        places = [place for place, _ in scale.ticks()]
+        assert 2 <= len(places) <= 8 and places == sorted(set(places)) and places[0] >= 0
+
+
+@pytest.mark.parametrize("stops", [scales.POLLUTION, scales.BLUES, scales.PURPLES])
+def test_continuous_scales_darken_all_the_way(stops):
+    assert (np.diff(scales.Ramp(stops, 0, 1).palette @ [0.2126, 0.7152, 0.0722]) < 0).all()

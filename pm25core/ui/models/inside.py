@@ -38,8 +38,13 @@ def show_inside(view: View) -> None:
                 show_table(view, _readable(table, text), f"{model}_{name}", file=table, most_rows=10)
     if parameters := own["parameters"] and pd.json_normalize(own["parameters"]).iloc[0].to_dict():
         show("section", text("models.parameters"))
-        values = [re.sub(r"\d+\.\d{5,}", lambda digits: f"{float(digits[0]):.4g}", str(value)) for value in parameters.values()]
-        show_table(view, pd.DataFrame({"parameter": list(parameters), "value": values}), f"{model}_parameters", most_rows=8)
+        values = [
+            re.sub(r"\d+\.\d{5,}", lambda digits: f"{float(digits[0]):.4g}", str(value))
+            for value in parameters.values()
+        ]
+        show_table(
+            view, pd.DataFrame({"parameter": list(parameters), "value": values}), f"{model}_parameters", most_rows=8
+        )
 
 
 def _moran(fit: dict[str, float | None], text: Text) -> None:

@@ -1,0 +1,54 @@
+"""Small published workspaces. They are shared by tests, so none may change them."""
+
+from datetime import date, datetime, timedelta
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+
+from tests.support.region import STATIONS, make_workspace, ok, pm25, set_setting, towns, true_aod, write_tif
+from tests.support.satellite import swath, write_mod04
+
+ODD_NAMES = ("=1+1 <img src=x onerror=alert(1)>", "@@=石家庄 **{n}** $x$")
+
+
+@pytest.fixture(scope="session")
+def two_marches(tmp_path_factory):
+    """March 2019 and 2020, the second a fifth cleaner, with a haze that moves east on the 10th to 12th."""
+    parent = tmp_path_factory.mktemp("marches")
+    options = "--model", "idw", "--population-field", "people", "--parent-field", "province"
+    folder = make_workspace(parent, *options, boundaries=towns(ODD_NAMES).assign(province="North"))
+    set_setting(folder, "score_months = 3", "score_months = 1")
+    east, tables = STATIONS["lon"] > 116.5, []
+    for year, factor in ((2019, 1), (2020, 0.8)):
+        for day in range(1, 32):
+            west_level, east_level = {10: (200, 60), 11: (250, 250), 12: (30, 200)}.get(day, (30, 60))
+            values = factor * np.where(east, east_level, west_level)
+            tables.append(STATIONS.assign(date=date(year, 3, day), pm25=values))
+    pd.concat(tables).to_csv(folder / "inbox/monitors.csv", index=False)
+    (folder / "inbox/broken.csv").write_text("nothing,useful\n1,2\n")
+    write_tif(folder / "inbox/population.tif", np.tile(np.arange(40, dtype="float32") ** 2, (30, 1)))
+    gpd.GeoSeries([shapely.LineString([(116.2, 34), (116.3, 36)])], crs=4326).to_file(folder / "inbox/roads.gpkg")
+    (folder / "inbox/factories.csv").write_text("name,lon,lat\nA,116.8,35.2\n")
+    assert pm25("run", folder).status == 1  # for the broken file
+    return folder
+
+
+@pytest.fixture(scope="session")
+def overpasses(tmp_path_factory):
+    """Four days with Terra at 10:30 and Aqua, in far worse air, at 13:30; and a photometer."""
+    folder = make_workspace(tmp_path_factory.mktemp("overpasses"), "--target", "overpass", "--model", "ols")
+    tables, sun = [], ["site,lon,lat,time_utc,aod,wavelength"]
+    for offset in range(4):
+        for hour, product, level in ((2, "MOD04_3K", 50), (5, "MYD04_3K", 120)):
+            time = datetime(2020, 3, 1, hour, 30) + timedelta(offset)
+            write_mod04(folder / "inbox", time, true_aod(*swath(), offset), product=product)
+            values = level + 30 * true_aod(STATIONS["lon"], STATIONS["lat"], offset)
+            tables.append(STATIONS.assign(time=f"{time:%F %H}:00Z", pm25=values))
+            sun += [f"Roof,116.2,35.2,{time + timedelta(minutes=late)},{0.4 + offset / 9},550" for late in (-9, 9)]
+    pd.concat(tables).to_csv(folder / "inbox/hours.csv", index=False)
+    (folder / "inbox/sun.csv").write_text("\n".join(sun))
+    ok("run", folder)
+    return folder

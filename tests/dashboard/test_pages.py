@@ -1,0 +1,77 @@
+"""Every view, run without a browser."""
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from pm25core.ui.page import PAGES
+from tests.support.region import ok, write_tif
+from tests.support.shared import ROOT
+
+VIEWS = {
+    "map": [
+        "", "by=month&layer=share_of_days_over", "by=season&compare=time", "by=year&layer=retrieval_share", "layer=aod",
+        "layer=source&compare=time", "layer=wind", "layer=uncertainty&compare=kriging", "layer=exceedance",
+        "layer=source_density", "colours=categories&pick=station:001", "pick=city:1&by=month", "date=2019-08-01",
+    ],
+    "haze": ["", "tab=list", "tab=calendar&colours=categories", "threshold=900", "threshold=1&cities=1"],
+    "rankings": [
+        "", "by=day&basis=monitor&city=1", "by=year&parents=1&basis=population", "by=season&tab=ends", "tab=levels",
+        "by=all&exclude=2020-03-11,2025-01-20&city=2", "by=day&date=2019-08-01",
+    ],
+    "city": ["", "tab=seasons", "tab=trend", "tab=table", "tab=sources", "year=2019"],
+    "models": ["", "tab=monitors", "tab=comparison", "tab=comparison&scheme=fit", "tab=inputs", "tab=inside"]
+    + [f"tab=inside&model={model}" for model in ("gwr", "gtwr", "esf", "lme", "lme_gwr")],
+    "data": ["", "tab=refused", "tab=runs", "tab=satellite"],
+    "report": [""],
+}  # fmt: skip
+NONSENSE = "date=soon&by=x&layer=../a&threshold=nan&extent=0&city=%&tab=9&exclude=a,b&lang=fr&pick=city:&time=1&from=0"
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    def words_of(folder, page, query=""):
+        monkeypatch.setenv("PM25_WORKSPACE", str(folder))
+        app = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page(f"pages/{page}.py")
+        app.query_params.update(part.split("=") for part in query.split("&") if part)
+        app.run()
+        assert not app.exception, (page, query, app.exception[0].message, app.exception[0].stack_trace[-3:])
+        return " ".join([*(each.proto.body for each in app.get("html")), *(each.value for each in app.info)])
+
+    return words_of
+
+
+@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize(("name", "language"), [("demo", "en"), ("two_marches", "zh"), ("overpasses", "en")])
+def test_every_view_opens_and_shows_no_raw_value(request, visit, name, language, page):
+    folder = request.getfixturevalue(name)
+    for query in [*(f"{query}&lang={language}" for query in VIEWS[page]), NONSENSE]:
+        words = visit(folder, page, query)
+        assert "<h1>" in words and "<img src=x" not in words and ("Simulated data" in words) == (name == "demo")
+        assert not any(raw in words for raw in (" nan", ">nan", "&lt;NA&gt;", ">None", "NaT ")), query
+
+
+def test_a_city_is_told_its_rank_and_its_change(two_marches, visit):
+    words = visit(two_marches, "rankings", "basis=monitor&city=2")
+    assert "ranks 2 of 2" in words and "at 56.52 µg/m³. That is 20% lower than a year before." in words
+
+
+def test_old_data_gaps_and_refusals_are_said(two_marches, visit):
+    assert "Not current: the latest map is of 31 March 2020" in visit(two_marches, "map")
+    assert "There is no map for 1 August 2019" in visit(two_marches, "map", "date=2019-08-01")
+    assert "Incomplete: these means rest on 31 of" in visit(two_marches, "map", "by=year")
+    assert "broken.csv was refused" in visit(two_marches, "data", "tab=refused")
+    assert "No satellite data" in visit(two_marches, "models")
+
+
+def test_a_map_without_a_reading_of_its_day_says_so(atlanta, visit):
+    assert "No monitor reading of this day" in visit(atlanta, "map", "date=2004-06-30")
+    assert "No monitor reading of this day" not in visit(atlanta, "map", "date=2004-06-29")
+
+
+def test_empty_states_say_what_to_do(workspace, tmp_path, visit):
+    assert "pm25 demo" in visit(tmp_path / "nowhere", "map")
+    assert "pm25 run" in visit(workspace, "haze")
+    write_tif(workspace / "inbox/aod_20200301.tif", np.full((30, 40), 0.5))
+    ok("run", workspace)
+    assert all("no maps yet" in visit(workspace, page) for page in PAGES)

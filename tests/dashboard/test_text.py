@@ -1,0 +1,30 @@
+import re
+from datetime import date
+from string import Formatter
+
+from pm25core.analysis.periods import Period, period_of
+from pm25core.present.text import Text, catalogue, percent
+from tests.support.shared import ROOT
+
+
+def test_both_languages_have_the_same_keys_and_blanks():
+    english, chinese = (
+        {key: {part[1:3] for part in Formatter().parse(words) if part[1]} for key, words in catalogue(language).items()}
+        for language in ("en", "zh")
+    )
+    assert english == chinese
+
+
+def test_every_key_that_the_code_names_exists():
+    files = [path for folder in ("pages", "pm25core/ui", "pm25core/present") for path in (ROOT / folder).rglob("*")]
+    sources = "".join(path.read_text(encoding="utf-8") for path in files if path.suffix in (".py", ".html"))
+    sections = "|".join({key.partition(".")[0] for key in catalogue("en")})
+    named = set(re.findall(rf'"((?:{sections})\.(?!html|css)\w+)"', sources))
+    assert len(named) > 200 and named <= catalogue("en").keys()
+
+
+def test_dates_and_people_read_naturally():
+    winter, days = period_of(date(2019, 1, 5), "season"), Period(date(2019, 1, 10), date(2019, 1, 14))
+    assert [Text("zh").period(each) for each in (winter, days)] == ["2018/19年冬季", "2019年1月10日至1月14日"]
+    assert [Text(language).people(123_456_789) for language in ("en", "zh")] == ["123M", "1.23亿"]
+    assert [percent(share) for share in (0, 0.002, 0.998, 1)] == ["0%", "<1%", ">99%", "100%"]
