@@ -22,13 +22,8 @@ refused = pd.DataFrame(status.get("files", {}).get("refused", []), columns=["nam
 )
 
 late = [text(f"fresh.{age.kind}") for age in inputs if age.tone == "bad"]
-verdict = (
-    text("data.late", late=text.listing(late))
-    if late
-    else text("data.fresh")
-    if snapshot.days
-    else text("data.no_maps")
-)
+verdict = text("data.late", late=text.listing(late)) if late else text("data.fresh")
+verdict = verdict if snapshot.days else text("data.no_maps")
 show(
     "lead",
     text.sentences(verdict, text("data.refusals", files=text.count("file", len(refused))) if len(refused) else ""),

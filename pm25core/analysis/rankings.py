@@ -130,15 +130,11 @@ class Ranking:
             rows = (days >= np.datetime64(edition.in_force_from)) | (number == 0)
             over[rows], heavy[rows] = edition.exceeds_daily_limit(values[rows]), edition.is_heavy(values[rows])
         counts = np.isfinite(values).sum(axis=0)
-        p95 = np.full(len(counts), np.nan)
-        p95[counts > 0] = (
-            np.nanpercentile(values[:, counts > 0], 95, axis=0) if len(days) > 1 else values[:, counts > 0]
-        )
         return {
             "good_share": 1 - _ratio(over.sum(axis=0), counts),
             "heavy_share": _ratio(heavy.sum(axis=0), counts),
             "days_over": np.where(counts > 0, over.sum(axis=0), np.nan),
-            "p95": p95,
+            "p95": pd.DataFrame(values).quantile(0.95).to_numpy(),
         }
 
     def _is_complete(self, daily: Daily, basis: Basis, period: Period) -> np.ndarray:

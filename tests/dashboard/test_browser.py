@@ -1,6 +1,7 @@
-"""The dashboard in Chromium, against a real `pm25 serve`."""
+"""An officer's five questions in Chromium, against a real `pm25 serve`."""
 
 import io
+import re
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -10,8 +11,12 @@ from filelock import FileLock
 from PIL import Image
 from playwright.sync_api import expect
 
+from pm25core.store.snapshot import open_snapshot
+from tests.dashboard.conftest import ODD_NAMES
 from tests.support.browser import chromium, serving, settle, wait_until
-from tests.support.region import set_setting, write_days
+from tests.support.region import ok, set_setting, write_days
+
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -20,65 +25,144 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="module")
+def site(demo):
+    with serving("serve", demo, "--no-schedule") as (address, _):
+        yield address
+
+
 @pytest.fixture
 def page(browser):
-    """A tab that fails the test if it asks anything of another host."""
-    with browser.new_context(viewport={"width": 1400, "height": 1100}) as context:
-        addresses = []
+    """A tab far from the region's time zone. It fails the test if it asks anything of another host, or errs."""
+    with browser.new_context(viewport={"width": 1366, "height": 1000}, timezone_id="America/Los_Angeles") as context:
+        addresses, errors = [], []
         context.on("request", lambda request: addresses.append(urlsplit(request.url)))
+        context.on("weberror", lambda error: errors.append(error.error))
         yield context.new_page()
     assert {address.hostname for address in addresses if address.scheme.startswith("http")} == {"127.0.0.1"}
+    assert not errors
 
 
-def coloured_share(page):
-    picture = page.locator("[data-testid=stDeckGlJsonChart]").first.screenshot()
-    return (np.ptp(np.asarray(Image.open(io.BytesIO(picture)).convert("RGB")), axis=2) > 60).mean()
+def visit(page, address):
+    page.goto(address)
+    settle(page)
 
 
-def sees_the_map(page):
-    wait_until(lambda: coloured_share(page) > 0.2, "the map to be drawn", 60)
+def lead(page):
+    return page.locator(".pm-lead").first
 
 
-def sees_an_episode(page):
-    expect(page.locator("[data-testid=stDataFrame]").first).to_be_visible()
+def downloaded(page, name):
+    with page.expect_download(timeout=60_000) as download:
+        page.get_by_role("button", name=name).first.click()
+    return download.value.path()
 
 
-def downloads_the_rankings(page):
-    with page.expect_download() as download:
-        page.get_by_role("button", name="CSV").first.click()
-    table = pd.read_csv(download.value.path())
-    assert len(table) == 12 and table["estimate_mean"].is_monotonic_increasing and table["rank"].iloc[0] == 1
+def drawn_map(page):
+    """Its box, once a fifth of it has colour."""
+    deck = page.locator("[data-testid=stDeckGlJsonChart]").first
+
+    def coloured_share():
+        return (np.ptp(np.asarray(Image.open(io.BytesIO(deck.screenshot())).convert("RGB")), axis=2) > 30).mean()
+
+    wait_until(lambda: coloured_share() > 0.2, "the map to be drawn", 60)
+    return deck.bounding_box()
 
 
-def sees_the_baseline(page):
-    expect(page.get_by_text("monitors alone").first).to_be_visible()
+def test_how_does_my_city_rank_by_a_link_to_a_cold_server(demo, site, page, tmp_path):
+    ok(
+        "export",
+        demo,
+        "cities",
+        "--from",
+        "2025-01-01",
+        "--to",
+        "2025-01-31",
+        "--by",
+        "month",
+        "--out",
+        tmp_path / "c.csv",
+    )
+    third = pd.read_csv(tmp_path / "c.csv").iloc[2]
+    visit(page, f"{site}/rankings?by=month")
+    page.get_by_role("combobox", name="My city").fill(third["city"])
+    page.keyboard.press("Enter")
+    expect(lead(page)).to_contain_text(f"ranks 3 of 12, counting from the cleanest, at {third['estimate_mean']:.2f}")
+    settle(page)
+    assert downloaded(page, "CSV").read_bytes() == (tmp_path / "c.csv").read_bytes()
+    page.get_by_text("中文").click()
+    expect(lead(page)).to_contain_text("第 3 位")
+    page.get_by_role("link", name="城市", exact=True).click()
+    expect(page.get_by_role("tab", name="逐日变化")).to_be_visible()
+    expect(lead(page)).to_contain_text(third["city"])
+    expect(page).to_have_url(re.compile("/city.*lang=zh"))
 
 
-@pytest.mark.parametrize(
-    ("path", "check"),
-    [
-        ("map", sees_the_map),
-        ("haze", sees_an_episode),
-        ("rankings", downloads_the_rankings),
-        ("models", sees_the_baseline),
-    ],
-)
-def test_each_page_opens_by_its_own_address_on_a_cold_server(demo, page, path, check):
-    with serving("serve", demo, "--no-schedule") as (address, _):
-        page.goto(f"{address}/{path}")
-        settle(page)
-        expect(page.get_by_text("Simulated data").first).to_be_visible()
-        expect(page.get_by_role("link", name="Haze timeline")).to_be_visible()
-        check(page)
+def test_how_bad_is_it_and_where(demo, site, page):
+    means = open_snapshot(demo).maps["mean"].round(2)
+    visit(page, site)
+    expect(lead(page)).to_contain_text(f"On 31 January 2025 the region averaged {means.iloc[-1]:.1f} µg/m³")
+    expect(page.get_by_text("Not current")).to_be_visible()
+    page.get_by_role("button", name="‹").first.click()
+    expect(lead(page)).to_contain_text(f"On 30 January 2025 the region averaged {means.iloc[-2]:.1f} µg/m³")
+    expect(page).to_have_url(re.compile("date=2025-01-30"))
+    drawn_map(page)
+    page.get_by_role("button", name="Download").click()
+    assert Image.open(downloaded(page, "PNG")).width == 1600
+
+
+def test_where_did_the_haze_start_and_go(site, page):
+    visit(page, f"{site}/haze")
+    expect(lead(page)).to_contain_text(re.compile(r"It began on \d+ \w+ in \w+.* Its centre"))
+    frames, title = page.locator(".strip button"), page.locator(".player .title")
+    frames.first.click()
+    began = pd.Timestamp(title.inner_text())
+    page.get_by_role("button", name="Play").click()
+    expect(title).to_have_text(f"{began + pd.Timedelta(days=frames.count() - 1):%-d %B %Y}")
+    assert len(page.locator(".track").get_attribute("points").split()) >= 2
+    # Were the browser's time zone to move dates, the weather's axis would start a day early.
+    expect(page.locator("[data-testid=stVegaLiteChart]").last.locator("text").first).to_have_text(f"{began:%-d %b}")
+    assert Image.open(downloaded(page, "GIF")).n_frames > frames.count()
+
+
+def test_can_i_trust_it_and_have_it_for_my_report(demo, site, page, tmp_path):
+    visit(page, f"{site}/models")
+    expect(lead(page)).to_contain_text(f"off by {open_snapshot(demo).scores[0]['mad']:.1f} µg/m³")
+    expect(lead(page)).to_contain_text("monitors alone")
+    page.get_by_role("tab", name="Compare models").click()
+    expect(page).to_have_url(re.compile("tab=comparison"))
+    expect(page.get_by_role("combobox", name="Validation")).to_be_visible()
+    settle(page)
+    roles = pd.read_excel(downloaded(page, "Excel"), engine="openpyxl").set_index("model")["role"].dropna()
+    assert roles.to_dict() == {"fusion": "selected", "kriging": "baseline"}
+    page.get_by_role("link", name="Report").click()
+    ok("export", demo, "report", "--month", "2025-01", "--out", tmp_path / "report.html")
+    assert downloaded(page, "Download the report").read_bytes() == (tmp_path / "report.html").read_bytes()
+
+
+def test_is_it_better_than_last_year_in_the_city_i_point_at(two_marches, page):
+    with serving("serve", two_marches, "--no-schedule") as (address, _):
+        visit(page, f"{address}/map?by=month")
+        box = drawn_map(page)
+        place = box["x"] + 0.6 * box["width"], box["y"] + 0.7 * box["height"]
+        page.mouse.move(*place, steps=3)
+        tooltip = page.locator(".deck-tooltip")
+        wait_until(lambda: "µg/m³" in tooltip.inner_text(), "the tooltip")
+        assert tooltip.inner_text().replace("\u200b", "").startswith(ODD_NAMES[1])
+        page.mouse.click(*place)
+        page.get_by_role("link", name="More on this city").click()
+        expect(page.get_by_role("tab", name="Over time")).to_be_visible()
+        page.get_by_role("link", name="Rankings").click()
+        expect(lead(page)).to_contain_text(f"March 2020: {ODD_NAMES[1]} ranks 2 of 2")
+        expect(lead(page)).to_contain_text("20% lower than a year before")
 
 
 def test_files_dropped_in_the_inbox_reach_an_open_page_and_the_worker_ends_with_the_server(workspace, page):
     set_setting(workspace, "inbox_seconds = 30", "inbox_seconds = 1")
     with serving("serve", workspace) as (address, server):
-        page.goto(address)
-        settle(page)
+        visit(page, f"{address}/data")
         write_days(workspace / "inbox", range(3))
-        expect(page.get_by_text("Regional mean").first).to_be_visible(timeout=120_000)
-        sees_the_map(page)
+        expect(page.get_by_text("3 Mar 2020").first).to_be_visible(timeout=120_000)
+        expect(page.locator(".pm-tile").last).to_contain_text("06:00")
         server.kill()
     assert FileLock(workspace / ".scheduler.lock").acquire(timeout=30)

@@ -32,7 +32,7 @@ MARCH = "--from", "2020-03-01", "--to", "2020-03-31"
 
 def cities(folder, tmp_path, *options):
     ok("export", folder, "cities", *options, "--out", tmp_path / "cities.xlsx")
-    return pd.read_excel(tmp_path / "cities.xlsx")
+    return pd.read_excel(tmp_path / "cities.xlsx", engine="openpyxl")
 
 
 def test_names_stay_text_in_spreadsheets():

@@ -35,10 +35,10 @@ def is_listening(port):
 
 
 @contextmanager
-def serving(*arguments, program=(sys.executable, "-m", "pm25core.cli"), cwd=None):
+def serving(*arguments, program=(sys.executable, "-m", "pm25core.cli"), cwd=None, option="--port"):
     """Yields the address and the process of a `pm25` command that opens the dashboard."""
     port = free_port()
-    command = [*program, *map(str, arguments), "--port", str(port)]
+    command = [*program, *map(str, arguments), option, str(port)]
     with subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL) as process:
         try:
             wait_until(lambda: process.poll() is not None or is_listening(port), "the server", 300)

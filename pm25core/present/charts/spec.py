@@ -33,7 +33,7 @@ def chart(layers: list[Spec], height: int) -> Spec:
 
 
 def layer(rows: pd.DataFrame, mark: Spec, **encoding: Any) -> Spec:
-    values = json.loads(rows.to_json(orient="records", double_precision=6))
+    values = json.loads(rows.to_json(orient="records", double_precision=6, date_format="iso"))
     return {"data": {"values": values}, "mark": mark, "encoding": encoding}
 
 
