@@ -85,6 +85,8 @@ class Text:
 
 
 def unit_of(name: str) -> str:
+    if name == "uncertainty":
+        return f"± {UNIT}"
     return VARIABLES[name].unit if name in VARIABLES else ""
 
 

@@ -25,7 +25,7 @@ _TOOLTIP = {
     "style": {"background": "#1E2933", "color": "white", "borderRadius": "6px", "whiteSpace": "pre-line"},
 }
 _MOST_VERTICES = 14_000
-_MANY_MONITORS = 300
+_MANY_CITIES, _MANY_MONITORS = 60, 300
 
 
 class _Deck(pydeck.Deck):
@@ -88,7 +88,7 @@ def show_map(
 
 def _cities(snapshot: Snapshot, notes: Sequence[str] | None, marked: str | None) -> pydeck.Layer:
     labels, ids = snapshot.cities["label"].tolist(), snapshot.cities["city_id"].tolist()
-    many = len(labels) > 60
+    many = len(labels) > _MANY_CITIES
     rows = [
         {"p": rings, "i": city, "t": _as_text(labels[city]), "n": notes[city] if notes else ""}
         | ({"w": 3, "a": 255} if ids[city] == marked else {"w": 0.6 if many else 1, "a": 80 if many else 130})
@@ -178,7 +178,7 @@ def _names(snapshot: Snapshot) -> pydeck.Layer:
         get_color=_INK,
         character_set=String("auto"),
         font_family=String("sans-serif"),
-        get_pixel_offset=[0, -22],
+        get_pixel_offset=[0, -22 if len(snapshot.cities) <= _MANY_CITIES else 0],
         font_settings={"fontSize": 24},
         background=True,
         get_background_color=[255, 255, 255, 190],

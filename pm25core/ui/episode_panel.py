@@ -14,7 +14,7 @@ from pm25core.ui.page import View, show
 from pm25core.ui.player import show_player
 from pm25core.ui.widgets import download, show_chart, show_table
 
-_MOST_ROWS = 60
+_MOST_ROWS = 40
 
 
 def show_episode(view: View, episode: pd.Series, threshold: float) -> None:

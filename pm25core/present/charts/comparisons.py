@@ -149,6 +149,7 @@ def against_baseline(rows: pd.DataFrame, axis_title: str | None, text: Text, hei
     names = {"rmse": text("models.the_maps"), "baseline_rmse": text("models.monitors_alone")}
     long = rows.melt(["group", "n"], list(names), "series").replace({"series": names}).round(2)
     x = label("group", rows["group"].tolist(), labelAngle=0, labelOverlap=True) | {"title": axis_title}
+    x["scale"] |= {"paddingInner": 0.25, "paddingOuter": max((5 - len(rows)) / 2, 0.15)}
     bars = layer(
         long,
         {"type": "bar"},
@@ -218,7 +219,11 @@ def correlations(matrix: pd.DataFrame) -> Spec:
             {"type": "rect", "stroke": "white"},
             x=x,
             y=y,
-            color=amount("r", scale={"domain": [-1, -0.5, 0, 0.5, 1], "range": list(DIVERGING)}, legend=None),
+            color=amount(
+                "r",
+                scale={"domain": [-1, -0.5, 0, 0.5, 1], "range": list(DIVERGING), "interpolate": "rgb"},
+                legend=None,
+            ),
             tooltip=tips(a=" ", b="  ", r="r"),
         ),
         layer(rows, {"type": "text", "fontSize": 11}, x=x, y=y, text=amount("r", format=".2f"), color=ink),

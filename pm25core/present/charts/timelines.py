@@ -109,10 +109,9 @@ def onset_grid(city_days: pd.DataFrame, order: list[str], scale: Scale, text: Te
     if len(set(days.values())) < len(days):
         days = {day: text.day(day) for day in days}
         rows["day"] = city_days["day"].map(days)
-    tall = len(order) <= 30
     cells = layer(
         painted(rows, "mean", scale).round(1),
-        {"type": "rect", "stroke": "white", "strokeWidth": 1 if tall else 0},
+        {"type": "rect", "stroke": "white", "strokeWidth": 1},
         x=label(
             "day",
             list(days.values()),
@@ -123,11 +122,11 @@ def onset_grid(city_days: pd.DataFrame, order: list[str], scale: Scale, text: Te
             domain=False,
             ticks=False,
         ),
-        y=label("city", order, labelOverlap=not tall, labelSeparation=2),
+        y=label("city", order),
         color=PAINT,
         tooltip=tips(city=text("column.city"), day=text("common.day"), mean=UNIT),
     )
-    return chart([cells], int(np.clip(40 + 22 * len(order), 120, 620)))
+    return chart([cells], 40 + len(order) * (24 if len(order) <= 25 else 16))
 
 
 def calendar(means: pd.Series, scale: Scale, text: Text) -> Spec:
