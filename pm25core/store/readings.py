@@ -12,17 +12,19 @@ _INCOMING = """(
 _VALID_DAY = "(hours IS NULL OR hours >= $hours)"
 
 
-def save_stations(db: Database, stations: pd.DataFrame) -> None:
-    """Newer names and positions win; a file that lacks them leaves the known ones alone."""
+def save_stations(db: Database, stations: pd.DataFrame) -> int:
+    """Newer names and positions win; a file that lacks them leaves the known ones alone. Returns how many are new."""
     placed = ", ".join(
         f"{column} = CASE WHEN excluded.lon IS NULL THEN stations.{column} ELSE excluded.{column} END"
         for column in ("lon", "lat", "cell", "x_km", "y_km", "city_id")
     )
     with visible(db, "listed", stations):
+        new = value(db, "SELECT count(*) FROM listed ANTI JOIN stations USING (station_id)")
         db.execute(f"""
             INSERT INTO stations BY NAME FROM listed ON CONFLICT DO UPDATE SET {placed},
                 name = coalesce(excluded.name, stations.name), city = coalesce(excluded.city, stations.city)
         """)
+    return int(new)
 
 
 def load_stations(db: Database) -> pd.DataFrame:
@@ -36,7 +38,7 @@ def save_twins(db: Database, sites: dict[str, str]) -> bool:
     with transaction(db):
         db.execute("DELETE FROM twins")
         append(db, "twins", pd.DataFrame({"station_id": list(sites), "site_id": list(sites.values())}))
-        _refresh_station_days(db, {"first": date.min, "last": date.max})
+        refresh_station_days(db, {"first": date.min, "last": date.max})
     return True
 
 
@@ -82,7 +84,7 @@ def save_readings(db: Database, table: pd.DataFrame, feed: int, file_id: int, fi
                     SELECT station_id, day, time, ?, c{number}, ? FROM {_INCOMING} WHERE c{number} IS NOT NULL""",
                 [name, file_id],
             )
-    _refresh_station_days(db, span)
+    refresh_station_days(db, span)
 
 
 def _withdraw_earlier_versions(db: Database, file_id: int, name: str, span: dict[str, date]) -> None:
@@ -113,7 +115,7 @@ def _withdraw_earlier_versions(db: Database, file_id: int, name: str, span: dict
         db.execute(f"DELETE FROM {table} old WHERE {during}", bounds | {"files": [row[0] for row in versions]})
 
 
-def _refresh_station_days(db: Database, span: dict[str, date]) -> None:
+def refresh_station_days(db: Database, span: dict[str, date]) -> None:
     """A daily mean that was given as such outranks the mean of the hours."""
     db.execute("DELETE FROM station_days WHERE day BETWEEN $first AND $last", span)
     # Rounded, because a parallel sum's last digits vary, and they would change the fingerprints of maps.

@@ -17,7 +17,8 @@ from pm25core.variables import VARIABLES
 
 NAME = "station table, wide"
 _HOUR = re.compile(r"(?:h|hr|hour)?[ _]?([01]?\d|2[0-4])(?::00(?::00)?|h|时|点)?", re.I)
-_DATE = re.compile(r"\d{1,4}[-/.年 ]+\w{1,9}[-/.月 ]+\d{1,4}|(19|20)\d{6}|[a-z]{3,9} \d\d?,? \d{4}", re.I)
+# The last is a spreadsheet's day number.
+_DATE = re.compile(r"\d{1,4}[-/.年 ]+\w{1,9}[-/.月 ]+\d{1,4}|(19|20)\d{6}|[a-z]{3,9} \d\d?,? \d{4}|[3-5]\d{4}$", re.I)
 _OTHER_QUANTITY = re.compile(r"(pm_?10|pm_?1|so2|no2?|nox|o3|co|aqi|value|pm2_?5_(24h|aqi))(_|$)")
 _SUMMARY = {"mean", "average", "avg", "total", "max", "min", "count", "平均", "均值", "平均值", "日均值", "合计"}
 _REMARKS = {"note", "notes", "remark", "remarks", "comment", "comments", "备注", "序号"}
@@ -57,15 +58,17 @@ def _spread(cells: pd.DataFrame) -> tuple[str, dict[int, str]]:
     }  # fmt: skip
     dated = not found.isdisjoint(CLOCK_ROLES)
     if found.isdisjoint({"station_id", "name", "lon", "lat"}):
-        return "station_id", {at: _station_in(text) for at, text in free.items() if dated}
+        # Where headings name the pollutant, the other columns hold something else.
+        free = {at: text for at, text in free.items() if _PM25_IN_HEADING.search(_without_unit(text))} or free
+        return "station_id", {at: _PM25_IN_HEADING.sub("", _without_unit(text)) for at, text in free.items() if dated}
     if not dated:
         return "date", {at: text for at, text in free.items() if _DATE.match(text)}
     hours = {at: hour[1] for at, text in free.items() if (hour := _HOUR.fullmatch(text))}
     return "hour", hours if len(hours) > 1 else {}
 
 
-def _station_in(text: str) -> str:
+def _without_unit(text: str) -> str:
     unit = parse_heading(text).unit
     if unit and VARIABLES["pm25"].conversion_from(unit):
-        text = re.sub(r"\s*[(\[（][^(\[（]*$", "", text)
-    return _PM25_IN_HEADING.sub("", text)
+        return re.sub(r"\s*[(\[（][^(\[（]*$", "", text)
+    return text
