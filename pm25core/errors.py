@@ -28,6 +28,29 @@ class WorkspaceBusy(Pm25Error):
     """Another process is writing to the workspace."""
 
 
+class SourceFailed(Pm25Error):
+    """A download service cannot be used. The message holds no credential and no address beyond the host."""
+
+
+def is_disk_full(message: str) -> bool:
+    """DuckDB and GDAL pass on the system's words, but not its error number."""
+    return any(words in message for words in ("No space left on device", "Disk quota exceeded", "File too large"))
+
+
+def plain_message(failure: BaseException) -> str:
+    """One line for a user about any failure, foreseen or not."""
+    if is_disk_full(str(failure)):
+        return "The disk is full. Free some space and run again; nothing that was stored is lost."
+    if isinstance(failure, Pm25Error):
+        return str(failure)
+    if isinstance(failure, KeyboardInterrupt):
+        return "The run was interrupted. The next one resumes it."
+    if isinstance(failure, MemoryError):
+        return "The machine ran out of memory. Close other programs, or lower schedule.processes."
+    cause = next(iter(str(failure).strip().splitlines()), "no further detail").rstrip(".")
+    return f"{cause}." if isinstance(failure, OSError) else f"Unexpected {type(failure).__name__}: {cause}."
+
+
 def suggest(wrong: str, choices: Iterable[str]) -> str:
     """A sentence that points from a mistyped word to the accepted ones."""
     options = sorted(choices)

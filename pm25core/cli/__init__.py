@@ -4,9 +4,9 @@ import sys
 
 import typer
 
-from pm25core.cli import compare, export, inspect, serve, status, workspace
+from pm25core.cli import compare, doctor, export, inspect, serve, status, trace, workspace
 from pm25core.cli.output import errors
-from pm25core.errors import Pm25Error, UsageError
+from pm25core.errors import Pm25Error, UsageError, is_disk_full, plain_message
 
 app = typer.Typer(
     help="Daily PM2.5 maps, city rankings and haze timelines from satellite AOD, weather and monitors.",
@@ -22,6 +22,9 @@ for command in (
     workspace.run,
     serve.serve,
     status.status,
+    doctor.doctor,
+    trace.trace,
+    workspace.backup,
     inspect.inspect,
     compare.compare,
 ):
@@ -33,6 +36,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 when a file was refused or a step failed, and 2 for wrong usage or settings."""
     try:
         app(arguments, prog_name="pm25")
-    except (Pm25Error, OSError) as error:
-        errors.print(f"Error: {error}", style="red")
+    except Exception as error:
+        if not (isinstance(error, Pm25Error | OSError | MemoryError) or is_disk_full(str(error))):
+            raise
+        errors.print(f"Error: {plain_message(error)}", style="red")
         sys.exit(2 if isinstance(error, UsageError) else 1)

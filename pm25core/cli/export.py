@@ -126,8 +126,7 @@ def _slot(snapshot: "Snapshot", day: date, time: str | None) -> str:
 
 
 def _write(out: Path, content: bytes) -> None:
-    from pm25core.store.layout import replacing
+    from pm25core.store.layout import write_bytes
 
-    with replacing(out) as scratch:
-        scratch.write_bytes(content)
+    write_bytes(out, content)
     console.print(f"Wrote {out}.")

@@ -77,7 +77,19 @@ def print_scores(scores: list[dict[str, Any]]) -> None:
         console.print(f"  {row['model']:<8} R² {r2}  RMSE {row['rmse']:.2f} µg/m³  ({role})")
 
 
+def print_provisional(awaiting: dict[str, list[str]]) -> None:
+    if awaiting:
+        kinds = ", ".join(sorted(set().union(*awaiting.values())))
+        days = counted(len(awaiting), "day")
+        console.print(f"  Provisional: {days} (latest {max(awaiting)}), awaiting {kinds}.", style="yellow")
+
+
 def print_run(summary: "RunSummary") -> None:
+    for name, report in summary.sources.items():
+        awaited = f"; {counted(report.days_awaited, 'day')} still to come" if report.days_awaited else ""
+        console.print(f"Source {name}: {counted(report.files, 'new file')}{awaited}.")
+        if report.error:
+            console.print(f"  Failed: {report.error}", style="red")
     if summary.ingested.taken or summary.ingested.refused:
         print_ingest(summary.ingested)
     console.print(f"Maps: {summary.maps_made:,} made, {summary.maps_unchanged:,} up to date.", style="bold")
@@ -88,7 +100,10 @@ def print_run(summary: "RunSummary") -> None:
         console.print("  There is nothing to map yet. Add monitor readings with `pm25 ingest`.", style="yellow")
     for reason, count in summary.fallbacks.items():
         console.print(f"  In {counted(count, 'map')}: {reason}")
+    print_provisional({str(day): kinds for day, kinds in summary.provisional.items()})
     print_scores(summary.scores)
     if summary.compared:
         console.print("Compared the models afresh.")
     console.print("Published a new snapshot." if summary.published else "Nothing changed; the publication stands.")
+    if summary.error:
+        console.print(f"Error: {summary.error}", style="red")

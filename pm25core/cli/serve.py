@@ -5,6 +5,7 @@ import runpy
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -19,13 +20,16 @@ from pm25core.store.layout import DEMO_FOLDER
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The dashboard's port.")]
 _LOCAL = "127.0.0.1"
+_RESTART_SECONDS = 10
 
 
 def serve(
     folder: Folder,
     port: Port = 8501,
     host: Annotated[str, typer.Option(help="The address to listen on. There is no sign-in.")] = _LOCAL,
-    schedule: Annotated[bool, typer.Option(help="Run the pipeline daily and when files arrive in inbox/.")] = True,
+    schedule: Annotated[
+        bool, typer.Option(help="Run the pipeline daily, and when inbox/ or the settings change.")
+    ] = True,
 ) -> None:
     """Start the dashboard and the scheduler. Stop both with Ctrl+C."""
     from pm25core.config import load_settings
@@ -70,8 +74,23 @@ def _check_address(host: str, port: int) -> None:
 def _worker(folder: Path) -> Iterator[None]:
     """The worker ends when its input closes: on leaving this block, or if this process is killed."""
     os.environ["PM25_SCHEDULED"] = "1"  # so that the dashboard can say when the next run is
-    with subprocess.Popen([sys.executable, "-P", "-m", "pm25core.scheduler", folder.resolve()], stdin=subprocess.PIPE):
+    command = [sys.executable, "-P", "-m", "pm25core.scheduler", str(folder.resolve())]
+    lifeline, held = os.pipe()
+    leaving = threading.Event()
+
+    def keep_alive() -> None:
+        while subprocess.call(command, stdin=lifeline) and not leaving.wait(_RESTART_SECONDS):
+            console.print("The scheduler stopped; starting it again.", style="red")
+
+    keeper = threading.Thread(target=keep_alive, daemon=True)
+    keeper.start()
+    try:
         yield
+    finally:
+        leaving.set()
+        os.close(held)
+        keeper.join()
+        os.close(lifeline)
 
 
 def _dashboard(folder: Path, host: str, port: int, open_browser: bool) -> None:

@@ -4,16 +4,23 @@ import json
 from pathlib import Path
 from typing import Any
 
+import typer
+
 from pm25core.cli.options import AsJson, Folder
-from pm25core.cli.output import console, counted, print_scores, print_unusable
+from pm25core.cli.output import console, counted, print_provisional, print_scores, print_unusable
 
 
 def status(folder: Folder, as_json: AsJson = False) -> None:
-    """Check the settings, and show what is stored and published."""
+    """Show what is stored and published. Exits with 1 if the last run or a source failed, or data are stale."""
     report = _report(folder)
     if as_json:
         print(json.dumps(report, ensure_ascii=False, indent=2))
-        return
+    else:
+        _print(report)
+    raise typer.Exit(0 if report["healthy"] else 1)
+
+
+def _print(report: dict[str, Any]) -> None:
     simulated = " (simulated data)" if report["simulated"] else ""
     console.print(
         f"{report['region']}{simulated}: model {report['model']}, standard {report['standard']}", style="bold"
@@ -27,21 +34,28 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
     for name, grid in report["grids"].items():
         console.print(f"Grid {name}: {counted(grid['days'], 'day') if grid['days'] else 'static'}{_span(grid)}")
     console.print(f"Published: {counted(report['maps']['count'], 'map')}{_span(report['maps'])}")
+    print_provisional(report["provisional"])
     print_scores(report["scores"])
     if last_run := report["last_run"]:
-        outcome = f"failed: {last_run['error']}" if last_run["error"] else "done"
-        console.print(f"Last run: {last_run['finished_at']}, {outcome}", style="red" if last_run["error"] else None)
+        console.print(f"Last run: {last_run['finished_at']}, {'failed' if last_run['error'] else 'done'}")
+    for problem in report["problems"]:
+        console.print(problem, style="red")
 
 
 def _report(folder: Path) -> dict[str, Any]:
     from pm25core.config import load_settings
     from pm25core.pipeline.planning import check_models
+    from pm25core.scheduler.health import problems
     from pm25core.store.snapshot import open_snapshot, read_status
 
     settings, snapshot = load_settings(folder), open_snapshot(folder)
     check_models(settings)
     days = snapshot.maps["day"].dt.strftime("%F").tolist() if snapshot else []
+    stored = read_status(folder)
+    found = [problem.message for problem in problems(settings, stored, snapshot)]
     return {
+        "healthy": not found,
+        "problems": found,
         "region": settings.region.name,
         "simulated": settings.region.simulated,
         "model": settings.model.name,
@@ -50,9 +64,11 @@ def _report(folder: Path) -> dict[str, Any]:
         "monitors": None,
         "grids": {},
         "last_run": None,
-        **read_status(folder),
+        "sources": {},
+        **stored,
         "published_at": snapshot.published_at.isoformat() if snapshot else None,
         "maps": {"count": len(days), "first_day": min(days, default=None), "last_day": max(days, default=None)},
+        "provisional": {str(day): kinds for day, kinds in snapshot.provisional.items()} if snapshot else {},
         "scores": snapshot.scores if snapshot else [],
     }
 

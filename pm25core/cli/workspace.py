@@ -1,4 +1,4 @@
-"""Commands that write to a workspace: `init`, `ingest` and `run`."""
+"""Commands that write to a workspace: `init`, `ingest`, `run` and `backup`."""
 
 import shlex
 from datetime import date
@@ -9,7 +9,7 @@ import typer
 
 from pm25core.cli import reading
 from pm25core.cli.options import Folder, check_order, day_option
-from pm25core.cli.output import console, print_ingest, print_run, print_unusable, progress_bar
+from pm25core.cli.output import console, errors, print_ingest, print_run, print_unusable, progress_bar
 from pm25core.errors import UsageError
 
 
@@ -30,6 +30,9 @@ def init(
         str | None, typer.Option(help="cn, us, eu, in, who or FILE.toml; by default from the zone.")
     ] = None,
     model: Annotated[str | None, typer.Option(help="The model, or preset, that makes the maps.")] = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="Download each day's data from services that need no account.")
+    ] = False,
 ) -> None:
     """Make a workspace for a region, with a commented region.toml."""
     from pm25core.pipeline.create import create_workspace
@@ -38,13 +41,24 @@ def init(
     fields = BoundaryFields(name_field, id_field, parent_field, population_field)
     cities = read_cities(boundaries, fields, _parse_bbox(bbox) if bbox else None)
     region = _given(timezone=timezone, resolution_km=resolution_km, standard=standard)
-    settings, grid = create_workspace(folder, cities, region, _given(name=model, target=target))
+    settings, grid = create_workspace(folder, cities, region, _given(name=model, target=target), live)
     console.print(
         f"Made {folder}: {len(cities):,} {'city' if len(cities) == 1 else 'cities'}, cells of {grid.cell_km:g} km, "
         f"standard {settings.region.standard}, model {settings.model.name}.",
         style="bold",
     )
-    console.print(f"Next: pm25 ingest {shlex.quote(str(folder))} FILES...")
+    quoted = shlex.quote(str(folder))
+    if not live:
+        console.print(f"Next: pm25 ingest {quoted} FILES...")
+        return
+    console.print(f"Sources: {', '.join(settings.sources.use)}.")
+    if "airnow" not in settings.sources.use:
+        console.print(
+            'Maps also need monitors, and AirNow has none here. Add "openaq" or "feeds" to sources.use in '
+            "region.toml, or put each day's readings in inbox/.",
+            style="yellow",
+        )
+    console.print(f"Next: pm25 doctor {quoted}, then pm25 serve {quoted}")
 
 
 def ingest(
@@ -76,18 +90,33 @@ def ingest(
 
 def run(
     folder: Folder,
-    first: Annotated[date | None, day_option("--from", "The first day to map.")] = None,
-    last: Annotated[date | None, day_option("--to", "The last day to map.")] = None,
+    first: Annotated[date | None, day_option("--from", "The first day to fetch and map.")] = None,
+    last: Annotated[date | None, day_option("--to", "The last day to fetch and map.")] = None,
 ) -> None:
-    """Take in the inbox, refit, map and publish, once. Only what has changed is computed."""
+    """Download, take in the inbox, refit, map and publish, once. Only what has changed is computed."""
     from pm25core.pipeline.run import run as run_once
     from pm25core.pipeline.workspace import open_workspace
+    from pm25core.scheduler.alerts import Alerts
 
     check_order(first, last)
     with open_workspace(folder) as workspace:
-        summary = run_once(workspace, first, last, progress_bar)
+        try:
+            summary = run_once(workspace, first, last, progress_bar)
+        finally:
+            for trouble in Alerts(folder).send_news(workspace.settings):
+                errors.print(trouble, style="yellow")
     print_run(summary)
-    raise typer.Exit(1 if summary.ingested.refused else 0)
+    raise typer.Exit(1 if summary.troubled else 0)
+
+
+def backup(
+    folder: Folder, copy: Annotated[Path, typer.Argument(metavar="COPY", help="A new folder.", show_default=False)]
+) -> None:
+    """Copy a workspace between runs. The copy is a workspace itself: to restore it, use it or move it back."""
+    from pm25core.pipeline.backup import back_up
+
+    back_up(folder, copy)
+    console.print(f"Copied {folder} to {copy}.")
 
 
 def _given(**settings: Any) -> dict[str, Any]:

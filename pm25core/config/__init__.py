@@ -11,9 +11,10 @@ from pydantic_core import ErrorDetails
 
 from pm25core.config.inputs import InputSettings
 from pm25core.config.model import ComparisonSettings, ModelSettings
-from pm25core.config.operations import ScheduleSettings
+from pm25core.config.operations import AlertSettings, ScheduleSettings
 from pm25core.config.region import RegionSettings
 from pm25core.config.section import Section
+from pm25core.config.sources import SourceSettings
 from pm25core.errors import UsageError, suggest
 from pm25core.standards import Standard, is_own_file, load_standard, read_standard
 
@@ -25,12 +26,18 @@ class Settings(Section):
     model: ModelSettings = ModelSettings()
     comparison: ComparisonSettings = ComparisonSettings()
     inputs: InputSettings = InputSettings()
+    sources: SourceSettings = SourceSettings()
     schedule: ScheduleSettings = ScheduleSettings()
+    alerts: AlertSettings = AlertSettings()
     _own_standard: Standard | None = PrivateAttr(None)
 
     @property
     def standard(self) -> Standard:
         return self._own_standard or load_standard(self.region.standard)
+
+    def for_the_record(self) -> str:
+        """As JSON, without addresses: a user may have typed a key into one."""
+        return self.model_dump_json(exclude={"sources": set(SourceSettings.model_fields) - {"use"}})
 
 
 def parse_settings(values: dict[str, Any], origin: str = SETTINGS_FILE, folder: Path = Path()) -> Settings:

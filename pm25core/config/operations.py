@@ -1,13 +1,21 @@
 """Settings of unattended running."""
 
-from pydantic import Field, field_validator
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, field_validator
 
 from pm25core.config.section import Section
 
 
 class ScheduleSettings(Section):
     daily_at: str = Field("06:00", description="When `pm25 serve` runs the pipeline, in the region's time.")
-    inbox_seconds: float = Field(30, ge=1, description="How often it looks for new files in inbox/.")
+    retry_hours: float = Field(3, ge=0.1, description="How soon it tries again after a failure, or for late data.")
+    inbox_seconds: float = Field(
+        30, ge=1, le=600, description="How often it looks at the clock, at inbox/ and at this file."
+    )
+    processes: int = Field(
+        0, ge=0, description="How many processes share a long run; 0 takes one a core, up to four. Each needs memory."
+    )
 
     @field_validator("daily_at")
     @classmethod
@@ -16,3 +24,16 @@ class ScheduleSettings(Section):
         if not (hour.isdecimal() and minute.isdecimal() and int(hour) < 24 and int(minute) < 60):
             raise ValueError(f"'{text}' is not a time of day. Write it like \"06:00\".")
         return text
+
+
+class AlertSettings(Section):
+    events: list[Literal["failure", "stale", "haze"]] = Field(
+        ["failure", "stale", "haze"],
+        description="What the webhook is told of. Its address is a secret: put it in the environment variable "
+        "PM25_WEBHOOK_URL.",
+    )
+    stale_days: Literal["auto"] | NonNegativeInt = Field(
+        "auto",
+        description='Maps or inputs older than this many days are stale; 0 is never. "auto" is 3 with sources in use, '
+        "else never.",
+    )

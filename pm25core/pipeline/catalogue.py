@@ -13,7 +13,7 @@ from pm25core.variables import VARIABLES
 # Granules of one pass follow each other by minutes; the next pass comes a hundred minutes later.
 _ONE_PASS = timedelta(minutes=20)
 _WEATHER_REACH = timedelta(hours=3)
-_COMPOSITE_REACH_DAYS = 32
+COMPOSITE_REACH_DAYS = 32
 _BRIDGED_GAP_DAYS = 7
 _DAYTIME_HOURS = range(8, 19)
 
@@ -90,7 +90,7 @@ class Catalogue:
         return {
             name: self._composites[name][made]
             for name, made in nearest.items()
-            if abs(made - day).days <= _COMPOSITE_REACH_DAYS
+            if abs(made - day).days <= COMPOSITE_REACH_DAYS
         }
 
 

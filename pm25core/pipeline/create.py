@@ -16,7 +16,8 @@ from pm25core.errors import UsageError
 from pm25core.grid import Grid, covering_grid, equal_area_crs
 from pm25core.models import PRESETS
 from pm25core.pipeline.planning import check_models
-from pm25core.standards import is_own_file, standard_for
+from pm25core.sources import without_account
+from pm25core.standards import country_of, is_own_file, standard_for
 from pm25core.store.database import open_database
 from pm25core.store.layout import DATABASE, INBOX, replacing
 from pm25core.store.region import save_region
@@ -28,7 +29,7 @@ _DEFAULT_CELLS = 100_000
 
 
 def create_workspace(
-    folder: Path, cities: gpd.GeoDataFrame, region: dict[str, Any], model: dict[str, Any]
+    folder: Path, cities: gpd.GeoDataFrame, region: dict[str, Any], model: dict[str, Any], live: bool = False
 ) -> tuple[Settings, Grid]:
     """`region` and `model` hold the settings that the user chose; the rest follow from the cities."""
     if (folder / SETTINGS_FILE).exists() or (folder / DATABASE).exists():
@@ -46,6 +47,8 @@ def create_workspace(
         "resolution_km": next(fitting, _RESOLUTIONS_KM[-1]),
     }
     chosen = {"region": defaults | region, "model": model}
+    if live:
+        chosen["sources"] = {"use": without_account(country_of(region["timezone"]))}
     if preset := PRESETS.get(model.get("name", "")):
         chosen |= {
             "model": {"target": preset.target} | model,

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from pm25core import readers
-from pm25core.errors import RefusedFile, UsageError
+from pm25core.errors import RefusedFile, UsageError, is_disk_full
 from pm25core.pipeline.derived import refresh_derived
 from pm25core.pipeline.monitor_intake import join_twins
 from pm25core.pipeline.progress import Track, untracked
@@ -65,6 +65,11 @@ def file_stamp(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 class _Intake:
     def __init__(self, workspace: Workspace, options: ReadOptions | None) -> None:
         self._workspace, self._options = workspace, options or ReadOptions()
@@ -85,6 +90,8 @@ class _Intake:
             try:
                 self._take(path)
             except OSError as error:
+                if is_disk_full(str(error)):
+                    raise
                 self._summary.refused[str(path)] = f"It cannot be read: {error.strerror}."
         if sites := join_twins(self._workspace):
             self._summary.notes.append(f"Sites that come under several ids, each counted once: {sites:,}.")
@@ -97,9 +104,7 @@ class _Intake:
 
     def _take(self, path: Path) -> None:
         db, where, stamp = self._workspace.db, self._ledger_path(path), file_stamp(path)
-        with path.open("rb") as stream:
-            sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
-        last = self.entries.get(where)
+        sha256, last = file_sha256(path), self.entries.get(where)
         if last and not last.refusal and last.sha256 == sha256 and self._options_text in (last.options, "{}"):
             ledger.restamp(db, last.file_id, stamp)
             self._summary.unchanged += 1
@@ -126,6 +131,8 @@ class _Intake:
                     db, **entry | found, first_day=min(days, default=None), last_day=max(days, default=None)
                 )
         except RefusedFile as refusal:
+            if is_disk_full(str(refusal)):  # while it was unpacked: no fault of the file's
+                raise
             ledger.record_file(db, **entry, refusal=str(refusal))
             self._summary.refused[str(path)] = str(refusal)
             return

@@ -1,29 +1,34 @@
-"""One run: take in the inbox, make the maps whose inputs changed, score them, and publish."""
+"""One run: download, take in the inbox, make the maps whose inputs changed, score them, and publish."""
 
 import json
 from collections import Counter
-from dataclasses import dataclass, field
-from datetime import date
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from datetime import date, datetime
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from pm25core.errors import plain_message
 from pm25core.pipeline.comparing import refresh_comparison
+from pm25core.pipeline.downloading import SourceReport, download, prune_downloads
 from pm25core.pipeline.estimating import Tuner
 from pm25core.pipeline.ingest import IngestSummary, ingest_inbox
 from pm25core.pipeline.mapping import make_maps
 from pm25core.pipeline.matching import Matcher
-from pm25core.pipeline.planning import MapPlan, Planner, Span, digest
+from pm25core.pipeline.planning import MapPlan, Planner, Span, check_models, digest
 from pm25core.pipeline.progress import Track, untracked
+from pm25core.pipeline.revising import mark_provisional, record_revisions
 from pm25core.pipeline.scoring import score_maps, summarise
 from pm25core.pipeline.summarising import summaries_digest, summarise_maps
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.slots import days_between
-from pm25core.store import comparisons, ledger, publish, recipes, results, runs
+from pm25core.store import comparisons, ledger, publish, recipes, results, revisions, runs, status
 
 
 @dataclass
 class RunSummary:
+    sources: dict[str, SourceReport] = field(default_factory=dict)
     ingested: IngestSummary = field(default_factory=IngestSummary)
     maps_made: int = 0
     maps_unchanged: int = 0
@@ -33,6 +38,12 @@ class RunSummary:
     scores: list[dict[str, Any]] = field(default_factory=list)
     compared: bool = False
     published: str | None = None  # the new snapshot, if anything changed
+    provisional: dict[date, list[str]] = field(default_factory=dict)  # what each such day awaits
+    error: str | None = None
+
+    @property
+    def troubled(self) -> bool:
+        return bool(self.error or self.ingested.refused or any(report.error for report in self.sources.values()))
 
     def brief(self) -> dict[str, Any]:
         return {
@@ -52,9 +63,14 @@ def run(
     track: Track = untracked,
     compare: bool = True,
 ) -> RunSummary:
-    """With `first` or `last`, only maps in that span are made. If a step fails, the last publication stays."""
-    started, summary, error = utc_now(), RunSummary(), None
+    """With `first` or `last`, only that span is fetched and mapped. If a step fails, the last publication stays."""
+    started, summary = utc_now(), RunSummary()
     try:
+        publish.sweep_scratch(workspace.folder)
+        status.keep_reserve(workspace.folder)
+        check_models(workspace.settings)
+        prune_downloads(workspace)
+        summary.sources = download(workspace, first, last, track)
         summary.ingested = ingest_inbox(workspace, track)
         # The matrices are small: a second BLAS thread only spins, and would make last digits vary.
         with threadpool_limits(1, "blas"):
@@ -67,15 +83,24 @@ def run(
                 days = {day for day, _, _ in results.mapped_slots(workspace.db).values()}
                 summary.compared = refresh_comparison(workspace, matcher, days, track)
                 _publish(workspace, summary)
+        _record(workspace, started, summary)
     except BaseException as failure:
-        error = str(failure) or type(failure).__name__
+        summary.error = plain_message(failure)
+        status.note_failure(workspace.folder, summary.error)
+        with suppress(Exception):  # the database may be what failed
+            _record(workspace, started, summary)
         raise
-    finally:
-        finished = utc_now()
-        last_run = {"finished_at": f"{finished:%FT%T}+00:00", "error": error, **summary.brief()}
-        runs.record_run(workspace.db, started, finished, error, summary.brief())
-        workspace.write_status(last_run=last_run, recent_runs=runs.recent_runs(workspace.db))
     return summary
+
+
+def _record(workspace: Workspace, started: datetime, summary: RunSummary) -> None:
+    finished = utc_now()
+    runs.record_run(workspace.db, started, finished, summary.error, summary.brief())
+    workspace.write_status(
+        last_run={"finished_at": f"{finished:%FT%T}+00:00", "error": summary.error, **summary.brief()},
+        recent_runs=runs.recent_runs(workspace.db),
+        sources={name: asdict(report) for name, report in summary.sources.items()},
+    )
 
 
 def _update_maps(
@@ -107,7 +132,10 @@ def _update_maps(
         workspace.db, [key for key, (day, _, _) in mapped.items() if span[0] <= day <= span[1] and key not in kept]
     )
     mapped = results.mapped_slots(workspace.db)
-    summary.slots_scored = score_maps(workspace, matcher, tuner, [plan for plan in plans if is_current(plan)], track)
+    current = [plan for plan in plans if is_current(plan)]
+    summary.provisional = mark_provisional(workspace, matcher.catalogue)
+    record_revisions(workspace, matcher.catalogue, current, summary.provisional)
+    summary.slots_scored = score_maps(workspace, matcher, tuner, current, track)
     summary.scores = summarise(workspace)
     results.forget_unused_tunings(workspace.db)
 
@@ -133,6 +161,8 @@ def _publish(workspace: Workspace, summary: RunSummary) -> None:
         recipes.recipes_digest(db),
         comparisons.comparison_fingerprint(db),
         summaries_digest(workspace),
+        summary.provisional,
+        revisions.revision_count(db),
         sorted(results.mapped_slots(db).items()),
         sorted(results.scored_slots(db).items()),
     )

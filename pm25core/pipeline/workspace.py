@@ -15,10 +15,10 @@ from pm25core.analysis.zones import Zones
 from pm25core.config import SETTINGS_FILE, Settings, load_settings
 from pm25core.errors import UsageError, WorkspaceBusy
 from pm25core.grid import Grid
-from pm25core.store import layers, ledger, publish, readings, region
+from pm25core.store import layers, ledger, readings, region
 from pm25core.store.database import Database, get_meta, open_database
 from pm25core.store.layout import DATABASE, WRITER_LOCK
-from pm25core.store.snapshot import read_status
+from pm25core.store.status import update_status
 
 
 @dataclass(frozen=True)
@@ -47,21 +47,26 @@ class Workspace:
             "monitors": readings.monitor_summary(self.db, self.hours_per_day),
             "grids": layers.layer_summary(self.db),
         }
-        status = read_status(self.folder) | stored | news
-        publish.write_status(self.folder, status)
-        return status
+        return update_status(self.folder, **stored | news)
 
 
 @contextmanager
-def open_workspace(folder: Path, wait_seconds: float = 0) -> Iterator[Workspace]:
+def writer_lock(folder: Path) -> Iterator[None]:
+    """The system releases it however the process ends."""
+    try:
+        lock = FileLock(folder / WRITER_LOCK).acquire(timeout=0)
+    except Timeout:
+        raise WorkspaceBusy(f"Another run is writing to {folder}. Try again when it has finished.") from None
+    with lock:
+        yield
+
+
+@contextmanager
+def open_workspace(folder: Path) -> Iterator[Workspace]:
     settings = load_settings(folder)
     if not (folder / DATABASE).is_file():
         raise UsageError(f"{folder} has lost its {DATABASE}. Restore it, or make a new workspace with `pm25 init`.")
-    try:
-        lock = FileLock(folder / WRITER_LOCK).acquire(timeout=wait_seconds)
-    except Timeout:
-        raise WorkspaceBusy(f"Another run is writing to {folder}. Try again when it has finished.") from None
-    with lock, open_database(folder / DATABASE) as db:
+    with writer_lock(folder), open_database(folder / DATABASE) as db:
         workspace = Workspace(folder.resolve(), settings, db, region.load_lattice(db))
         _check_fixed_settings(workspace)
         yield workspace

@@ -141,7 +141,11 @@ def read_standard(path: Path) -> Standard:
         raise UsageError("\n".join(problems)) from None
 
 
+def country_of(timezone: str) -> str | None:
+    return get_global("zone_territories").get(get_global("zone_aliases").get(timezone, timezone))
+
+
 def standard_for(timezone: str) -> str:
     """The standard of the time zone's country."""
-    country = get_global("zone_territories").get(get_global("zone_aliases").get(timezone, timezone))
+    country = country_of(timezone)
     return next((name for name in standard_names() if country in load_standard(name).countries), FALLBACK)

@@ -1,18 +1,23 @@
 """Where things lie in a workspace, and how a file is put there whole or not at all."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 DATABASE = "pm25.duckdb"
 INBOX = "inbox"
+DOWNLOADS = "inbox/downloads"
 MAPS = "maps"
 LOGS = "logs"
 PUBLISHED = "published"
 RASTERS = "published/rasters"
 POINTER = "published/current"
 STATUS = "published/status.json"
+ALERTS = "logs/alerts.json"
+RESERVE = ".reserve"
 WRITER_LOCK = ".writer.lock"
 SCHEDULER_LOCK = ".scheduler.lock"
 DEMO_FOLDER = Path("data/demo")
@@ -31,5 +36,25 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+        _sync_folder(path.parent)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, contents: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(contents)
+
+
+def write_json(path: Path, contents: Any) -> None:
+    write_bytes(path, json.dumps(contents, ensure_ascii=False, indent=1).encode())
+
+
+def _sync_folder(folder: Path) -> None:
+    """So that after a power cut no later rename, such as the pointer's, has outrun this one."""
+    if os.name == "posix":
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

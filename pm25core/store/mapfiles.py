@@ -9,7 +9,7 @@ import numpy as np
 import rasterio
 
 from pm25core.grid import Grid
-from pm25core.store.layout import replacing
+from pm25core.store.layout import write_bytes
 
 BAND_UNITS = {"pm25": "µg/m³", "lower": "µg/m³", "upper": "µg/m³"}
 
@@ -32,20 +32,24 @@ class MapImage:
 
 
 def write_map(path: Path, image: MapImage) -> None:
+    write_bytes(path, encode_map(image))
+
+
+def encode_map(image: MapImage) -> bytes:
+    """In memory, because GDAL does not always report a write that the disk refused."""
     grid = image.grid
-    with (
-        replacing(path) as scratch,
-        rasterio.open(
-            scratch, "w", driver="COG", width=grid.width, height=grid.height, count=len(image.bands),
-            dtype="float32", nodata=np.nan, crs=grid.crs, transform=grid.transform, compress="deflate",
-            predictor="yes", level=3, resampling="nearest", blocksize=256 if max(grid.shape) > 256 else 128,
-        ) as file,
-    ):  # fmt: skip
-        for number, (name, values) in enumerate(image.bands.items(), start=1):
-            file.write(values, number)
-            file.set_band_description(number, name)
-            file.set_band_unit(number, BAND_UNITS.get(name, ""))
-        file.update_tags(**image.tags)
+    with rasterio.MemoryFile(ext=".tif") as memory:
+        with memory.open(
+            driver="COG", width=grid.width, height=grid.height, count=len(image.bands), dtype="float32",
+            nodata=np.nan, crs=grid.crs, transform=grid.transform, compress="deflate", predictor="yes", level=3,
+            resampling="nearest", blocksize=256 if max(grid.shape) > 256 else 128,
+        ) as file:  # fmt: skip
+            for number, (name, values) in enumerate(image.bands.items(), start=1):
+                file.write(values, number)
+                file.set_band_description(number, name)
+                file.set_band_unit(number, BAND_UNITS.get(name, ""))
+            file.update_tags(**image.tags)
+        return bytes(memory.getbuffer())
 
 
 def read_map(path: Path, longest_side: int | None = None, bands: Sequence[str] | None = None) -> MapImage:

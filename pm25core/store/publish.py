@@ -1,22 +1,20 @@
 """Publishing: write a closed, uniquely named snapshot, swap the pointer to it, and prune old ones."""
 
-import json
-import time
 import uuid
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import duckdb
 
 from pm25core.config import Settings
 from pm25core.store.database import Database, get_meta, set_meta
-from pm25core.store.layout import MAPS, POINTER, PUBLISHED, RASTERS, STATUS, replacing
+from pm25core.store.layout import DOWNLOADS, MAPS, POINTER, PUBLISHED, RASTERS, replacing, write_bytes
 from pm25core.store.snapshot import Snapshot, current_snapshot_path
 
 # A page reads a snapshot for seconds; one stays this long after the next replaced it.
-_GRACE_SECONDS = 3600
+_GRACE = timedelta(hours=1)
+_STAMP = "%Y%m%dT%H%M%S%f"
 # Each script copies some tables into the attached snapshot.
 _SCRIPTS = Path(__file__).parent / "published"
 
@@ -30,9 +28,10 @@ def is_published(db: Database, folder: Path, contents: str) -> bool:
 def publish(db: Database, folder: Path, settings: Settings, contents: str, facts: dict[str, str]) -> str:
     """Returns the snapshot's name. `facts` join its `meta` table."""
     now = datetime.now(UTC)
-    name = f"snapshot-{now:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:6]}.duckdb"
-    facts = facts | {"settings": settings.model_dump_json(), "published_at": now.isoformat()}
+    name = f"snapshot-{now:{_STAMP}}-{uuid.uuid4().hex[:6]}.duckdb"
+    facts = facts | {"settings": settings.for_the_record(), "published_at": now.isoformat()}
     facts["standard"] = settings.standard.model_dump_json()
+    _drop_unannounced(folder)
     with replacing(folder / PUBLISHED / name) as scratch:
         db.execute(f"ATTACH {duckdb.ConstantExpression(str(scratch))} AS snapshot")
         try:
@@ -40,10 +39,11 @@ def publish(db: Database, folder: Path, settings: Settings, contents: str, facts
             for script in sorted(_SCRIPTS.glob("*.sql")):
                 db.execute(script.read_text(encoding="utf-8"))
             db.executemany("INSERT INTO snapshot.meta VALUES (?, ?)", list(facts.items()))
+            # Detaching would not say if the disk refused the last writes.
+            db.execute("CHECKPOINT snapshot")
         finally:
             db.execute("DETACH snapshot")
-    with replacing(folder / POINTER) as scratch:
-        scratch.write_text(name, encoding="utf-8")
+    write_bytes(folder / POINTER, name.encode())
     set_meta(db, "published", f"{name} {contents}")
     return name
 
@@ -53,7 +53,7 @@ def prune(db: Database, folder: Path) -> None:
     current = current_snapshot_path(folder)
     snapshots = sorted((folder / PUBLISHED).glob("snapshot-*.duckdb"))
     for older, newer in pairwise(snapshots):
-        if older != current and time.time() - newer.stat().st_mtime > _GRACE_SECONDS:
+        if older != current and datetime.now(UTC) - _published_at(newer) > _GRACE:
             older.unlink()
     wanted = {row[0] for row in db.execute("SELECT path FROM maps UNION ALL SELECT path FROM rasters").fetchall()}
     for path in snapshots:
@@ -67,6 +67,22 @@ def prune(db: Database, folder: Path) -> None:
             path.unlink()
 
 
-def write_status(folder: Path, status: dict[str, Any]) -> None:
-    with replacing(folder / STATUS) as scratch:
-        scratch.write_text(json.dumps(status, ensure_ascii=False, indent=1), encoding="utf-8")
+def sweep_scratch(folder: Path) -> None:
+    """What a killed writer left half written."""
+    for place, name in ((PUBLISHED, "*"), (MAPS, "pm25_*"), (DOWNLOADS, "*")):
+        for path in (folder / place).rglob(f".{name}.part*"):
+            if path.is_file():
+                path.unlink()
+
+
+def _drop_unannounced(folder: Path) -> None:
+    """A snapshot that a killed run never pointed to would make the current one seem replaced long ago."""
+    if current := current_snapshot_path(folder):
+        for path in (folder / PUBLISHED).glob("snapshot-*.duckdb"):
+            if path > current:
+                path.unlink()
+
+
+def _published_at(snapshot: Path) -> datetime:
+    """From its name, since copying a workspace changes the times of its files."""
+    return datetime.strptime(snapshot.name.split("-")[1], _STAMP).replace(tzinfo=UTC)

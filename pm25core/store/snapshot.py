@@ -129,6 +129,12 @@ class Snapshot:
         return list(self.maps["day"].drop_duplicates().dt.date)
 
     @cached_property
+    def provisional(self) -> dict[date, list[str]]:
+        """The kinds of input that each provisional day awaits."""
+        rows = self._query("SELECT day, list(awaiting ORDER BY awaiting) FROM provisional GROUP BY day ORDER BY day")
+        return {day.date(): list(kinds) for day, kinds in rows.itertuples(index=False)}
+
+    @cached_property
     def rasters(self) -> pd.DataFrame:
         return self._query("FROM rasters").set_index(["kind", "key"]).sort_index()
 
@@ -224,6 +230,19 @@ class Snapshot:
                 FROM {daily if self.by_overpass else "city_estimates"} GROUP BY day ORDER BY day""",
             [threshold],
         ).set_index("day")
+
+    def files_behind(self, slot: str) -> pd.DataFrame:
+        """Those within a map's reach when it was made. `role`: static, day, window (of the fit) or tuning."""
+        return self._query(
+            """SELECT CASE WHEN first_day IS NULL THEN 'static' WHEN day BETWEEN first_day AND last_day THEN 'day'
+                           WHEN first_day <= window_last AND last_day >= window_first THEN 'window'
+                           ELSE 'tuning' END AS role, name, sha256, options, taken_at
+               FROM files, (FROM revisions WHERE slot = ? ORDER BY revision DESC LIMIT 1)
+               WHERE format IS NOT NULL AND file_id <= last_file_id
+                     AND coalesce(first_day <= reach_last AND last_day >= reach_first, contents <> '{}')
+               ORDER BY file_id""",
+            [slot],
+        )
 
     def comparison_predictions(self, model: str, scheme: str) -> pd.DataFrame:
         return self._query("FROM comparison_predictions WHERE model = ? AND cv = ?", [model, scheme])

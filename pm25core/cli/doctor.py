@@ -1,0 +1,113 @@
+"""`pm25 doctor`: will this workspace run unattended? Each failure comes with its remedy."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pm25core.cli.options import Folder
+from pm25core.cli.output import console
+from pm25core.errors import Pm25Error, WorkspaceBusy, plain_message
+
+if TYPE_CHECKING:
+    from pm25core.config import Settings
+    from pm25core.grid import Grid
+
+_LEAST_FREE_GB = 2
+
+
+def doctor(
+    folder: Folder,
+    notify: Annotated[bool, typer.Option("--notify", help="Also send a test message to the webhook.")] = False,
+) -> None:
+    """Check the settings, the disk, and each source with its credentials. It stores nothing."""
+    from pm25core.config import load_settings
+    from pm25core.pipeline.planning import check_models
+
+    settings = load_settings(folder)
+    check_models(settings)
+    grid, database = _grid(folder)
+    checks: dict[str, Callable[[], str]] = {
+        "settings": lambda: f"model {settings.model.name}, daily at {settings.schedule.daily_at}",
+        "database": lambda: database,
+        "disk": partial(_disk, folder),
+        "monitors": partial(_monitors, folder, settings),
+        **{name: partial(_source, folder, settings, grid, name) for name in settings.sources.use},
+        "webhook": partial(_webhook, settings, notify),
+    }
+    passed = [_report(name, check) for name, check in checks.items()]
+    raise typer.Exit(0 if all(passed) else 1)
+
+
+def _report(name: str, check: Callable[[], str]) -> bool:
+    try:
+        console.print(f"ok      {name}: {check()}")
+    except (Pm25Error, OSError) as failure:
+        console.print(f"FAILED  {name}: {plain_message(failure)}", style="red")
+        return False
+    return True
+
+
+def _grid(folder: Path) -> tuple["Grid", str]:
+    from pm25core.pipeline.workspace import open_workspace
+    from pm25core.store.snapshot import open_snapshot
+
+    try:
+        with open_workspace(folder) as workspace:
+            return workspace.grid, "it opens"
+    except WorkspaceBusy:
+        if snapshot := open_snapshot(folder):
+            return snapshot.grid, "a run is using it"
+        raise
+
+
+def _disk(folder: Path) -> str:
+    from pm25core.store.layout import DATABASE
+
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise Pm25Error(f"Nothing can be written in {folder} ({error.strerror}). Check its owner.") from None
+    free_gb = shutil.disk_usage(folder).free / 2**30
+    needed_gb = _LEAST_FREE_GB + (folder / DATABASE).stat().st_size / 2**30 / 10
+    if free_gb < needed_gb:
+        raise Pm25Error(
+            f"Only {free_gb:.1f} GB are free. Make room for {needed_gb:.0f} GB, or lower sources.keep_days."
+        )
+    return f"{free_gb:,.0f} GB free"
+
+
+def _monitors(folder: Path, settings: "Settings") -> str:
+    from pm25core.sources import SOURCES
+    from pm25core.store.snapshot import read_status
+
+    if names := [name for name in settings.sources.use if SOURCES[name].brings == "monitors"]:
+        return f"from {', '.join(names)}"
+    if stations := (read_status(folder).get("monitors") or {}).get("stations"):
+        return f"{stations:,}, from your own files"
+    raise Pm25Error('There are none, and maps need them. Add "openaq" or "feeds" to sources.use, or use `pm25 ingest`.')
+
+
+def _source(folder: Path, settings: "Settings", grid: "Grid", name: str) -> str:
+    from pm25core.pipeline.downloading import odd_replies_explained, open_source
+    from pm25core.sources.base import Shelf
+
+    with open_source(name, settings, grid, Shelf(folder), attempts=1) as source, odd_replies_explained():
+        return source.check()
+
+
+def _webhook(settings: "Settings", notify: bool) -> str:
+    from pm25core.scheduler.alerts import WEBHOOK, send
+
+    if not os.environ.get(WEBHOOK, "").strip():
+        if notify:
+            raise Pm25Error(f"There is none. Put its address in {WEBHOOK}.")
+        return f"none; {WEBHOOK} would name one"
+    if notify:
+        send(settings, "test", "This is a test from `pm25 doctor`.")
+    return "it took a test message" if notify else "set; --notify sends a test message"

@@ -1,0 +1,27 @@
+"""A copy of a workspace, made while no run writes to it."""
+
+import shutil
+from pathlib import Path
+
+from pm25core.errors import Pm25Error, UsageError
+from pm25core.pipeline.workspace import open_workspace
+from pm25core.store.layout import RESERVE, SCHEDULER_LOCK, WRITER_LOCK
+
+
+def back_up(folder: Path, copy: Path) -> None:
+    """The copy gets its name only when it is whole."""
+    if copy.exists():
+        raise UsageError(f"{copy} exists already. Name a new folder, so that no earlier backup is overwritten.")
+    if copy.resolve().is_relative_to(folder.resolve()):
+        raise UsageError(f"{copy} is inside the workspace. Name a folder outside it, best on another disk.")
+    scratch = copy.with_name(f".{copy.name}.part")
+    with open_workspace(folder) as workspace:
+        workspace.db.execute("CHECKPOINT")
+        workspace.db.close()
+        shutil.rmtree(scratch, ignore_errors=True)
+        try:
+            shutil.copytree(folder, scratch, ignore=shutil.ignore_patterns(RESERVE, SCHEDULER_LOCK, WRITER_LOCK))
+        except shutil.Error as failure:
+            shutil.rmtree(scratch, ignore_errors=True)
+            raise Pm25Error(f"No backup was made: {failure.args[0][0][2]}") from None
+    scratch.rename(copy)

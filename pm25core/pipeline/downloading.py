@@ -1,0 +1,142 @@
+"""Asking each source for the days that it still owes, and clearing old downloads away."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+from pm25core.config import Settings
+from pm25core.errors import Pm25Error, SourceFailed, is_disk_full
+from pm25core.grid import Grid
+from pm25core.pipeline.ingest import file_sha256
+from pm25core.pipeline.progress import Track
+from pm25core.pipeline.workspace import Workspace, utc_now
+from pm25core.slots import days_between, local_time
+from pm25core.sources import SOURCES
+from pm25core.sources.area import Area
+from pm25core.sources.base import Shelf, Source
+from pm25core.sources.web import Denied, Passing, RateLimited, Web
+from pm25core.store import downloads
+from pm25core.store.database import get_meta, set_meta
+from pm25core.store.downloads import SourceDay
+from pm25core.store.layout import DOWNLOADS
+
+# A day that is complete is looked at again, for corrections, no more often than this.
+_SECOND_LOOK = timedelta(hours=12)
+
+
+@dataclass
+class SourceReport:
+    files: int = 0
+    days_awaited: int = 0
+    error: str | None = None
+
+
+def download(workspace: Workspace, first: date | None, last: date | None, track: Track) -> dict[str, SourceReport]:
+    """Every day since a source was first used, up to yesterday; or the days of a span."""
+    return {name: _Round(workspace, name).fetch(first, last, track) for name in workspace.settings.sources.use}
+
+
+@contextmanager
+def open_source(name: str, settings: Settings, grid: Grid, shelf: Shelf, attempts: int = 4) -> Iterator[Source]:
+    kind = SOURCES[name]
+    with closing(Web(settings.sources.timeout_seconds, kind.pause_seconds, attempts)) as web:
+        yield kind(settings.sources, Area(grid, settings.region.timezone), web, shelf, utc_now())
+
+
+@contextmanager
+def odd_replies_explained() -> Iterator[None]:
+    """A service may change its replies at any time. The library's own words could quote a key, so they are dropped."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, Pm25Error | OSError | MemoryError) or is_disk_full(str(error)):
+            raise
+        raise SourceFailed(
+            f"The reply is not in the form that was expected ({type(error).__name__}). Check the source's address."
+        ) from None
+
+
+def awaited_inputs(workspace: Workspace) -> set[tuple[date, str]]:
+    """Each day and kind of input that a source still owes."""
+    return {
+        (state.day, kind)
+        for name in workspace.settings.sources.use
+        if (kind := SOURCES[name].brings)
+        for state in _Round(workspace, name).awaited()
+    }
+
+
+def prune_downloads(workspace: Workspace) -> None:
+    """A file that a user has put there, or has edited, stays."""
+    before = utc_now() - timedelta(workspace.settings.sources.keep_days)
+    present = {path.relative_to(workspace.folder).as_posix() for path in (workspace.folder / DOWNLOADS).rglob("*")}
+    for name, sha256 in downloads.spent_downloads(workspace.db, before).items() if present else ():
+        if name in present and file_sha256(workspace.folder / name) == sha256:
+            (workspace.folder / name).unlink()
+
+
+class _Round:
+    """One run's dealings with one source."""
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        self._workspace, self._name, self._kind, self._now = workspace, name, SOURCES[name], utc_now()
+        self._report = SourceReport()
+
+    def fetch(self, first: date | None, last: date | None, track: Track) -> SourceReport:
+        workspace, folder = self._workspace, f"{DOWNLOADS}/{self._name}"
+        days = self._due_days(first, last)
+        shelf = Shelf(workspace.folder / folder, downloads.taken_downloads(workspace.db, folder), self._record)
+        with open_source(self._name, workspace.settings, workspace.grid, shelf) as source:
+            source.days = days
+            for day in track(days, f"Downloading {source.title}"):
+                try:
+                    with odd_replies_explained():
+                        complete = source.fetch(day)
+                except RateLimited:
+                    break
+                except SourceFailed as failure:
+                    self._report.error = self._report.error or str(failure)
+                    if isinstance(failure, Passing | Denied):  # the other days would fare no better
+                        break
+                else:
+                    downloads.record_answer(workspace.db, self._name, day, complete, self._now)
+        self._report.days_awaited = len(self.awaited())
+        return self._report
+
+    def awaited(self) -> list[SourceDay]:
+        return [state for state in self._states() if not (state.complete or self._is_settled(state))]
+
+    def _due_days(self, first: date | None, last: date | None) -> list[date]:
+        """The latest first, so that this morning's map does not wait behind a backlog or a quota."""
+        db, yesterday = self._workspace.db, self._local_day(self._now) - timedelta(1)
+        end = min(last or yesterday, yesterday)
+        start = first or end - timedelta(self._workspace.settings.sources.start_days - 1)
+        if first or last:
+            # Asking for days by name also reopens those that had been given up.
+            done = {state.day for state in self._states() if state.complete and not self._is_due(state)}
+            return [day for day in reversed(days_between(start, end)) if day not in done]
+        mark = f"followed {self._name}"  # the day up to which earlier runs have listed what is owed
+        followed = get_meta(db, mark)
+        downloads.expect_days(db, self._name, days_between(date.fromisoformat(followed) if followed else start, end))
+        set_meta(db, mark, end.isoformat())
+        return [state.day for state in reversed(self._states()) if state.day <= end and self._is_due(state)]
+
+    def _states(self) -> list[SourceDay]:
+        return downloads.source_days(self._workspace.db, self._name)
+
+    def _is_due(self, state: SourceDay) -> bool:
+        just_seen = state.complete and state.asked_at and self._now - state.asked_at < _SECOND_LOOK
+        return not (just_seen or self._is_settled(state))
+
+    def _is_settled(self, state: SourceDay) -> bool:
+        limit = self._kind.revised_days if state.complete else self._kind.patience_days
+        return state.asked_at is not None and (self._local_day(state.asked_at) - state.day).days > limit
+
+    def _local_day(self, instant: datetime) -> date:
+        return local_time(instant, self._workspace.settings.region.timezone).date()
+
+    def _record(self, path: Path) -> None:
+        name = path.relative_to(self._workspace.folder).as_posix()
+        self._report.files += downloads.record_download(self._workspace.db, name, file_sha256(path), self._now)

@@ -1,0 +1,89 @@
+"""The webhook: told once of each failure, stale input and haze episode."""
+
+import html
+import json
+import os
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from datetime import timedelta
+from pathlib import Path
+
+from pm25core.analysis.episodes import EpisodeRule, find_episodes
+from pm25core.config import Settings
+from pm25core.errors import SourceFailed
+from pm25core.scheduler.health import Problem, local_today, problems
+from pm25core.sources.web import Web
+from pm25core.store.layout import ALERTS, write_json
+from pm25core.store.snapshot import Snapshot, open_snapshot, read_status
+
+WEBHOOK = "PM25_WEBHOOK_URL"
+# An episode that ended longer ago, as in a backfill, is not news.
+_NEWS = timedelta(3)
+_TIMEOUT_SECONDS = 20
+
+
+class Alerts:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._unsaved: set[str] | None = None  # what has been told, while the disk is too full to say so
+
+    def send_news(self, settings: Settings, error: str | None = None) -> list[str]:
+        """Returns what could not be sent, which is tried again at the next call. `error` is the run's, if it failed."""
+        if not os.environ.get(WEBHOOK, "").strip():
+            return []
+        status, snapshot = read_status(self._folder), open_snapshot(self._folder)
+        found = list(problems(settings, status | ({"last_run": {"error": error}} if error else {}), snapshot))
+        # A problem that has ended is forgotten, so that its return is news again.
+        told = {key for key in self._told() if key.startswith("haze") or any(key == each.key for each in found)}
+        for problem, days in _episodes(settings, snapshot) if snapshot and snapshot.days else ():
+            # Late data can move an episode's start, so it is known by any of its days.
+            if told & days:
+                told |= days
+            else:
+                found.append(problem)
+        troubles = []
+        for problem in found:
+            if problem.key not in told and problem.event in settings.alerts.events:
+                try:
+                    send(settings, problem.event, problem.message)
+                    told.add(problem.key)
+                except SourceFailed as failure:
+                    troubles.append(f"The webhook could not be told: {failure}")
+                    break
+        self._unsaved = told
+        with suppress(OSError):
+            write_json(self._folder / ALERTS, sorted(told))
+            self._unsaved = None
+        return troubles
+
+    def _told(self) -> set[str]:
+        if self._unsaved is not None:
+            return self._unsaved
+        path = self._folder / ALERTS
+        return set(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else set()
+
+
+def send(settings: Settings, event: str, message: str) -> None:
+    address, region = os.environ[WEBHOOK].strip(), settings.region
+    if not address.startswith(("https://", "http://")):
+        raise SourceFailed(f"{WEBHOOK} must start with https://.")
+    # Chat services read <...> in `text` as a link or a mention.
+    text = html.escape(f"{'SIMULATED DATA. ' * region.simulated}{region.name}: {message}", quote=False)
+    # One attempt: a reply that was lost does not mean that the message was.
+    with closing(Web(_TIMEOUT_SECONDS, attempts=1)) as web:
+        web.post(address, {"text": text, "event": event, "region": region.name, "message": message})
+
+
+def _episodes(settings: Settings, snapshot: Snapshot) -> Iterator[tuple[Problem, set[str]]]:
+    """By the haze page's usual rule."""
+    rule = EpisodeRule(snapshot.standard.edition_on(snapshot.days[-1]).daily_limit)
+    extent = snapshot.extent_above(rule.threshold)
+    for episode in find_episodes(extent, rule).itertuples():
+        if episode.end.date() >= local_today(settings) - _NEWS:
+            latest = extent.loc[episode.end]
+            message = (
+                f"A haze episode began on {episode.start:%F}. On {episode.end:%F}, {latest['above']:.0f} of "
+                f"{latest['cities']:.0f} cities were estimated above {rule.threshold:g} µg/m³."
+            )
+            days = {f"haze {day:%F}" for day in extent[episode.start : episode.end].index}
+            yield Problem("haze", f"haze {episode.end:%F}", message), days

@@ -1,0 +1,45 @@
+"""What is wrong with a workspace, judged from what its last writer published."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any
+
+from pm25core.config import Settings
+from pm25core.present.freshness import ages
+from pm25core.slots import local_time
+from pm25core.store.snapshot import Snapshot
+
+_USUAL_STALE_DAYS = 3
+# A satellite can see nothing for a week of cloud, and a reanalysis is as late.
+_GRID_STALE_DAYS = 14
+_NAMES = {"map": "map", "monitor": "monitor reading", "aod": "AOD", "weather": "weather"}
+
+
+@dataclass(frozen=True)
+class Problem:
+    event: str  # failure, stale or haze
+    key: str  # the same for as long as the problem lasts
+    message: str
+
+
+def problems(settings: Settings, status: dict[str, Any], snapshot: Snapshot | None) -> Iterator[Problem]:
+    if error := (status.get("last_run") or {}).get("error"):
+        yield Problem("failure", "run", f"The last run failed: {error}")
+    for name, source in status.get("sources", {}).items():
+        if source["error"]:
+            yield Problem("failure", f"source {name}", f"Source {name} failed: {source['error']}")
+    limit = settings.alerts.stale_days
+    if limit == "auto":
+        limit = _USUAL_STALE_DAYS if settings.sources.use else 0
+    if not (limit and snapshot):
+        return
+    if not snapshot.days:
+        yield Problem("stale", "stale map", "There is no map yet. `pm25 doctor` checks the sources.")
+    for age in ages(snapshot, local_today(settings)):
+        if age.days > (limit if age.kind in ("map", "monitor") else max(limit, _GRID_STALE_DAYS)):
+            yield Problem("stale", f"stale {age.kind}", f"Stale: the latest {_NAMES[age.kind]} is of {age.latest}.")
+
+
+def local_today(settings: Settings) -> date:
+    return local_time(datetime.now(UTC), settings.region.timezone).date()

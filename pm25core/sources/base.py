@@ -1,0 +1,103 @@
+"""What every source is given, and what it promises."""
+
+import filecmp
+import netrc
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import ClassVar, Literal
+from urllib.parse import urlsplit
+
+from pm25core.config.sources import SourceSettings
+from pm25core.errors import SourceFailed
+from pm25core.slots import local_time
+from pm25core.sources.area import Area
+from pm25core.sources.web import Denied, Web
+from pm25core.store.layout import replacing
+
+Brings = Literal["aod", "weather", "monitors"]
+_BATCH_DAYS = 30
+
+
+@dataclass
+class Shelf:
+    """A source's folder in the inbox. A file appears there whole, or not at all."""
+
+    folder: Path
+    known: set[str] = field(default_factory=set)  # downloaded before, though perhaps deleted since
+    on_arrival: Callable[[Path], None] = lambda path: None
+
+    def has(self, name: str) -> bool:
+        return name in self.known
+
+    @contextmanager
+    def receiving(self, name: str) -> Iterator[Path]:
+        """A scratch path to fill. If it ends up equal to the file that is there, that file is left untouched."""
+        path = self.folder / name
+        if not path.resolve().is_relative_to(self.folder.resolve()) or path.name.startswith("."):
+            raise SourceFailed("The service named a file that cannot be stored. Check the source's address.")
+        with suppress(_Unchanged), replacing(path) as scratch:
+            yield scratch
+            if path.is_file() and filecmp.cmp(path, scratch, shallow=False):
+                raise _Unchanged
+        self.known.add(name)
+        self.on_arrival(path)
+
+    def put(self, name: str, contents: bytes) -> None:
+        with self.receiving(name) as scratch:
+            scratch.write_bytes(contents)
+
+
+class _Unchanged(Exception):
+    pass
+
+
+@dataclass
+class Source(ABC):
+    """One run's use of one service."""
+
+    title: ClassVar[str]
+    brings: ClassVar[Brings | None]  # what a map lacks while this source is awaited
+    revised_days: ClassVar[int] = 0  # for so long after a day ends, what has arrived may still change
+    patience_days: ClassVar[int] = 7  # after so long, what has not arrived never will
+    pause_seconds: ClassVar[float] = 0  # between requests
+
+    settings: SourceSettings
+    area: Area
+    web: Web
+    shelf: Shelf
+    now: datetime  # UTC, without a zone
+    days: Sequence[date] = ()  # all that this run will ask for
+
+    @abstractmethod
+    def fetch(self, day: date) -> bool:
+        """Put what is published for a local day on the shelf. True if that is all of it."""
+
+    @abstractmethod
+    def check(self) -> str:
+        """Try the service and the credentials, storing nothing. Says what was found, or raises SourceFailed."""
+
+    def days_ago(self, count: int) -> date:
+        return local_time(self.now, self.area.timezone).date() - timedelta(count)
+
+    def batch(self, day: date) -> tuple[date, date]:
+        """The first and last of the wanted days near this one, for services that count requests."""
+        last = max(self.days, default=day)
+        near = [other for other in self.days if (last - other).days // _BATCH_DAYS == (last - day).days // _BATCH_DAYS]
+        return min(near, default=day), max(near, default=day)
+
+
+def netrc_login(address: str) -> tuple[str, str] | None:
+    """The user and password that ~/.netrc, or the file that NETRC names, has for an address's host."""
+    try:
+        entry = netrc.netrc(os.environ.get("NETRC")).hosts.get(urlsplit(address).hostname or "")
+    except FileNotFoundError:
+        return None
+    except netrc.NetrcParseError:
+        # Its own message may quote a password.
+        raise Denied("~/.netrc cannot be used. Check its syntax, and run `chmod 600 ~/.netrc`.") from None
+    return (entry[0], entry[2]) if entry else None

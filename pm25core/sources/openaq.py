@@ -1,0 +1,106 @@
+"""OpenAQ's reference monitors, by the hour, written in the layout of OpenAQ's own archive."""
+
+import csv
+import io
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from pm25core.errors import SourceFailed
+from pm25core.slots import local_time
+from pm25core.sources.base import Source
+from pm25core.sources.web import Denied, remedied
+
+PAGE_SIZE = 1000
+_PM25 = 2
+_COLUMNS = ("location_id", "sensors_id", "location", "datetime", "lat", "lon", "parameter", "units", "value")
+_REMEDY = "Put a key from explore.openaq.org in OPENAQ_API_KEY."
+
+Record = dict[str, Any]
+Rows = dict[date, list[tuple[Any, ...]]]
+
+
+@dataclass
+class OpenAq(Source):
+    title = "OpenAQ monitors"
+    brings = "monitors"
+    revised_days = 3
+    pause_seconds = 1.9  # 2,000 requests an hour are allowed
+
+    _batches: dict[tuple[date, date], Rows] = field(default_factory=dict)
+
+    def fetch(self, day: date) -> bool:
+        if (batch := self.batch(day)) not in self._batches:
+            self._batches = {batch: self._readings(*batch)}
+        if rows := self._batches[batch].get(day):
+            text = io.StringIO()
+            csv.writer(text).writerows([_COLUMNS, *rows])
+            self.shelf.put(f"openaq_{day:%Y%m%d}.csv", text.getvalue().encode())
+        return bool(rows)
+
+    def check(self) -> str:
+        week_ago = self.now - timedelta(7)
+        if not (active := sum(_reported(site, week_ago, self.now) for site in self._sites)):
+            raise SourceFailed("No reference monitor in or near the region has reported to OpenAQ in the last week.")
+        return f"{active} monitors in or near the region"
+
+    @cached_property
+    def _sites(self) -> list[Record]:
+        """Without low-cost and moving sensors, and without what AirNow already brings."""
+        sites = (
+            site
+            for box in self.area.boxes
+            for site in self._pages("locations", {"bbox": ",".join(map(str, box)), "parameters_id": _PM25})
+        )
+        doubled = "AirNow" if "airnow" in self.settings.use else None
+        kept = (site for site in sites if site["isMonitor"] and not site["isMobile"])
+        return sorted((site for site in kept if site["provider"]["name"] != doubled), key=lambda site: site["id"])
+
+    def _readings(self, first: date, last: date) -> Rows:
+        start, end = self.area.period(first)[0], self.area.period(last)[1]
+        # An hour more, since the service may select by an hour's end.
+        query = {"datetime_from": f"{start:%FT%TZ}", "datetime_to": f"{end + timedelta(hours=1):%FT%TZ}"}
+        rows: Rows = defaultdict(list)
+        for site in (site for site in self._sites if _reported(site, start, end)):
+            place = site["coordinates"]["latitude"], site["coordinates"]["longitude"]
+            for sensor in (sensor for sensor in site["sensors"] if sensor["parameter"]["id"] == _PM25):
+                for hour in self._pages(f"sensors/{sensor['id']}/hours", query):
+                    began, ended = (_instant(hour["period"][edge]) for edge in ("datetimeFrom", "datetimeTo"))
+                    if hour["value"] is not None:
+                        stamp = local_time(ended, self.area.timezone).isoformat()
+                        rows[local_time(began, self.area.timezone).date()].append(
+                            (site["id"], sensor["id"], site["name"], stamp, *place, "pm25",
+                             sensor["parameter"]["units"], hour["value"])
+                        )  # fmt: skip
+        return rows
+
+    def _pages(self, path: str, query: Record) -> Iterator[Record]:
+        if not (key := os.environ.get("OPENAQ_API_KEY", "").strip()):
+            raise Denied(f"There is no key for OpenAQ. {_REMEDY}")
+        previous = None
+        for page in count(1):
+            with remedied(_REMEDY):
+                paged = query | {"limit": PAGE_SIZE, "page": page}
+                reply = self.web.get(f"{self.settings.openaq_url}/{path}", paged, secret={"X-API-Key": key})
+            if reply.headers.get("x-ratelimit-remaining") == "0":
+                self.web.hold_off(float(reply.headers.get("x-ratelimit-reset", 60)))
+            if (results := reply.json()["results"]) == previous:
+                return
+            yield from results
+            # `found` can be text, such as ">1000", so a short page is the only sure end.
+            if len(previous := results) < PAGE_SIZE:
+                return
+
+
+def _reported(site: Record, start: datetime, end: datetime) -> bool:
+    first, last = site.get("datetimeFirst"), site.get("datetimeLast")
+    return bool(first and last and _instant(first) <= end and _instant(last) >= start)
+
+
+def _instant(stamp: Record) -> datetime:
+    return datetime.fromisoformat(stamp["utc"]).astimezone(UTC).replace(tzinfo=None)

@@ -1,0 +1,138 @@
+"""NOAA-20 and NOAA-21 VIIRS aerosol granules. Their names say when, but not where: the file's header does."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Any
+from xml.etree import ElementTree
+
+import h5py
+import numpy as np
+
+from pm25core.errors import SourceFailed
+from pm25core.sources.area import utc_days
+from pm25core.sources.base import Source
+from pm25core.sources.footprints import gap_km
+from pm25core.sources.web import Web
+
+SATELLITES = ("n20", "n21")
+_NAME = re.compile(r"JRR-AOD_\w+?_s(\d{14})\d_e\d{15}_c\d{15}\.nc")
+# The satellites cross the equator at 13:25 by the sun; swaths are 3,000 km wide, and lean at high latitudes.
+_SOLAR_HOURS = 9, 17
+# Faster than a footprint moves over the ground, so that no skipped granule can have reached the region.
+_KM_A_SECOND = 8
+_BLOCK_BYTES = 2**15
+
+
+@dataclass(frozen=True)
+class _Granule:
+    name: str
+    url: str
+    size: int
+    start: datetime
+
+
+class Viirs(Source):
+    title = "NOAA VIIRS aerosol"
+    brings = "aod"
+    revised_days = 3
+
+    def fetch(self, day: date) -> bool:
+        start, end = self.area.solar_period(day, *_SOLAR_HOURS)
+        passed = []
+        for satellite in SATELLITES:
+            listed = utc_days((start, end + timedelta(hours=2)))
+            # Of two versions of a granule, the later is listed last.
+            granules = {found.start: found for utc_day in listed for found in self._list(satellite, utc_day)}
+            self._take([granules[time] for time in sorted(granules) if start <= time < end])
+            # Granules come in order, so one from after the period shows that the period is whole.
+            passed.append(any(time < end for time in granules) and any(time >= end for time in granules))
+        return all(passed)
+
+    def check(self) -> str:
+        counts = {satellite: len(list(self._list(satellite, self.days_ago(2)))) for satellite in SATELLITES}
+        if not any(counts.values()):
+            raise SourceFailed(f"No granule is listed for {self.days_ago(2)}. Check sources.viirs_url and the clock.")
+        return ", ".join(f"{count} granules of {satellite}" for satellite, count in counts.items()) + " two days ago"
+
+    def _take(self, granules: list[_Granule]) -> None:
+        skip_until = datetime.min
+        for granule in granules:
+            if granule.start < skip_until or self.shelf.has(granule.name):
+                continue
+            header = _read_header(self.web, granule)
+            corners = _corners(header.get("geospatial_bounds", ""))
+            # One that does not say where it lies is taken: its pixels will.
+            gap = 0 if corners is None else gap_km(corners, self.area.grid)
+            skip_until = granule.start + timedelta(seconds=gap / _KM_A_SECOND)
+            if gap == 0 and header.get("day_night_data_flag") != "night":
+                with self.shelf.receiving(granule.name) as scratch:
+                    self.web.download(granule.url, scratch)
+                    if scratch.stat().st_size != granule.size:
+                        raise SourceFailed(f"{granule.name} came incomplete. A later run tries again.")
+
+    def _list(self, satellite: str, day: date) -> Iterator[_Granule]:
+        bucket = self.settings.viirs_url.replace("{satellite}", satellite)
+        query = {"list-type": "2", "prefix": f"VIIRS-JRR-AOD/{day:%Y/%m/%d}/"}
+        while True:
+            reply = self.web.get(f"{bucket}/", query)
+            if b"<ListBucketResult" not in reply.content[:512]:
+                raise SourceFailed(f"{reply.host} did not answer with a list of files. Check sources.viirs_url.")
+            page = ElementTree.fromstring(reply.content)
+            for entry in page.iterfind("{*}Contents"):
+                key = entry.findtext("{*}Key", "")
+                if named := _NAME.fullmatch(key.rpartition("/")[2]):
+                    start = datetime.strptime(named[1], "%Y%m%d%H%M%S")
+                    yield _Granule(named[0], f"{bucket}/{key}", int(entry.findtext("{*}Size", "0")), start)
+            token = page.findtext("{*}NextContinuationToken")
+            if page.findtext("{*}IsTruncated") != "true" or token in (None, query.get("continuation-token")):
+                return
+            query["continuation-token"] = str(token)
+
+
+def _read_header(web: Web, granule: _Granule) -> dict[str, str]:
+    """Empty if the file is damaged."""
+    remote = _RemoteFile(web, granule)
+    try:
+        with h5py.File(remote) as file:
+            found = {name: file.attrs.get(name) for name in ("geospatial_bounds", "day_night_data_flag")}
+    except OSError:
+        return {}
+    return {name: text.decode() if isinstance(text, bytes) else str(text) for name, text in found.items()}
+
+
+def _corners(polygon: str) -> np.ndarray | None:
+    numbers = np.array(re.findall(r"-?\d+\.?\d*(?:e[-+]?\d+)?", polygon), float)
+    if len(numbers) < 6 or len(numbers) % 2:
+        return None
+    corners = numbers.reshape(-1, 2)
+    return corners if (np.abs(corners) <= (180, 90)).all() else None
+
+
+class _RemoteFile(io.RawIOBase):
+    """Fetches only the blocks that are read."""
+
+    def __init__(self, web: Web, granule: _Granule) -> None:
+        self._web, self._granule, self._position = web, granule, 0
+        self._blocks: dict[int, bytes] = {}
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._granule.size)[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        end = min(self._position + len(buffer), self._granule.size)
+        first, skipped = divmod(self._position, _BLOCK_BYTES)
+        blocks = b"".join(self._block(number) for number in range(first, (end - 1) // _BLOCK_BYTES + 1))
+        found = blocks[skipped : skipped + len(buffer)]
+        memoryview(buffer)[: len(found)] = found
+        self._position += len(found)
+        return len(found)
+
+    def _block(self, number: int) -> bytes:
+        if number not in self._blocks:
+            first = number * _BLOCK_BYTES
+            self._blocks[number] = self._web.get_range(self._granule.url, first, first + _BLOCK_BYTES - 1)
+        return self._blocks[number]

@@ -1,0 +1,52 @@
+"""What each source has been asked for, and the files that it brought."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from pm25core.store.database import Database, value
+
+
+@dataclass(frozen=True)
+class SourceDay:
+    day: date
+    complete: bool
+    asked_at: datetime | None
+
+
+def source_days(db: Database, source: str) -> list[SourceDay]:
+    rows = db.execute("SELECT day, complete, asked_at FROM source_days WHERE source = ? ORDER BY day", [source])
+    return [SourceDay(*row) for row in rows.fetchall()]
+
+
+def expect_days(db: Database, source: str, days: Iterable[date]) -> None:
+    db.execute("INSERT OR IGNORE INTO source_days SELECT ?, unnest(?::DATE[]), false, NULL", [source, list(days)])
+
+
+def record_answer(db: Database, source: str, day: date, complete: bool, now: datetime) -> None:
+    db.execute("INSERT OR REPLACE INTO source_days VALUES (?, ?, ?, ?)", [source, day, complete, now])
+
+
+def record_download(db: Database, path: str, sha256: str, now: datetime) -> bool:
+    """Returns whether these contents are new."""
+    new = value(db, "SELECT sha256 FROM downloads WHERE path = ?", [path]) != sha256
+    db.execute("INSERT OR REPLACE INTO downloads VALUES (?, ?, ?)", [path, sha256, now])
+    return bool(new)
+
+
+def taken_downloads(db: Database, folder: str) -> set[str]:
+    """Names, within a folder, of the downloads that were taken in, whether or not they are still there."""
+    rows = db.execute(
+        "SELECT path FROM downloads SEMI JOIN (FROM files WHERE refusal IS NULL) USING (path, sha256) "
+        "WHERE starts_with(path, ?)",
+        [f"{folder}/"],
+    )
+    return {row[0].removeprefix(f"{folder}/") for row in rows.fetchall()}
+
+
+def spent_downloads(db: Database, before: datetime) -> dict[str, str]:
+    """The digest, by path, of each that came before this time and has been taken in or refused."""
+    rows = db.execute(
+        "SELECT path, sha256 FROM downloads SEMI JOIN files USING (path, sha256) WHERE received_at < ?", [before]
+    )
+    return dict(rows.fetchall())

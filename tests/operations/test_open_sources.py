@@ -1,0 +1,107 @@
+"""The sources that need no account, from `pm25 init --live` to a map."""
+
+import json
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+
+from tests.operations.conftest import TODAY
+from tests.support.region import make_workspace, ok, pm25, query, value_at
+from tests.support.services import MONITORS, granules, live_workspace, morning, pm25_on, sees_the_towns
+
+YESTERDAY = TODAY - timedelta(1)
+
+
+def downloads(folder, source):
+    return sorted(path.name for path in (folder / "inbox/downloads" / source).glob("*"))
+
+
+def test_a_first_run_fetches_just_what_the_region_needs_and_maps_yesterday(tmp_path, services, clock):
+    folder = live_workspace(tmp_path, services.url, "--model", "idw", start_days=1)
+    assert "FAILED" not in ok("doctor", folder).output
+    services.requests.clear()
+    ok("run", folder)
+
+    passing = [
+        key.rpartition("/")[2]
+        for satellite in ("n20", "n21")
+        for start, key in granules(satellite, YESTERDAY)
+        if sees_the_towns(satellite, start)
+    ]
+    taken = downloads(folder, "viirs")
+    assert len(passing) >= 2
+    assert set(passing) <= set(taken)
+    assert len(taken) <= 3 * len(passing)  # their neighbours may touch the margin
+    assert len({request.path for request in services.asked("JRR-AOD_")}) < 150  # of 2,024
+
+    assert all("range" in request.headers for request in services.asked("/gfs/") if ".idx" not in request.path)
+    weather = query(
+        folder,
+        f"SELECT variable, avg(value) FROM used_layers JOIN layer_values USING (layer_id) "
+        f"WHERE day = '{YESTERDAY}' AND source = 'gfs' AND variable NOT LIKE 'wind\\_%' ESCAPE '\\' GROUP BY ALL",
+    )
+    expected = {"temp": 16.85, "rh": 60, "pressure": 990, "pblh": 800, "wind": 5, "precip": 6}
+    assert dict(weather) == pytest.approx(expected, rel=1e-4)
+
+    assert query(folder, "SELECT DISTINCT name, hours FROM station_days JOIN stations USING (station_id)") == [
+        ("Peña, Park", 24)
+    ]
+    [(day, path)] = query(folder, "SELECT day, path FROM maps")
+    assert day == YESTERDAY
+    inside = MONITORS[:5]
+    assert np.allclose(value_at(folder / path, inside["lon"], inside["lat"]), pm25_on(day)[:5], atol=1)
+    assert json.loads(ok("status", folder, "--json").stdout)["provisional"] == {}
+
+    services.requests.clear()
+    assert "Nothing changed" in ok("run", folder).output
+    assert services.requests == []
+
+
+def test_a_dead_source_fails_alone_and_one_that_is_late_does_not_fail(tmp_path, services, clock):
+    folder = live_workspace(tmp_path, services.url, "--model", "idw", start_days=1)
+    services.down, services.withheld = {"gfs"}, {("viirs", YESTERDAY)}
+    run = pm25("run", folder)
+    assert run.status == 1
+    assert run.output.count("Failed:") == 1
+    status = pm25("status", folder, "--json")
+    report = json.loads(status.stdout)
+    assert (status.status, report["maps"]["count"]) == (1, 1)
+    assert report["provisional"] == {str(YESTERDAY): ["aod", "weather"]}
+    assert [problem[:17] for problem in report["problems"]] == ["Source gfs failed"]
+    doctor = pm25("doctor", folder)
+    assert doctor.status == 1
+    assert [line[:12] for line in doctor.output.splitlines() if "FAILED" in line] == ["FAILED  gfs:"]
+
+    services.down = set()
+    ok("run", folder)
+    assert json.loads(ok("status", folder, "--json").stdout)["provisional"] == {str(YESTERDAY): ["aod"]}
+    clock.move_to(morning(TODAY + timedelta(7)))
+    ok("run", folder, "--from", YESTERDAY, "--to", YESTERDAY)
+    assert query(folder, "FROM provisional") == []  # it will not come now
+
+
+def test_a_day_on_which_the_clocks_change_has_its_23_hours(tmp_path, services, clock):
+    clock.move_to(morning(date(2026, 3, 9)))
+    folder = live_workspace(tmp_path, services.url, "--model", "idw", start_days=1, use='"AirNow"')
+    ok("run", folder)
+    assert query(folder, "SELECT DISTINCT day, hours FROM station_days") == [(date(2026, 3, 8), 23)]
+
+
+def test_old_downloads_go_but_users_files_and_the_values_stay(tmp_path, services, clock):
+    folder = live_workspace(tmp_path, services.url, "--model", "idw", start_days=2, keep_days=1, use='["airnow"]')
+    ok("run", folder)
+    shelf = folder / "inbox/downloads/airnow"
+    edited = shelf / "HourlyAQObs_20260118.dat"
+    edited.write_bytes(edited.read_bytes() + b"\n")
+    MONITORS.to_csv(shelf / "mine.csv", index=False)
+    clock.move_to(morning(TODAY + timedelta(2)))
+    services.down = {"airnow"}
+    pm25("run", folder)
+    assert downloads(folder, "airnow") == [edited.name, "mine.csv"]
+    assert query(folder, "SELECT count(*) FROM readings") == [(2 * 24 * 6,)]
+
+
+def test_airnow_is_left_out_where_it_has_no_monitors(tmp_path):
+    folder = make_workspace(tmp_path, "--live")
+    assert 'use = ["viirs", "gfs"]' in (folder / "region.toml").read_text(encoding="utf-8")
