@@ -7,6 +7,7 @@ import streamlit as st
 from pm25core.analysis.periods import Period
 from pm25core.analysis.rankings import BASES, DAYS
 from pm25core.present.cities import Level, latest_finished, period_table
+from pm25core.present.freshness import provisional_words
 from pm25core.present.standing import overall_words, standing_tiles, standing_words
 from pm25core.slots import days_between
 from pm25core.ui.page import open_page, show
@@ -50,6 +51,8 @@ else:
     show("lead", overall_words(table, period, basis, text))
 if snapshot.by_overpass and basis != "monitor":
     show("caution", text("common.overpass_only"))
+if early := provisional_words(snapshot, period.first, period.last, text):
+    show("caution", early)
 
 valued = table[table[DAYS[basis]] > 0]
 if valued.empty:

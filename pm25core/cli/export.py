@@ -39,6 +39,7 @@ def export_map(
 ) -> None:
     """One day's map."""
     from pm25core.present.fonts import lacks_font
+    from pm25core.present.freshness import provisional_words
     from pm25core.present.layers import Moment
     from pm25core.present.map_exports import MAP_FORMATS, MapExport
     from pm25core.present.text import Text
@@ -47,6 +48,8 @@ def export_map(
     moment, text = Moment.of_slot(_slot(snapshot, day, time)), Text(language)
     if writer is MapExport.png and lacks_font(snapshot, text):
         console.print(Text()("common.no_font"), style="yellow")
+    if early := provisional_words(snapshot, day, day, Text()):
+        console.print(early, style="yellow")
     _write(out, writer(MapExport(snapshot, moment, text, colouring=colours)))
 
 

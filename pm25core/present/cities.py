@@ -8,6 +8,7 @@ import pandas as pd
 
 from pm25core.analysis.periods import By, Period, is_complete, period_of, periods_between
 from pm25core.analysis.rankings import Basis, Daily, Ranking, roll_up
+from pm25core.present.freshness import provisional_days
 from pm25core.store.snapshot import REGION, Snapshot, remembered
 
 Level = Literal["city", "parent", "region"]
@@ -37,6 +38,10 @@ def city_table(
     ranking = Ranking(snapshot.standard, (covered.first, covered.last), basis, not snapshot.by_overpass, excluded)
     table = ranking.table(now, before, periods).merge(places, on="city_id")
     table = table.assign(estimate_of="overpass hour" if snapshot.by_overpass else "daily mean", basis=basis)
+    early = {
+        each.label: len(provisional_days(snapshot, max(each.first, first), min(each.last, last))) for each in periods
+    }
+    table["provisional_days"] = table["period"].map(early)
     table = table[_ORDER + [name for name in table.columns if name not in _ORDER]]
     return table.assign(simulated=True) if region.simulated else table
 

@@ -53,6 +53,21 @@ def next_run(settings: Settings, now: datetime) -> datetime:
     return today if today > now else today + timedelta(1)
 
 
+def provisional_days(snapshot: Snapshot, first: date, last: date) -> list[date]:
+    return [day for day in snapshot.provisional if first <= day <= last]
+
+
+def provisional_words(snapshot: Snapshot, first: date, last: date, text: Text) -> str:
+    """Empty if no day of the span is provisional."""
+    if not (days := provisional_days(snapshot, first, last)):
+        return ""
+    kinds = sorted({kind for day in days for kind in snapshot.provisional[day]})
+    inputs = text.listing([text(f"fresh.awaiting_{kind}") for kind in kinds])
+    if first == last:
+        return text("fresh.provisional", inputs=inputs)
+    return text("fresh.provisional_days", inputs=inputs, days=text.count("day", len(days)))
+
+
 @remembered
 def _latest_days(snapshot: Snapshot) -> dict[str, date]:
     """Weather is as recent as its stalest variable."""

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pm25core.analysis.uncertainty import interval
 from pm25core.present.cities import period_table
+from pm25core.present.freshness import provisional_words
 from pm25core.present.layers import Moment, edition_for
 from pm25core.present.markup import Tile
 from pm25core.present.text import MISSING, UNIT, Text, number, percent
@@ -135,6 +136,7 @@ def slot_like(snapshot: Snapshot, slot: str, day: date) -> str | None:
 
 def _cautions(snapshot: Snapshot, moment: Moment, region: pd.Series, text: Text) -> list[str]:
     cautions = [text("common.overpass_only")] if snapshot.by_overpass else []
+    cautions += filter(None, [provisional_words(snapshot, moment.period.first, moment.period.last, text)])
     if moment.slot:
         return cautions + ([] if snapshot.maps.at[moment.slot, "monitors"] else [text("headline.no_monitors")])
     if not region["complete"]:

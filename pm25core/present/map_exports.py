@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pm25core.present.freshness import provisional_days
 from pm25core.present.layers import Colouring, Moment, edition_for, estimates, field_of, scale_for
 from pm25core.present.scales import Classes, Scale
 from pm25core.present.text import Text, unit_of
@@ -110,7 +111,10 @@ class MapExport:
         else:
             days = sum(moment.period.first <= day <= moment.period.last for day in snapshot.days)
             caveat = text("picture.days", days=days, of=moment.period.days)
-        return text.sentences(what, caveat, text("picture.dots") if monitors else "")
+        early = (
+            text("picture.provisional") if provisional_days(snapshot, moment.period.first, moment.period.last) else ""
+        )
+        return text.sentences(early, what, caveat, text("picture.dots") if monitors else "")
 
     def _image(self) -> MapImage:
         if self._is_estimate:

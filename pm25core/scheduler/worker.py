@@ -6,14 +6,14 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from apscheduler.triggers.cron import CronTrigger
-
 from pm25core.config import SETTINGS_FILE, Settings, load_settings
 from pm25core.errors import UsageError, WorkspaceBusy
 from pm25core.pipeline.ingest import data_files, file_stamp
 from pm25core.pipeline.workspace import writer_lock
+from pm25core.present.freshness import next_run
 from pm25core.scheduler.alerts import Alerts
 from pm25core.scheduler.job import run_apart
+from pm25core.slots import local_time
 from pm25core.store.layout import DOWNLOADS, INBOX
 from pm25core.store.snapshot import read_status
 from pm25core.store.status import note_failure
@@ -79,6 +79,5 @@ class Worker:
 
 
 def next_daily_run(settings: Settings, after: datetime) -> datetime:
-    hour, minute = map(int, settings.schedule.daily_at.split(":"))
-    trigger = CronTrigger(hour=hour, minute=minute, timezone=settings.region.timezone)
-    return trigger.get_next_fire_time(None, after + timedelta(microseconds=1)).astimezone(UTC)
+    """Once a local day, even in the hour that the clocks repeat, where a cron trigger fires twice."""
+    return next_run(settings, local_time(after, settings.region.timezone)).astimezone(UTC)

@@ -194,7 +194,7 @@ def test_aeronets_recorded_reply_is_split_by_day_and_a_banner_means_no_data(usin
     services.others["aeronet"] = lambda request: near
     clock.shift(timedelta(1))
     ok("run", folder)
-    assert query(folder, "SELECT day, count(*) FROM photometry GROUP BY day") == [(date(2021, 7, 10), 14)]
+    assert query(folder, "SELECT day, count(*) FROM photometry GROUP BY day") == [(date(2021, 7, 10), 3)]  # Tucson's
     assert len(services.requests) == 2  # one a run, however many days
 
 

@@ -119,7 +119,7 @@ def test_a_failed_run_leaves_the_last_publication_and_says_so(tmp_path, monkeypa
 
     monkeypatch.setattr(os, "fsync", no_space)
     result = pm25("run", folder)
-    assert result.status == 1 and "No space left" in result.output
+    assert result.status == 1 and "The disk is full" in result.output
     np.testing.assert_equal(surfaces(folder), before)
 
 

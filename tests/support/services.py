@@ -148,7 +148,8 @@ def footprint(satellite, start):
     lon = np.degrees(np.arctan2(np.cos(_INCLINATION) * np.sin(angle), np.cos(angle))) + 201.25 - seconds / 240
     heading = _EARTH.inv(lon[0], lat[0], lon[1], lat[1])[0]
     corners = [
-        _EARTH.fwd(lon[end], lat[end], heading + side, 1.5e6)[:2] for end, side in ((0, 90), (0, -90), (1, -90), (1, 90))
+        _EARTH.fwd(lon[end], lat[end], heading + side, 1.5e6)[:2]
+        for end, side in ((0, 90), (0, -90), (1, -90), (1, 90))
     ]
     return np.array(corners), np.cos(angle[0]) > 0
 
