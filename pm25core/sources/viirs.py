@@ -37,7 +37,7 @@ class _Granule:
 class Viirs(Source):
     title = "NOAA VIIRS aerosol"
     brings = "aod"
-    revised_days = 3
+    revised_days = 1
 
     def fetch(self, day: date) -> bool:
         start, end = self.area.solar_period(day, *_SOLAR_HOURS)

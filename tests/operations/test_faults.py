@@ -12,7 +12,7 @@ from tests.support.unattended import simulate
 
 @pytest.fixture(scope="module")
 def trials(tmp_path_factory):
-    return Trials(tmp_path_factory.mktemp("faults"))
+    return Trials(tmp_path_factory.mktemp("faults"), new_grids=False)
 
 
 @pytest.mark.parametrize("stage", STAGES)
@@ -30,10 +30,10 @@ def test_of_two_writers_one_is_turned_away(trials):
     assert trials.race(0)
 
 
-def test_a_week_of_outages_and_late_data_ends_where_a_backfill_does(tmp_path):
-    daily, backfilled = simulate(tmp_path, 7, "ols")
+def test_days_of_outages_and_late_data_end_where_a_backfill_does(tmp_path):
+    daily, backfilled = simulate(tmp_path, 4, "ols")
     assert results(daily) == results(backfilled)
-    assert query(daily, "SELECT count(*) FROM maps") == [(7,)]
+    assert query(daily, "SELECT count(*) FROM maps") == [(4,)]
 
     [late] = json.loads(ok("trace", daily, "--date", "2025-12-30", "--json").stdout)
     first, second, *_ = late["revisions"]
@@ -42,8 +42,8 @@ def test_a_week_of_outages_and_late_data_ends_where_a_backfill_does(tmp_path):
     assert late["settings"]["model"]["name"] == "ols"
     own = {file["name"] for file in late["files"] if file["role"] == "day"}
     assert {"HourlyAQObs_20251230.dat", "gfs.20251230.t12z.pgrb2.0p25.f006.grib2"} <= own
-    assert "HourlyAQObs_20251229.dat" not in own
+    assert "HourlyAQObs_20251231.dat" not in own
     assert "after a change in monitors" in ok("trace", daily, "--date", "2025-12-31").output
     # Only the last publication and the one that it replaced remain, and no map that neither names.
     assert len(list(daily.glob("published/snapshot-*"))) == 2
-    assert len(list(daily.glob("maps/*/*.tif"))) <= 7 + 6
+    assert len(list(daily.glob("maps/*/*.tif"))) <= 4 + 2

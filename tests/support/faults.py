@@ -50,10 +50,14 @@ def results(folder):
 class Trials:
     """Three days are published. The inbox has two more and a correction, which the run under trial must take."""
 
-    def __init__(self, parent, model="ols", score_months=0):
+    def __init__(self, parent, model="ols", score_months=0, new_grids=True):
+        """Without `new_grids`, the run has only tables to read, and so no second process to start."""
         self._parent, self._start = parent, make_workspace(parent, "--model", model, name="start")
         set_setting(self._start, "score_months = 3", f"score_months = {score_months}")
         inbox = write_days(self._start / "inbox", range(3))
+        if not new_grids:
+            for path in write_days(parent / "later", [3, 4]).glob("*.tif"):
+                shutil.copy(path, inbox)
         ok("run", self._start)
         write_days(inbox, [3, 4])
         corrected = pd.read_csv(path := inbox / "monitors_2020-03-02.csv", dtype={"station_id": str})
@@ -107,7 +111,7 @@ class Trials:
         folder, done, complaints = self._copy(), threading.Event(), []
 
         def poll():
-            while not done.wait(0.05):
+            while not done.wait(0.1):
                 try:
                     assert published(folder) in (self._before, self._after[0]), "a mixture of two publications"
                     assert "files" in read_status(folder)

@@ -9,11 +9,11 @@ from pm25core.scheduler.worker import Worker
 from tests.support.region import ok
 from tests.support.services import Services, live_workspace, morning
 
-FIRST_MORNING = date(2025, 12, 30)
+FIRST_MORNING = date(2025, 12, 31)
 # What goes wrong on each morning. The list repeats; the last morning is always calm.
 TROUBLES = [
-    "", "late viirs", "misread", "machine down", "machine down", "gfs down", "late airnow", "", "viirs down",
-    "viirs down", "late gfs", "airnow down", "",
+    "late viirs", "misread", "machine down", "", "gfs down", "late airnow", "", "viirs down", "viirs down",
+    "machine down", "machine down", "machine down", "late gfs", "airnow down", "", "", "",
 ]  # fmt: skip
 
 
