@@ -95,3 +95,8 @@ def monitors() -> pd.DataFrame:
     lon, lat = transformer(CRS, WGS84).transform(table.pop("east_km") * 1000, table.pop("north_km") * 1000)
     table.insert(0, "station_id", [f"S{number:03d}" for number in range(1, len(table) + 1)])
     return table.assign(lon=np.round(lon, 4), lat=np.round(lat, 4))
+
+
+def cells_under(grid: Grid, cells: np.ndarray) -> np.ndarray:
+    """The simulation's cell at the centre of each of another grid's, to compare a map with the truth."""
+    return GRID.locate(*transformer(grid.crs, WGS84).transform(*grid.centres(cells)))

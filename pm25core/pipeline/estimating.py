@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pm25core.analysis.uncertainty import chance_above
 from pm25core.errors import CannotFit
 from pm25core.models import Model, make_model
 from pm25core.pipeline.matching import Matcher
@@ -100,7 +101,10 @@ class SlotEstimator:
         source = np.where(retrieved, Source.MODEL_WITH_SATELLITE, Source.MODEL_WITHOUT_SATELLITE)
         source = np.where(unmapped | (not covariates), Source.MONITORS_ONLY, source)
         columns = ["pm25", "source", *estimates.columns[1:]]
-        return pd.DataFrame(np.insert(np.maximum(values, 0), 1, source, axis=1), targets.index, columns)
+        bands = pd.DataFrame(np.insert(np.maximum(values, 0), 1, source, axis=1), targets.index, columns)
+        if "lower" in bands and (limit := self.plan.daily_limit) is not None:
+            bands["exceedance"] = chance_above(bands["lower"].to_numpy(), bands["upper"].to_numpy(), limit)
+        return bands
 
     @cached_property
     def _rows(self) -> pd.DataFrame:

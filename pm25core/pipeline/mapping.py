@@ -2,21 +2,20 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from pm25core import __version__
-from pm25core.analysis.uncertainty import chance_above
 from pm25core.errors import CannotFit
 from pm25core.models.base import chunks
-from pm25core.pipeline.aerosol import AerosolSampler
 from pm25core.pipeline.estimating import SlotEstimator, Tuner
 from pm25core.pipeline.matching import Matcher
+from pm25core.pipeline.people import people_of
 from pm25core.pipeline.planning import MapPlan
 from pm25core.pipeline.progress import Track
-from pm25core.pipeline.sampling import CellSampler
+from pm25core.pipeline.targets import Targets, TargetSampler
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.pipeline.zone_errors import ZoneErrors
 from pm25core.store import results
@@ -26,7 +25,6 @@ from pm25core.store.mapfiles import MapImage, Source, write_map
 _CELLS_AT_ONCE = 500_000
 
 Bands = dict[str, np.ndarray]  # one value a cell of the region
-Targets = Callable[[np.ndarray | slice], pd.DataFrame]  # the model's targets at some of those cells
 
 
 def make_maps(
@@ -45,9 +43,10 @@ class Mapper:
     def __init__(self, workspace: Workspace, matcher: Matcher, tuner: Tuner) -> None:
         self._workspace, self._matcher, self._tuner = workspace, matcher, tuner
         self._zones = workspace.zones
-        self._sampler = CellSampler(workspace, self._zones.cells)
-        self._aerosol = AerosolSampler(matcher.scenes, self._zones.cells) if matcher.scenes else None
-        self._errors = ZoneErrors(self._zones.shares, self._zones.in_region)
+        self._targets = TargetSampler(workspace, matcher, self._zones.cells)
+        people = people_of(workspace, matcher.catalogue)
+        self._by_area = ZoneErrors(self._zones.shares, self._zones.in_region)
+        self._by_people = ZoneErrors(people, people.sum(axis=0))
         self._window = workspace.grid.window_of(self._zones.cells)
         self._frame = workspace.grid.crop(self._window)
         rows, columns = np.divmod(self._zones.cells, workspace.grid.width)
@@ -57,8 +56,8 @@ class Mapper:
         """Write the map, then record it. Returns the fallbacks that it needed."""
         slot, table = plan.slot, self._matcher.table(*plan.span)
         estimator = SlotEstimator(self._tuner, plan, table)
-        targets_at = self._targets(plan)
-        bands = self._estimate(plan, estimator, targets_at)
+        targets_at = self._targets.of(plan)
+        bands = self._estimate(estimator, targets_at)
         monitors = int((table["time"] == slot.clock).sum())
         fallbacks = estimator.fallbacks + Counter({"no monitor reading for this map": int(not monitors)})
         model = estimator.model or estimator.baseline
@@ -71,7 +70,9 @@ class Mapper:
         image = MapImage(self._frame, {name: self._framed(values) for name, values in bands.items()}, tags)
         write_map(self._workspace.folder / path, image)
         retrieved = bands["source"] == Source.MODEL_WITH_SATELLITE
-        errors = self._errors.of(model, targets_at)
+        errors = self._by_area.of(model, targets_at).join(
+            self._by_people.of(model, targets_at).add_prefix("population_")
+        )
         cities = pd.DataFrame(
             {
                 "city_id": self._workspace.cities["city_id"],
@@ -89,27 +90,12 @@ class Mapper:
         )  # fmt: skip
         return fallbacks
 
-    def _targets(self, plan: MapPlan) -> Targets:
-        covariates = self._sampler.sample(self._matcher.catalogue.layers_for(plan.slot), plan.tuning.covariates)
-        if self._aerosol and "aod" in covariates:
-            covariates |= self._aerosol.sample(plan.slot)
-
-        def targets_at(chosen: np.ndarray | slice) -> pd.DataFrame:
-            east, north = self._workspace.grid.centres(self._zones.cells[chosen])
-            place = {"x_km": east / 1000, "y_km": north / 1000, "time": plan.slot.clock}
-            return pd.DataFrame(place | {name: values[chosen] for name, values in covariates.items()})
-
-        return targets_at
-
-    def _estimate(self, plan: MapPlan, estimator: SlotEstimator, targets_at: Targets) -> Bands:
+    def _estimate(self, estimator: SlotEstimator, targets_at: Targets) -> Bands:
         count = len(self._zones.cells)
-        limit = self._workspace.settings.standard.edition_on(plan.slot.day).daily_limit
         bands: Bands = defaultdict(lambda: np.empty(count, np.float32))
         for part in chunks(count, 1, _CELLS_AT_ONCE):
             for name, values in estimator.estimate(targets_at(part)).items():
                 bands[str(name)][part] = values
-            if "lower" in bands and not plan.slot.overpass:
-                bands["exceedance"][part] = chance_above(bands["lower"][part], bands["upper"][part], limit)
         return dict(bands)
 
     def _framed(self, values: np.ndarray) -> np.ndarray:

@@ -6,15 +6,13 @@ from datetime import timedelta
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from pm25core.analysis.uncertainty import chance_above
 from pm25core.errors import CannotFit
-from pm25core.pipeline.aerosol import AerosolSampler
 from pm25core.pipeline.estimating import SlotEstimator, Tuner
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import MapPlan, Planner
 from pm25core.pipeline.rasters import Mapped, Screen, Wanted
+from pm25core.pipeline.targets import TargetSampler
 from pm25core.pipeline.workspace import Workspace
 from pm25core.store.mapfiles import MapImage
 
@@ -37,17 +35,9 @@ def other_models_maps(workspace: Workspace, screen: Screen, maps: list[Mapped]) 
 
 
 def _map(workspace: Workspace, screen: Screen, matcher: Matcher, tuner: Tuner, plan: MapPlan) -> MapImage:
-    covariates = screen.sampler.sample(matcher.catalogue.layers_for(plan.slot), plan.tuning.covariates)
-    if matcher.scenes and "aod" in covariates:
-        covariates |= AerosolSampler(matcher.scenes, screen.cells).sample(plan.slot)
-    east, north = workspace.grid.centres(screen.cells)
-    targets = pd.DataFrame({"x_km": east / 1000, "y_km": north / 1000, "time": plan.slot.clock} | covariates)
+    targets = TargetSampler(workspace, matcher, screen.cells).of(plan)(slice(None))
     try:
         estimates = SlotEstimator(tuner, plan, matcher.table(*plan.span)).estimate(targets)
     except CannotFit:
         return screen.image({"pm25": np.full(len(targets), np.nan)})
-    bands = {str(name): values.to_numpy() for name, values in estimates.items()}
-    if "lower" in bands and not plan.slot.overpass:
-        limit = workspace.settings.standard.edition_on(plan.slot.day).daily_limit
-        bands["exceedance"] = chance_above(bands["lower"], bands["upper"], limit)
-    return screen.image(bands)
+    return screen.image({str(name): values.to_numpy() for name, values in estimates.items()})

@@ -17,6 +17,7 @@ from pm25core.models import BASELINE, check_parameters, model_class
 from pm25core.models.base import one_of
 from pm25core.models.splitters import SCHEMES
 from pm25core.pipeline.catalogue import Catalogue
+from pm25core.pipeline.people import population_rasters
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import Slot, days_between, month_end, month_start
 from pm25core.store import readings
@@ -42,6 +43,7 @@ class MapPlan:
     span: Span  # the days that the fit sees
     tuning: TuningPlan
     baseline: TuningPlan
+    daily_limit: float | None  # an overpass has none
     fingerprint: str
 
 
@@ -67,7 +69,8 @@ class Planner:
         hours = workspace.hours_per_day if self._chosen.target == "daily" else None
         self._readings = readings.day_digests(workspace.db, hours)
         self._settings = digest(__version__, settings.inputs, self._chosen.target)
-        self._labels = digest(settings.region.simulated, settings.standard)
+        self._standard, people = settings.standard, [layer.digest for layer in population_rasters(catalogue)]
+        self._labels = digest(settings.region.simulated, self._standard, people)
         self._day_digest, self._variables_on = cache(self._digest_day), cache(self._list_variables)
         self._history = cache(self._digest_history)
         self._tuning = cache(self._plan_tuning)
@@ -95,7 +98,8 @@ class Planner:
         inputs = [self._day_digest(day, covariates) for day in days if day in self._readings or day == slot.day]
         inputs += [self._history(span, covariates)]
         fingerprint = digest(slot.key, self._labels, tuning.fingerprint, baseline.fingerprint, inputs)
-        return MapPlan(slot, span, tuning, baseline, fingerprint)
+        limit = None if slot.utc else self._standard.edition_on(slot.day).daily_limit
+        return MapPlan(slot, span, tuning, baseline, limit, fingerprint)
 
     def _covariates(self, slot: Slot, days: list[date]) -> tuple[str, ...]:
         """By default, what the slot has and the days around it mostly have too.

@@ -4,18 +4,16 @@ from itertools import groupby
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from pm25core.analysis.exposure import Exposure, people_in_cells
+from pm25core.analysis.exposure import Exposure
 from pm25core.pipeline.catalogue import Catalogue
 from pm25core.pipeline.other_models import other_models_maps
+from pm25core.pipeline.people import people_of, population_rasters
 from pm25core.pipeline.planning import digest
 from pm25core.pipeline.progress import Track
 from pm25core.pipeline.rasters import Mapped, Screen, input_layers, monthly_means, refresh_rasters
-from pm25core.pipeline.sampling import CellSampler
 from pm25core.pipeline.workspace import Workspace
 from pm25core.store import readings, results, summaries
-from pm25core.store.layers import Layer
 from pm25core.store.mapfiles import read_map
 
 
@@ -70,19 +68,7 @@ def _refresh_exposure(workspace: Workspace, catalogue: Catalogue, maps: list[Map
 
 def _exposure(workspace: Workspace, catalogue: Catalogue) -> Exposure:
     people = people_of(workspace, catalogue)
-    totals, gridded = people.sum(axis=1), bool(_population_rasters(catalogue))
+    totals, gridded = people.sum(axis=1), bool(population_rasters(catalogue))
     rows = {"city_id": workspace.cities["city_id"], "people": np.where(totals > 0, totals, np.nan), "gridded": gridded}
     summaries.save_city_people(workspace.db, pd.DataFrame(rows))
     return Exposure(workspace.zones, people)
-
-
-def people_of(workspace: Workspace, catalogue: Catalogue) -> sparse.csr_array:
-    """(cities, the region's cells): the weights of every population-weighted mean."""
-    zones, layers = workspace.zones, {"population": _population_rasters(catalogue)}
-    density = CellSampler(workspace, zones.cells).sample(layers, layers)["population"]
-    return people_in_cells(zones, density * workspace.grid.cell_km**2, workspace.cities["population"].to_numpy(float))
-
-
-def _population_rasters(catalogue: Catalogue) -> list[Layer]:
-    """A layer that was spread from the boundary file says nothing of where in a city people live."""
-    return [layer for layer in catalogue.static.get("population", ()) if layer.source != "boundaries"]

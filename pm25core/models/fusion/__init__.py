@@ -20,7 +20,18 @@ from pm25core.models.gaussian.roots import from_root, to_root
 from pm25core.models.points import Plane, Points, numeric_columns
 from pm25core.models.search import evenly
 
-INGREDIENTS = ("trend", "local_effects", "history", "detail", "dry_aod", "lasting", "borrowing", "later_days", "noise", "doubt")
+INGREDIENTS = (
+    "trend",
+    "local_effects",
+    "history",
+    "detail",
+    "dry_aod",
+    "lasting",
+    "borrowing",
+    "later_days",
+    "noise",
+    "doubt",
+)
 _TUNING_DAYS = 180
 
 

@@ -1,0 +1,90 @@
+"""What each ingredient of the default model adds, on real station tables: `python -m benchmarks.fusion`."""
+
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.report import write_table
+from benchmarks.tables import station_table
+from pm25core import make_model
+from pm25core.models.splitters import folds
+from pm25core.validation.crossval import hold_out
+
+CASES = {
+    "BTH, by city": ("bth", "city"),
+    "BTH, by station": ("bth", "station"),
+    "Southeast, by station": ("atlanta", "station"),
+}
+USELESS = {
+    "BTH with its AOD shuffled, by station": ("bth", "station", "shuffled"),
+    "Southeast with its AOD shuffled, by station": ("atlanta", "station", "shuffled"),
+    "India with INSAT AOD, by city": ("india", "city", "all"),
+}
+# The covariates and the ingredients that are left out.
+ABLATIONS = {
+    "the satellite": ("no aod", []),
+    "every covariate": ("none", []),
+    "the trend": ("all", ["trend"]),
+    "covariates in the kernel": ("all", ["local_effects"]),
+    "AOD history": ("all", ["history"]),
+    "dry AOD": ("all", ["dry_aod"]),
+    "the lasting field": ("all", ["lasting"]),
+    "neighbouring days": ("all", ["borrowing"]),
+    "later days": ("all", ["later_days"]),
+    "each monitor's own noise": ("all", ["noise"]),
+    "doubting single readings": ("all", ["doubt"]),
+}
+
+
+def held_out(name: str, scheme: str, covariates: str = "all", model: str = "fusion", **parameters: object) -> pd.DataFrame:
+    """Estimates beside the readings, for the rows that have every covariate."""
+    table, usual = station_table(name)
+    table = table.dropna(subset="pm25").reset_index(drop=True)
+    scored = table[usual].notna().all(axis="columns")
+    chosen = {"all": usual, "no aod": [name for name in usual if name != "aod"], "none": [], "shuffled": ["aod"]}
+    if covariates == "shuffled":
+        table["aod"] = np.random.default_rng(0).permutation(table["aod"])
+    maker = partial(make_model, model, chosen[covariates], **parameters)
+    with threadpool_limits(1, "blas"):
+        estimates = hold_out(maker, table, folds(table, scheme), lambda items, _: items, "").estimates
+    return estimates.assign(measured=table["pm25"])[scored].dropna(subset="pm25")
+
+
+def rmse(rows: pd.DataFrame) -> float:
+    return float(np.sqrt(np.mean((rows["pm25"] - rows["measured"]) ** 2)))
+
+
+def coverage(rows: pd.DataFrame) -> str:
+    return f"{rows['measured'].between(rows['lower'], rows['upper']).mean():.1%}"
+
+
+def main() -> None:
+    with ProcessPoolExecutor(2) as pool:
+        pairs = {
+            label: [pool.submit(held_out, *case, model=model) for model in ("kriging", "fusion")]
+            for label, case in (CASES | USELESS).items()
+        }
+        lacking = {
+            label: [pool.submit(held_out, *case, covariates, without=without) for case in CASES.values()]
+            for label, (covariates, without) in ABLATIONS.items()
+        }
+        rows = []
+        for label, jobs in pairs.items():
+            baseline, ours = (job.result() for job in jobs)
+            highest = ours[ours["pm25"] > ours["pm25"].quantile(0.9)]
+            rows.append([label, f"{rmse(baseline):.2f}", f"{rmse(ours):.2f}", coverage(ours), coverage(highest)])
+        headings = ["data, scheme", "`kriging`", "`fusion`", "90% interval covers", "in the highest tenth"]
+        write_table("accuracy.md", "fusion", headings, rows)
+    whole = [rmse(pairs[label][1].result()) for label in CASES]
+    rows = [
+        [label, *(f"{rmse(job.result()) / own - 1:+.1%}" for job, own in zip(jobs, whole, strict=True))]
+        for label, jobs in lacking.items()
+    ]
+    write_table("accuracy.md", "ablation", ["RMSE without", *CASES], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""The default model on a grid the size of China's at 1 km: `python -m benchmarks.national`."""
+
+import time
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.report import data, measure, write_table
+from pm25core import make_model
+from pm25core.models.points import Plane
+
+COVARIATES = ["aod", "pblh", "rh", "temp", "wind"]
+DAYS = pd.date_range("2019-01-01", periods=25)
+CELLS, PART, AT_ONCE = 9_500_000, 95_000, 500_000
+_WIDTH_KM, _NEIGHBOURS = 3800, 100
+
+
+def simulated(rows: pd.DataFrame) -> pd.DataFrame:
+    """Waves for every column, since only the work matters here. A third of the AOD is under cloud."""
+    phase = rows["date"].dt.day
+    for number, name in enumerate(COVARIATES, start=2):
+        rows[name] = 50 + 30 * np.sin(rows["x_km"] / (40 * number) + phase) * np.cos(rows["y_km"] / 150 - number * phase)
+    rows["pm25"] = rows["aod"] + rows["rh"] / 2 + np.random.default_rng(0).normal(0, 4, len(rows))
+    return rows.assign(aod=rows["aod"].mask(np.sin(rows["x_km"] / 70 + rows["y_km"] / 90 + phase) > 0.5) / 100)
+
+
+def monitors() -> pd.DataFrame:
+    """At the places of China's national network."""
+    listed = pd.read_csv(data("data/china-cnemc-2019/station.csv"))
+    places = listed.rename(columns={"经度": "lon", "纬度": "lat"})[["lon", "lat"]].apply(pd.to_numeric, errors="coerce")
+    places = places.dropna().drop_duplicates()
+    km = pd.DataFrame(Plane(places).km(places), columns=["x_km", "y_km"])
+    return simulated(DAYS.to_frame(name="date").merge(km, how="cross"))
+
+
+def cells(first: int, last: int, count: int) -> pd.DataFrame:
+    """Of a rectangle in the middle of the network, whose shape does not change with the count."""
+    width = round(_WIDTH_KM * (count / CELLS) ** 0.5)
+    row, column = np.divmod(np.arange(first, last), width)
+    return simulated(pd.DataFrame({"x_km": column - width / 2, "y_km": row - count / width / 2, "date": DAYS[21]}))
+
+
+def ours(count: int) -> float:
+    table = monitors()
+    with threadpool_limits(1, "blas"):
+        parameters = make_model("fusion", COVARIATES).fit(table).parameters
+        started = time.perf_counter()
+        model = make_model("fusion", COVARIATES, **parameters).fit(table)
+        seconds, kept = time.perf_counter() - started, []
+        for first in range(0, count, AT_ONCE):
+            targets = cells(first, min(first + AT_ONCE, count), count)
+            started = time.perf_counter()
+            kept.append(model.predict(targets).astype(np.float32))
+            seconds += time.perf_counter() - started
+    return seconds
+
+
+def moving_window(count: int) -> float:
+    from pykrige import OrdinaryKriging
+
+    day, targets = monitors().query("date == @DAYS[21]"), cells(0, count, count)
+    with threadpool_limits(1, "blas"):
+        started = time.perf_counter()
+        kriging = OrdinaryKriging(day["x_km"], day["y_km"], day["pm25"], "exponential", [400, 500, 16])
+        kriging.execute("points", targets["x_km"], targets["y_km"], backend="C", n_closest_points=_NEIGHBOURS)
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    runs = [("PyKrige, moving window", moving_window, PART), *(("`fusion`", ours, count) for count in (PART, CELLS // 10, CELLS))]
+    measured = [measure(work, count) for _, work, count in runs]
+    rows = [
+        [label, f"{count:,}", f"{each.result:.1f}", f"{measured[0].result / PART * count / each.result:.0f}×", f"{each.peak_gb:.2f}"]
+        for (label, _, count), each in zip(runs, measured, strict=True)
+    ]
+    write_table("accuracy.md", "national", ["estimate and variance by", "cells", "seconds", "speed a cell", "peak GB"], rows)
+
+
+if __name__ == "__main__":
+    main()
