@@ -39,7 +39,9 @@ ABLATIONS = {
 }
 
 
-def held_out(name: str, scheme: str, covariates: str = "all", model: str = "fusion", **parameters: object) -> pd.DataFrame:
+def held_out(
+    name: str, scheme: str, covariates: str = "all", model: str = "fusion", **parameters: object
+) -> pd.DataFrame:
     """Estimates beside the readings, for the rows that have every covariate."""
     table, usual = station_table(name)
     table = table.dropna(subset="pm25").reset_index(drop=True)

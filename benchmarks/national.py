@@ -20,7 +20,9 @@ def simulated(rows: pd.DataFrame) -> pd.DataFrame:
     """Waves for every column, since only the work matters here. A third of the AOD is under cloud."""
     phase = rows["date"].dt.day
     for number, name in enumerate(COVARIATES, start=2):
-        rows[name] = 50 + 30 * np.sin(rows["x_km"] / (40 * number) + phase) * np.cos(rows["y_km"] / 150 - number * phase)
+        rows[name] = 50 + 30 * np.sin(rows["x_km"] / (40 * number) + phase) * np.cos(
+            rows["y_km"] / 150 - number * phase
+        )
     rows["pm25"] = rows["aod"] + rows["rh"] / 2 + np.random.default_rng(0).normal(0, 4, len(rows))
     return rows.assign(aod=rows["aod"].mask(np.sin(rows["x_km"] / 70 + rows["y_km"] / 90 + phase) > 0.5) / 100)
 
@@ -68,13 +70,24 @@ def moving_window(count: int) -> float:
 
 
 def main() -> None:
-    runs = [("PyKrige, moving window", moving_window, PART), *(("`fusion`", ours, count) for count in (PART, CELLS // 10, CELLS))]
+    runs = [
+        ("PyKrige, moving window", moving_window, PART),
+        *(("`fusion`", ours, count) for count in (PART, CELLS // 10, CELLS)),
+    ]
     measured = [measure(work, count) for _, work, count in runs]
     rows = [
-        [label, f"{count:,}", f"{each.result:.1f}", f"{measured[0].result / PART * count / each.result:.0f}×", f"{each.peak_gb:.2f}"]
+        [
+            label,
+            f"{count:,}",
+            f"{each.result:.1f}",
+            f"{measured[0].result / PART * count / each.result:.0f}×",
+            f"{each.peak_gb:.2f}",
+        ]
         for (label, _, count), each in zip(runs, measured, strict=True)
     ]
-    write_table("accuracy.md", "national", ["estimate and variance by", "cells", "seconds", "speed a cell", "peak GB"], rows)
+    write_table(
+        "accuracy.md", "national", ["estimate and variance by", "cells", "seconds", "speed a cell", "peak GB"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from benchmarks.report import command, data, write_table
 from pm25core.analysis.uncertainty import Z90, period_sd
 from pm25core.demo import land, prepare_demo
 from pm25core.demo.simulation import Simulation
+from pm25core.grid import WGS84, transformer
 from pm25core.models.splitters import station_folds
 from pm25core.pipeline.ingest import ingest
 from pm25core.pipeline.run import run
@@ -24,14 +25,20 @@ from pm25core.pipeline.workspace import open_workspace
 from pm25core.store.snapshot import open_snapshot
 
 SIMULATION = Simulation(date(2025, 12, 31), 365)
-KINDS = {"`kriging`": ("kriging", False), "`fusion`, on the day": ("fusion", True), "`fusion`, final": ("fusion", False)}
+KINDS = {
+    "`kriging`": ("kriging", False),
+    "`fusion`, on the day": ("fusion", True),
+    "`fusion`, final": ("fusion", False),
+}
 
 
 def mapped(folder: Path, readings: pd.DataFrame, truth: pd.DataFrame, model: str, on_the_day: bool) -> pd.DataFrame:
     """The maps' values at the rows of `truth`, in a workspace that holds grids and is now given `readings`."""
     settings = folder / "region.toml"
     text = settings.read_text().replace('name = "fusion"', f'name = "{model}"')
-    settings.write_text(text.replace("score_months = 3", "score_months = 0").replace("score_months = 2", "score_months = 0"))
+    settings.write_text(
+        text.replace("score_months = 3", "score_months = 0").replace("score_months = 2", "score_months = 0")
+    )
     days, parts = sorted(truth["date"].unique()), []
     with open_workspace(folder) as workspace:
         for due in [[day] for day in days] if on_the_day else [days]:
@@ -78,7 +85,9 @@ def demo(model: str, on_the_day: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
         with open_workspace(folder) as workspace:
             zones, grid, cities = workspace.zones, workspace.grid, workspace.cities["city_id"]
         under, days = land.cells_under(grid, zones.cells), pd.Index(map(str, SIMULATION.days), name="date")
-        places = pd.DataFrame(dict(zip(("lon", "lat"), grid.lon_lat(zones.cells), strict=True)))
+        places = pd.DataFrame(
+            dict(zip(("lon", "lat"), transformer(grid.crs, WGS84).transform(*grid.centres(zones.cells)), strict=True))
+        )
         truth = days[-31:].to_frame().merge(places, how="cross").assign(pm25=fields[-31:, under].ravel())
         cells = mapped(folder, readings, truth, model, on_the_day)
         if model == "kriging" or on_the_day:

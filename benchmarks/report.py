@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import re
 import resource
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -28,6 +29,10 @@ def data(relative: str) -> Path:
     if not path.exists():
         sys.exit(f"This benchmark needs the real data {relative}; set PM25_TEST_DATA to the folder that holds it.")
     return path
+
+
+def command(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", "pm25core.cli", *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
 
 
 def measure(work: Callable[..., Any], *arguments: Any) -> Measured:

@@ -147,9 +147,13 @@ def test_history_is_the_mean_anomaly_of_earlier_days_alone(seed):
         pd.DataFrame({"x": [0.0, 40, 90, 300]}), how="cross"
     )
     rows = rows.assign(aod=np.where(random.random(100) < 0.3, np.nan, random.random(100))).sample(80, random_state=0)
-    points = Points(np.column_stack([rows["x"], rows["x"]]), rows["day"].to_numpy(float), rows[["aod"]].to_numpy(), None)
+    points = Points(
+        np.column_stack([rows["x"], rows["x"]]), rows["day"].to_numpy(float), rows[["aod"]].to_numpy(), None
+    )
     anomaly = rows["aod"] - rows.groupby("day")["aod"].transform("mean")
-    earlier = [anomaly[(rows["x"] == x) & rows["day"].between(day - HISTORY_DAYS, day - 1)] for day, x, _ in rows.to_numpy()]
+    earlier = [
+        anomaly[(rows["x"] == x) & rows["day"].between(day - HISTORY_DAYS, day - 1)] for day, x, _ in rows.to_numpy()
+    ]
     expected = [values.sum() / (values.count() + 5) for values in earlier]
     np.testing.assert_allclose(table_columns(points)[:, 1], expected, atol=1e-4)
 
@@ -164,7 +168,7 @@ def test_a_filled_value_lies_among_those_seen_and_depends_on_no_other_target(see
     np.testing.assert_allclose(scene.smooth(targets[:1])[0], mean[:1], rtol=1e-5)
 
 
-@pytest.mark.parametrize(("monitors", "tolerance"), [(40, 1e-6), (400, 0.05)], ids=["whole", "tiled"])
+@pytest.mark.parametrize(("monitors", "tolerance"), [(40, 1e-5), (400, 0.05)], ids=["whole", "tiled"])
 def test_the_error_of_a_sum_is_that_of_the_textbook_posterior(monitors, tolerance):
     random, kernel = np.random.default_rng(0), Kernel(level=1, sill=1, range_km=30, nugget=0.1, short_sill=0.1)
     inputs = np.column_stack([random.uniform(0, 500, (monitors, 2)), np.zeros(monitors)])

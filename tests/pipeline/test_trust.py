@@ -33,7 +33,9 @@ def test_the_intervals_of_city_means_cover_the_true_field(demo, simulation):
     truth = [zones.city_means(field.ravel()[cells]) for field in simulation.fields()["pm25"]]
     true = pd.DataFrame(truth, pd.to_datetime(simulation.days), cities).stack()
     rows = open_snapshot(demo).table("city_estimates").set_index(["day", "city_id"])
-    errors = (rows["estimate_mean"] - true.rename_axis(rows.index.names)) / np.hypot(rows["passing_sd"], rows["lasting_sd"])
+    errors = (rows["estimate_mean"] - true.rename_axis(rows.index.names)) / np.hypot(
+        rows["passing_sd"], rows["lasting_sd"]
+    )
     assert 0.8 < (errors.abs() < Z90).mean() < 0.98
     assert rows[["population_passing_sd", "population_lasting_sd"]].gt(0).all(axis=None)
 

@@ -24,7 +24,6 @@ INGREDIENTS = (
     "trend",
     "local_effects",
     "history",
-    "detail",
     "dry_aod",
     "lasting",
     "borrowing",

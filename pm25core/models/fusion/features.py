@@ -19,7 +19,7 @@ Knots = list[list[float]]  # values, and their normal scores
 class Features:
     def __init__(self, covariates: list[str], without: Collection[str]) -> None:
         self._covariates = covariates
-        needs = {"history": {"aod"}, "detail": {"aod"}, "dry_aod": {"aod", "pblh", "rh"}}
+        needs = {"history": {"aod"}, "dry_aod": {"aod", "pblh", "rh"}}
         self.names = covariates + [name for name in needs if needs[name] <= set(covariates) and name not in without]
         self.of_aod = [position for position, name in enumerate(self.names) if name in ("aod", "dry_aod")]
 
@@ -29,9 +29,7 @@ class Features:
             return points.covariates, np.ones(len(points))
         columns = dict(zip(self._covariates, points.covariates.T, strict=False))
         brought = points.covariates[:, len(self._covariates) :]
-        smooth, columns["history"], certainty = (brought if brought.shape[1] else self._aod(points, others)).T
-        # A single retrieval is noisy, so its departure from those around it has a slope of its own.
-        columns["aod"], columns["detail"] = smooth, np.nan_to_num(columns["aod"] - smooth)
+        columns["aod"], columns["history"], certainty = (brought if brought.shape[1] else self._aod(points, others)).T
         if "dry_aod" in self.names:
             # The column's extinction, less the swelling of wet particles, spread through the mixed layer.
             dryness = 1 - np.minimum(columns["rh"], 95) / 100

@@ -24,7 +24,8 @@ class Moment:
         split, heard = window.split(tuned.trend, "lasting" not in without, "borrowing" not in without)
         extra = 0.0 if "noise" in without else noise.extra(window.rows)[heard]
         self._lasting = Field(tuned.lasting, *split.lasting, robust="doubt" not in without)
-        self._passing = Field(tuned.passing, *split.passing, extra_noise=extra, robust="doubt" not in without)
+        kernel = tuned.passing if window.monitored else tuned.unmonitored
+        self._passing = Field(kernel, *split.passing, extra_noise=extra, robust="doubt" not in without)
 
     def predict(self, km: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of a new reading at each place."""

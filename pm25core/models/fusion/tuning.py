@@ -13,7 +13,7 @@ from pm25core.models.gaussian.kernel import Kernel
 from pm25core.models.gaussian.likelihood import PLAIN, first_guess, fit_kernel, fit_plain_kernel, tuning_sets
 from pm25core.models.search import evenly
 
-_LASTING_WINDOWS = 16
+_FEW_WINDOWS = 16
 _LEAST_HAZY_WINDOWS = 10
 
 
@@ -23,13 +23,15 @@ class Tuned:
     trend: Trend
     lasting: Kernel
     passing: Kernel
+    unmonitored: Kernel  # the passing one, for a time that has no reading
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Tuned":
         def fields(name: str) -> dict[str, Any]:
             return {key: tuple(value) if isinstance(value, list) else value for key, value in values[name].items()}
 
-        return cls(values["knots"], Trend(**fields("trend")), Kernel(**fields("lasting")), Kernel(**fields("passing")))
+        kernels = (Kernel(**fields(name)) for name in ("lasting", "passing", "unmonitored"))
+        return cls(values["knots"], Trend(**fields("trend")), *kernels)
 
 
 def tune(windows: list[Window], knots: list[Knots], without: Collection[str]) -> Tuned:
@@ -40,7 +42,8 @@ def tune(windows: list[Window], knots: list[Knots], without: Collection[str]) ->
     def split(position: int) -> Split:
         return windows[position].split(trend, "lasting" not in without, "borrowing" not in without)[0]
 
-    lasting = fit_plain_kernel(tuning_sets([split(at).lasting for at in evenly(len(windows), _LASTING_WINDOWS)]))
+    few = evenly(len(windows), _FEW_WINDOWS)
+    lasting = fit_plain_kernel(tuning_sets([split(at).lasting for at in few]))
     # The errors that matter are made in haze, so the kernel is made to suit the hazier half of the days.
     levels = np.array([window.level for window in windows])
     hazy = np.sort(np.argsort(-levels, kind="stable")[: max(len(windows) // 2, _LEAST_HAZY_WINDOWS)])
@@ -50,4 +53,7 @@ def tune(windows: list[Window], knots: list[Knots], without: Collection[str]) ->
     if knots and "local_effects" not in without:
         start = replace(start, stretch=(0.15,) * len(knots), slopes=(start.sill / 100,) * len(knots))
         free += ["stretch", "slopes"]
-    return Tuned(knots, trend, lasting, fit_kernel(sets, start, free))
+    passing = fit_kernel(sets, start, free)
+    start = Kernel(start.level, sill=0, range_km=1, nugget=start.level / 100, memory_days=start.memory_days)
+    missed = fit_kernel([windows[at].unexplained_levels(trend) for at in few], start, ["level", "memory_days"], False)
+    return Tuned(knots, trend, lasting, passing, replace(passing, level=missed.level, memory_days=missed.memory_days))

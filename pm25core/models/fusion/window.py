@@ -75,6 +75,12 @@ class Window:
         places = np.column_stack([self.places, np.zeros(len(means))])
         return Split((places, means), (self.inputs[heard], passing)), heard
 
+    def unexplained_levels(self, trend: Trend) -> Readings:
+        """What the slopes for unmonitored times miss of each time's level."""
+        explained = np.nan_to_num(self.rows.covariates - self.mean_scores) @ np.array(trend.unmonitored)
+        missed = np.bincount(self._time_of, self.rows.pm25 - self.mean_level - explained) / np.bincount(self._time_of)
+        return np.column_stack([np.zeros((len(missed), 2)), self.rows.times[0]]), missed
+
     def _means_by_place(self, residuals: np.ndarray, relative: np.ndarray) -> np.ndarray:
         means, per_time = np.zeros(len(self.places)), np.bincount(self._time_of)
         weights = np.bincount(self._site_of, relative**2) + _ORDINARY_DAYS
