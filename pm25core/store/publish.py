@@ -9,7 +9,7 @@ import duckdb
 
 from pm25core.config import Settings
 from pm25core.store.database import Database, get_meta, set_meta
-from pm25core.store.layout import DOWNLOADS, MAPS, POINTER, PUBLISHED, RASTERS, replacing, write_bytes
+from pm25core.store.layout import CACHE, DOWNLOADS, MAPS, POINTER, PUBLISHED, RASTERS, replacing, write_bytes
 from pm25core.store.snapshot import Snapshot, current_snapshot_path
 
 # A page reads a snapshot for seconds; one stays this long after the next replaced it.
@@ -69,7 +69,7 @@ def prune(db: Database, folder: Path) -> None:
 
 def sweep_scratch(folder: Path) -> None:
     """What a killed writer left half written."""
-    for place, name in ((PUBLISHED, "*"), (MAPS, "pm25_*"), (DOWNLOADS, "*")):
+    for place, name in ((PUBLISHED, "*"), (MAPS, "pm25_*"), (DOWNLOADS, "*"), (CACHE, "*")):
         for path in (folder / place).rglob(f".{name}.part*"):
             if path.is_file():
                 path.unlink()

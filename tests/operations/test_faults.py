@@ -12,7 +12,7 @@ from tests.support.unattended import simulate
 
 @pytest.fixture(scope="module")
 def trials(tmp_path_factory):
-    return Trials(tmp_path_factory.mktemp("faults"), new_grids=False)
+    return Trials(tmp_path_factory.mktemp("faults"))
 
 
 @pytest.mark.parametrize("stage", STAGES)

@@ -11,7 +11,9 @@ from functools import partial
 
 import pandas as pd
 
+from pm25core import readers
 from pm25core.errors import WorkspaceBusy
+from pm25core.pipeline import ingest
 from pm25core.pipeline import run as pipeline
 from pm25core.scheduler.job import run_here
 from pm25core.store.snapshot import open_snapshot, read_status
@@ -50,14 +52,10 @@ def results(folder):
 class Trials:
     """Three days are published. The inbox has two more and a correction, which the run under trial must take."""
 
-    def __init__(self, parent, model="ols", score_months=0, new_grids=True):
-        """Without `new_grids`, the run has only tables to read, and so no second process to start."""
+    def __init__(self, parent, model="ols", score_months=0):
         self._parent, self._start = parent, make_workspace(parent, "--model", model, name="start")
         set_setting(self._start, "score_months = 3", f"score_months = {score_months}")
         inbox = write_days(self._start / "inbox", range(3))
-        if not new_grids:
-            for path in write_days(parent / "later", [3, 4]).glob("*.tif"):
-                shutil.copy(path, inbox)
         ok("run", self._start)
         write_days(inbox, [3, 4])
         corrected = pd.read_csv(path := inbox / "monitors_2020-03-02.csv", dtype={"station_id": str})
@@ -167,6 +165,8 @@ def _run(folder, teller, most_bytes):
     waiting = set(STAGES)
     for stage, name in STAGES.items():
         setattr(pipeline, name, partial(announced, stage, getattr(pipeline, name)))
+    # Otherwise most of the ingest would be the wait for a reading process to start, and few kills would meet a write.
+    ingest.read_file = lambda path, context: readers.read(readers.recognise(path), path, context)
     if most_bytes:
         # A failure's details would go to a file that pytest holds, which is under the same limit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

@@ -69,8 +69,11 @@ def place_stations(rows: pd.DataFrame, context: ReadContext) -> tuple[pd.Categor
     A station with no possible position keeps its readings, and waits for a list that places it. An id that
     is used at places far apart becomes one station a place.
     """
-    kinds = rows.groupby(list(rows.columns), dropna=False, observed=True, sort=False).ngroup().to_numpy()
-    _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
+    filled = [name for name in rows.columns if rows[name].notna().any()]
+    kinds = rows.groupby(filled, dropna=False, observed=True, sort=False).ngroup().to_numpy()
+    # Kinds are numbered as they first appear, so finding each one's first row needs no sorting.
+    counts = np.bincount(kinds)
+    firsts = np.searchsorted(np.maximum.accumulate(kinds), np.arange(len(counts)))
     distinct = rows.iloc[firsts].astype(dict.fromkeys(["station_id", "name", "city"], "str")).reset_index(drop=True)
     lon, lat = _unswapped(distinct, context)
     possible = lon.between(-180, 360) & lat.between(-90, 90) & ((lon != 0) | (lat != 0))

@@ -1,0 +1,115 @@
+"""Sharing fits among processes, or a Dask cluster. They only compute: the one writer reads and stores everything."""
+
+import multiprocessing
+import os
+import threading
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from pm25core import __version__
+from pm25core.errors import Pm25Error, UsageError
+from pm25core.pipeline.progress import Track
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+Job = Callable[[], Result]  # it holds all that it needs, and can be pickled
+
+# Starting processes costs a few seconds each, so they are started only for more work than this.
+_WORTH_SECONDS = 15
+_MOST_BY_DEFAULT = 4
+
+
+class Workers(ExitStack):
+    def __init__(self, track: Track, processes: int = 1, cluster: str | None = None) -> None:
+        super().__init__()
+        self._track, self._count = track, processes or min(_cores(), _MOST_BY_DEFAULT)
+        self._executor = self._connect(cluster) if cluster else None
+
+    def each(
+        self, items: Sequence[Item], prepare: Callable[[Item], Job[Result]], description: str
+    ) -> Iterator[tuple[Item, Result]]:
+        """Each item with the result of its job, in order. Few jobs are prepared ahead, so memory stays bounded."""
+        return zip(self._track(items, description), self._results(items, prepare), strict=True)
+
+    def _results(self, items: Sequence[Item], prepare: Callable[[Item], Job[Result]]) -> Iterator[Result]:
+        done, spent = 0, 0.0
+        while done < len(items) and not self._executor:
+            job, started = prepare(items[done]), time.perf_counter()
+            result = job()
+            done, spent, left = done + 1, spent + time.perf_counter() - started, len(items) - done - 1
+            del job
+            yield result
+            if self._count > 1 and left > 1 and spent / done * left > _WORTH_SECONDS:
+                self._executor = self._start_processes()
+        if self._executor:
+            yield from self._shared(self._executor, map(prepare, items[done:]))
+
+    def _shared(self, executor: Executor, jobs: Iterable[Job[Result]]) -> Iterator[Result]:
+        running: deque[Future[Result]] = deque()
+        try:
+            for job in jobs:
+                with warnings.catch_warnings():
+                    # Dask would have inputs scattered beforehand, but those are lost with the worker that holds them.
+                    warnings.filterwarnings("ignore", "Sending large graph")
+                    running.append(executor.submit(_do, job, __version__))
+                if len(running) > self._count:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        except BrokenExecutor:
+            raise Pm25Error("A helper process was killed, perhaps for memory. Lower schedule.processes.") from None
+        finally:
+            for future in running:
+                future.cancel()
+
+    def _start_processes(self) -> Executor:
+        return self.enter_context(
+            ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
+        )
+
+    def _connect(self, address: str) -> Executor:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise UsageError("--cluster needs Dask: install pm25core[cluster], here and on its workers.") from None
+        try:
+            client = self.enter_context(Client(address, timeout=10, set_as_default=False))
+        except (OSError, ValueError):
+            raise Pm25Error(f"No Dask scheduler answers at {address}. It is like tcp://HOST:8786.") from None
+        self._count = 2 * sum(client.nthreads().values())
+        if not self._count:
+            raise Pm25Error(f"The cluster has no workers. Start some with `dask worker {address}`.")
+        return client.get_executor(pure=False)
+
+
+def _do(job: Job[Any], version: str) -> Any:
+    if version != __version__:
+        raise Pm25Error(f"A worker has pm25core {__version__}, and this machine {version}. Install the same on both.")
+    _use_one_thread()
+    return job()
+
+
+@cache
+def _use_one_thread() -> None:
+    """As the writer does, so that last digits do not depend on where a job ran."""
+    threadpool_limits(1, "blas")
+
+
+def _end_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
