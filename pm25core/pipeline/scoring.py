@@ -64,7 +64,11 @@ def _held_out(
     places = today[["x_km", "y_km"]].to_numpy()
     # At the centre of the station's cell, since that is the value which a reader takes from the map.
     east, north = workspace.grid.centres(today["cell"].to_numpy())
-    targets = today.drop(columns="pm25").assign(x_km=east / 1000, y_km=north / 1000)
+    targets = (
+        today.select_dtypes(float)
+        .drop(columns="pm25")
+        .assign(x_km=east / 1000, y_km=north / 1000, time=plan.slot.clock)
+    )
     baseline, nearest_km = np.full((2, len(today)), np.nan)
     parts = []
     for fold in folds:

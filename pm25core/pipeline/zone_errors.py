@@ -9,7 +9,7 @@ from scipy import sparse
 from pm25core.analysis.uncertainty import representatives
 from pm25core.models import Model
 
-_CITY_CELLS, _REGION_CELLS = 24, 400
+_CITY_CELLS, _REGION_CELLS = 24, 200
 
 
 class ZoneErrors:

@@ -13,7 +13,7 @@ from pm25core.models.base import Columns, Model, one_of
 from pm25core.models.fusion import aerosol
 from pm25core.models.fusion.features import Features, fill_gaps, knots_of, normal_scores
 from pm25core.models.fusion.moment import Moment
-from pm25core.models.fusion.monitors import Noise, stuck
+from pm25core.models.fusion.monitors import stuck
 from pm25core.models.fusion.tuning import Tuned, tune
 from pm25core.models.fusion.window import Window
 from pm25core.models.gaussian.roots import from_root, to_root
@@ -87,7 +87,7 @@ class Fusion(Model):
         self._tuned = self._given or tune(
             [self._window(time) for time in times[evenly(len(times), _TUNING_DAYS)]], knots, self._without
         )
-        self._noise, self._moment = Noise(self._rows, self._tuned), lru_cache(maxsize=1)(self._moment_at)
+        self._moment = lru_cache(maxsize=1)(self._moment_at)
         self.parameters = {"without": self._without, "tuned": asdict(self._tuned)}
         if self._features.names and not self._given:
             effects = {"slope": self._tuned.trend.slopes, "daily_sd": np.sqrt(self._tuned.passing.slopes)}
@@ -95,7 +95,7 @@ class Fusion(Model):
             self.tables["effects"] = pd.DataFrame({"term": self._features.names} | effects | {"like_km": like_km})
 
     def _moment_at(self, time: float) -> Moment:
-        return Moment(self._window(time), self._tuned, self._noise, self._without)
+        return Moment(self._window(time), self._tuned, self._without)
 
     def _window(self, time: float) -> Window:
         days, after = self._rows.days, 0 if "later_days" in self._without else self.days_after

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from pm25core.models.fusion.filling import Scene
-from pm25core.models.fusion.monitors import Noise
+from pm25core.models.fusion.monitors import extra_noise
 from pm25core.models.fusion.tuning import Tuned
 from pm25core.models.fusion.window import LEAST_LEVEL, Window
 from pm25core.models.gaussian.field import Field
@@ -18,11 +18,12 @@ _TUNING_ALLOWANCE = 1.1
 class Moment:
     """Means and variances are of the root of PM2.5."""
 
-    def __init__(self, window: Window, tuned: Tuned, noise: Noise, without: Collection[str]) -> None:
+    def __init__(self, window: Window, tuned: Tuned, without: Collection[str]) -> None:
         self.window, self._tuned = window, tuned
         self._slopes, self._relative = window.slopes(tuned.trend, window.level), window.relative(window.level)
-        split, heard = window.split(tuned.trend, "lasting" not in without, "borrowing" not in without)
-        extra = 0.0 if "noise" in without else noise.extra(window.rows)[heard]
+        split = window.split(tuned.trend, "lasting" not in without, "borrowing" not in without)
+        extra = extra_noise(tuned.passing, window.places, split.every_passing)[split.passing_places]
+        extra *= "noise" not in without
         self._lasting = Field(tuned.lasting, *split.lasting, robust="doubt" not in without)
         kernel = tuned.passing if window.monitored else tuned.unmonitored
         self._passing = Field(kernel, *split.passing, extra_noise=extra, robust="doubt" not in without)

@@ -1,11 +1,12 @@
 """How far each monitor is believed."""
 
-from functools import cache
+from dataclasses import replace
 
 import numpy as np
 
-from pm25core.models.fusion.tuning import Tuned
-from pm25core.models.gaussian.field import Field
+from pm25core.models.gaussian.field import SCALE_READINGS, WHOLE_NETWORK, inverse_root
+from pm25core.models.gaussian.kernel import Kernel
+from pm25core.models.gaussian.tiles import Tile
 from pm25core.models.points import Points
 
 _STUCK_READINGS = 4
@@ -25,28 +26,30 @@ def stuck(rows: Points) -> np.ndarray:
     return repeated & (2 * np.bincount(time_of, repeated) < np.bincount(time_of))[time_of]
 
 
-class Noise:
-    """A monitor that often surprises its neighbours is noisier than the kernel says, and a steady one less so."""
+def extra_noise(kernel: Kernel, places: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """A place that often surprises its neighbours is noisier than the kernel says, and a steady one less so.
 
-    def __init__(self, rows: Points, tuned: Tuned) -> None:
-        self._rows, self._tuned = rows, tuned
-        self._surprises = cache(self._surprises_at)
+    `residuals` are by time and place, with gaps.
+    """
+    plain, ratio = replace(kernel, stretch=(), slopes=()), np.empty(len(places))
+    for tile in Tile.over(places, WHOLE_NETWORK).smallest():
+        inputs = np.column_stack([places[tile.monitors], np.zeros(len(tile.monitors))])
+        root = inverse_root(plain.between(inputs, inputs) + plain.nugget * np.eye(len(inputs)))
+        squares = _squared_surprises(root.T @ root, residuals[:, tile.monitors])
+        ratios = (np.nansum(squares, axis=0) + _ORDINARY_READINGS) / ((squares >= 0).sum(axis=0) + _ORDINARY_READINGS)
+        ratio[tile.own] = ratios[: len(tile.own)] / ratios.mean()
+    return _SHARE * np.maximum((ratio - 1) * (kernel.nugget + kernel.short_sill), -kernel.nugget)
 
-    def extra(self, window: Points) -> np.ndarray:
-        """For each row of a window."""
-        surprises, site_of = np.empty(len(window)), window.sites[1]
-        for time, rows in window.rows_by_time.items():
-            surprises[rows] = self._surprises(time)
-        counts, kernel = np.bincount(site_of), self._tuned.passing
-        # A steady offset is the lasting field's business.
-        surprises -= (np.bincount(site_of, surprises) / counts)[site_of]
-        ratio = (np.bincount(site_of, surprises**2) + _ORDINARY_READINGS) / (counts - 1 + _ORDINARY_READINGS)
-        ratio /= ratio.mean()
-        return _SHARE * np.maximum((ratio - 1) * (kernel.nugget + kernel.short_sill), -kernel.nugget)[site_of]
 
-    def _surprises_at(self, time: float) -> np.ndarray:
-        rows = self._rows.take(self._rows.rows_by_time[time])
-        level, anomalies = rows.pm25.mean(), np.nan_to_num(rows.covariates - rows.covariates.mean(axis=0))
-        residuals = rows.pm25 - level - anomalies @ self._tuned.trend.at(level)
-        field = Field(self._tuned.passing, np.column_stack([rows.km, rows.days, anomalies]), residuals)
-        return np.clip(field.surprises(), -_MOST_SURPRISE, _MOST_SURPRISE)
+def _squared_surprises(precision: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """Each value's distance from what the others of its time say, in that time's standard errors."""
+    squares = np.full(residuals.shape, np.nan)
+    for row, values in zip(squares, residuals, strict=True):
+        gaps, known = np.isnan(values), np.nan_to_num(values)
+        if not gaps.all():
+            # The precision of the values that are there.
+            among = precision - precision[:, gaps] @ np.linalg.solve(precision[np.ix_(gaps, gaps)], precision[gaps])
+            solved = among @ known
+            scale = (SCALE_READINGS + solved @ known) / (SCALE_READINGS + (~gaps).sum())
+            row[~gaps] = solved[~gaps] ** 2 / np.diag(among)[~gaps] / scale
+    return np.minimum(squares, _MOST_SURPRISE**2)

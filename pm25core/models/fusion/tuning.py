@@ -40,7 +40,7 @@ def tune(windows: list[Window], knots: list[Knots], without: Collection[str]) ->
         trend = replace(trend, slopes=none, growth=none)
 
     def split(position: int) -> Split:
-        return windows[position].split(trend, "lasting" not in without, "borrowing" not in without)[0]
+        return windows[position].split(trend, "lasting" not in without, "borrowing" not in without)
 
     few = evenly(len(windows), _FEW_WINDOWS)
     lasting = fit_plain_kernel(tuning_sets([split(at).lasting for at in few]))

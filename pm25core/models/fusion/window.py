@@ -36,7 +36,9 @@ class Trend:
 @dataclass(frozen=True)
 class Split:
     lasting: Readings  # by place
-    passing: Readings  # by row
+    passing: Readings  # of the time itself, and of its neighbours if few monitors report
+    passing_places: np.ndarray
+    every_passing: np.ndarray  # by time and place, with gaps
 
 
 class Window:
@@ -63,17 +65,18 @@ class Window:
         """Lasting contrasts are in proportion to the day's level."""
         return np.asarray(level / max(self.mean_level, LEAST_LEVEL))
 
-    def split(self, trend: Trend, lasting: bool, borrowing: bool) -> tuple[Split, np.ndarray]:
-        """With the rows that the passing part is of: the time's own, and its neighbours' if those are few."""
+    def split(self, trend: Trend, lasting: bool, borrowing: bool) -> Split:
         trends = (self.inputs[:, 3:] * self.slopes(trend, self._levels)).sum(axis=1)
         residuals, relative = self.rows.pm25 - self.mean_level - trends, self.relative(self._levels)
         means = self._means_by_place(residuals, relative) if lasting else np.zeros(len(self.places))
         apart = np.abs(self.rows.days - self.time)
         thin = borrowing and self.today.sum() < _THIN_SHARE * len(self.places)
         heard = np.flatnonzero(apart <= max(_BORROWED_DAYS * thin, apart.min()))
-        passing = (residuals - relative * means[self._site_of])[heard]
+        passing = residuals - relative * means[self._site_of]
+        table = np.full((self._time_of.max() + 1, len(means)), np.nan)
+        table[self._time_of, self._site_of] = passing
         places = np.column_stack([self.places, np.zeros(len(means))])
-        return Split((places, means), (self.inputs[heard], passing)), heard
+        return Split((places, means), (self.inputs[heard], passing[heard]), self._site_of[heard], table)
 
     def unexplained_levels(self, trend: Trend) -> Readings:
         """What the slopes for unmonitored times miss of each time's level."""

@@ -75,10 +75,6 @@ class Conditioned:
     def solve(self, values: np.ndarray) -> np.ndarray:
         return self._root.T @ (self._root @ values)
 
-    def surprises(self) -> np.ndarray:
-        """Each reading's distance from what the others say, in standard errors."""
-        return self._root.T @ self._white / np.sqrt(self.scale * np.einsum("ij,ij->j", self._root, self._root))
-
     def _whitened(self, targets: np.ndarray) -> np.ndarray:
         across = self._kernel.between(self._inputs, targets)
         return dtrmm(1.0, self._root, across.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
@@ -109,12 +105,6 @@ class Field:
             mean[rows] += share * local_mean
             variance[rows] += share * local_variance
         return mean, variance
-
-    def surprises(self) -> np.ndarray:
-        surprises = np.empty(len(self._values))
-        for tile in self._tiles.smallest():
-            surprises[tile.own] = self._given(tile).surprises()[: len(tile.own)]
-        return surprises
 
     def variance_of_sums(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The squared error of weighted sums of the field, for targets by (sum, term, input).
