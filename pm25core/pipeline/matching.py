@@ -8,8 +8,8 @@ import pandas as pd
 
 from pm25core.models import model_class
 from pm25core.models.fusion.aerosol import COLUMNS
-from pm25core.pipeline.aerosol import AerosolSampler, Scenes
 from pm25core.pipeline.catalogue import Catalogue
+from pm25core.pipeline.gaps import GapFiller, Scenes
 from pm25core.pipeline.sampling import CellSampler
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import Slot, days_between, month_end, month_start
@@ -31,9 +31,9 @@ class Matcher:
         self.stations = stations.astype({"cell": np.int64}).set_index("station_id")
         self._cells = np.unique(self.stations["cell"])
         self._sampler = CellSampler(workspace, self._cells)
-        wanted = "aod" in self.catalogue.variables and model_class(settings.model.name).aod_history_days
+        wanted = self.catalogue.variables and model_class(settings.model.name).tolerates_gaps
         self.scenes = Scenes(workspace, self.catalogue) if wanted else None
-        self._aerosol = AerosolSampler(self.scenes, self._cells) if self.scenes else None
+        self._gaps = GapFiller(self.scenes, self._cells) if self.scenes else None
         # A map's windows reach over five months at most, and maps are made in order.
         self._month = lru_cache(maxsize=16)(self._match_month)
 
@@ -76,11 +76,13 @@ class Matcher:
 
     def _covariates(self, rows: pd.DataFrame, slots: list[Slot]) -> dict[str, np.ndarray]:
         names = sorted(self.catalogue.variables)
-        columns = {name: np.full(len(rows), np.nan) for name in [*names, *(COLUMNS if self._aerosol else ())]}
+        columns = {
+            name: np.full(len(rows), np.nan) for name in [*names, *(COLUMNS if self._gaps and "aod" in names else ())]
+        }
         cell_of, rows_at = np.searchsorted(self._cells, rows["cell"]), rows.groupby("time").indices
         for slot in slots:
             if (at := rows_at.get(pd.Timestamp(slot.clock))) is not None:
                 sampled = self._sampler.sample(self.catalogue.layers_for(slot), names)
-                for name, values in (sampled | (self._aerosol.sample(slot) if self._aerosol else {})).items():
+                for name, values in (self._gaps.completed(slot, sampled) if self._gaps else sampled).items():
                     columns[name][at] = values[cell_of[at]]
         return columns

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from pm25core.pipeline.aerosol import AerosolSampler
+from pm25core.pipeline.gaps import GapFiller
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import MapPlan
 from pm25core.pipeline.sampling import CellSampler
@@ -18,12 +18,12 @@ class TargetSampler:
     def __init__(self, workspace: Workspace, matcher: Matcher, cells: np.ndarray) -> None:
         self._grid, self._catalogue, self._cells = workspace.grid, matcher.catalogue, cells
         self._sampler = CellSampler(workspace, cells)
-        self._aerosol = AerosolSampler(matcher.scenes, cells) if matcher.scenes else None
+        self._gaps = GapFiller(matcher.scenes, cells) if matcher.scenes else None
 
     def of(self, plan: MapPlan) -> Targets:
         covariates = self._sampler.sample(self._catalogue.layers_for(plan.slot), plan.tuning.covariates)
-        if self._aerosol and "aod" in covariates:
-            covariates |= self._aerosol.sample(plan.slot)
+        if self._gaps:
+            covariates = self._gaps.completed(plan.slot, covariates)
 
         def targets_at(chosen: np.ndarray | slice) -> pd.DataFrame:
             east, north = self._grid.centres(self._cells[chosen])

@@ -1,0 +1,67 @@
+"""Covariates without gaps, and AOD's history. They come from the whole region, so monitors see what maps see."""
+
+from datetime import date
+from functools import cache, cached_property, lru_cache
+
+import numpy as np
+
+from pm25core.models.fusion.aerosol import COLUMNS, Aerosol, Anomalies
+from pm25core.models.fusion.filling import Scene
+from pm25core.pipeline.catalogue import Catalogue
+from pm25core.pipeline.sampling import CellSampler
+from pm25core.pipeline.workspace import Workspace
+from pm25core.slots import Slot
+from pm25core.store.layers import Layer
+
+# Covariates other than AOD have no noise to average out, so about this many cells describe them.
+_ENOUGH_CELLS = 300_000
+
+
+class Scenes:
+    """Variables over the whole region."""
+
+    def __init__(self, workspace: Workspace, catalogue: Catalogue) -> None:
+        self.workspace, self.catalogue = workspace, catalogue
+        self._scene = lru_cache(maxsize=8)(self._read)
+        self.mean_aod = cache(lambda slot: self.at(slot, "aod").mean)
+
+    def at(self, slot: Slot, name: str) -> Scene:
+        return self._scene(name, tuple(self.catalogue.layers_for(slot).get(name, ())))
+
+    @cached_property
+    def _every_cell(self) -> "GapFiller":
+        return GapFiller(self, self.workspace.zones.cells)
+
+    @cached_property
+    def _enough_cells(self) -> "GapFiller":
+        cells = self.workspace.zones.cells
+        return GapFiller(self, cells[:: len(cells) // _ENOUGH_CELLS + 1])
+
+    def _read(self, name: str, layers: tuple[Layer, ...]) -> Scene:
+        cells = self._every_cell if name == "aod" else self._enough_cells
+        return Scene(cells.km, cells.sampler.sample({name: list(layers)}, [name])[name])
+
+
+class GapFiller:
+    def __init__(self, scenes: Scenes, cells: np.ndarray) -> None:
+        self._scenes, self.sampler = scenes, CellSampler(scenes.workspace, cells)
+        self.km = np.array(scenes.workspace.grid.centres(cells), np.float32).T / 1000
+        self._aerosol = Aerosol(len(cells), self._anomalies_on)
+
+    def completed(self, slot: Slot, covariates: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """AOD keeps its gaps, which say where there was no retrieval, and gains the aerosol COLUMNS."""
+        gappy = [name for name, values in covariates.items() if name != "aod" and np.isnan(values).any()]
+        added = {name: self._scenes.at(slot, name).filled(self.km, covariates[name]) for name in gappy}
+        if "aod" in covariates:
+            scene = self._scenes.at(slot, "aod")
+            self._scenes.mean_aod(slot)  # noted now, or tomorrow's history would read the scene again
+            added |= zip(COLUMNS, self._aerosol.columns(slot.day.toordinal(), scene, slice(None), self.km), strict=True)
+        return covariates | added
+
+    def _anomalies_on(self, day: int) -> list[Anomalies]:
+        layers = self._scenes.catalogue.layers_for(slot := Slot(date.fromordinal(day)))
+        if "aod" not in layers:
+            return []
+        aod = self.sampler.sample(layers, ["aod"])["aod"]
+        seen = np.flatnonzero(~np.isnan(aod))
+        return [(seen, aod[seen] - self._scenes.mean_aod(slot))]
