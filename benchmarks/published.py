@@ -64,7 +64,7 @@ def atlanta(model: str, on_the_day: bool) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as scratch:
         grids = Path(scratch, "grids")
         command(
-            "init", grids, "--boundaries", data("data/boundaries/us_southeast_counties.geojson"), 
+            "init", grids, "--boundaries", data("data/boundaries/us_southeast_counties.geojson"),
             "--name-field", "NAME", "--timezone", "America/New_York", "--bbox=-87,31.6,-81.4,36.2",
             "--resolution-km", 4,
         )  # fmt: skip
