@@ -68,7 +68,7 @@ def sessions(scratch: Path) -> None:
             pages.append(page := context.new_page())
             page.goto(f"{address}/{PAGES[number % len(PAGES)]}", timeout=120_000)
             settle(page)
-        before = pages[0].get_by_text("Published").first.inner_text()
+        set_setting(folder, 'name = "region"', 'name = "Refitted"')
         set_setting(folder, 'name = "ols"', 'name = "fusion"')
         write_days(folder / "inbox", range(10, 14))
         with subprocess.Popen([sys.executable, "-m", "pm25core.cli", "run", folder]) as refit:
@@ -78,7 +78,7 @@ def sessions(scratch: Path) -> None:
                 loads += 1
         assert refit.returncode == 0
         for page in pages:
-            page.get_by_text(before).wait_for(state="detached", timeout=180_000)
+            page.locator("h1", has_text="Refitted").wait_for(timeout=180_000)
             settle(page)
     write_table("operations.md", "sessions", ["sessions", "pages loaded during the refit", "errors"],
                 [[SESSIONS, loads, len(errors)]])  # fmt: skip

@@ -1,4 +1,4 @@
-"""Whole runs at scale: python -m benchmarks.scale [ingest] [country] [archive] [--keep FOLDER]
+"""Whole runs at scale: python -m benchmarks.scale [ingest] [country] [archive] [backfill] [--keep FOLDER]
 
 Monitors and boundaries are real; AOD and weather are simulated. With --keep, built workspaces stay for profiling.
 """
@@ -28,7 +28,7 @@ from tests.support.region import ok, query, set_setting, write_tif
 
 CHINA, PLAIN = (73, 18, 135, 54), (113, 35, 119, 40)
 DAY, LAST_DAY = date(2019, 1, 12), date(2019, 12, 20)
-ARCHIVES = 120, 1200
+ARCHIVES, BACKFILL_DAYS = (120, 1200), 40
 STEPS = {
     "ingest_inbox": "read, regrid and derive", "make_maps": "tune, fit, map and write",
     "score_maps": "score on held-out monitors", "summarise_maps": "exposure and page layers",
@@ -58,22 +58,33 @@ def country(scratch: Path) -> None:
 
 
 def archive(scratch: Path) -> None:
-    runs, backfills = {}, {}
-    for length, processes in ((ARCHIVES[0], 1), (ARCHIVES[0], 2), (ARCHIVES[1], 2)):
-        if not (folder := scratch / f"archive{length}_{processes}").exists():
-            _workspace(folder, PLAIN, 5)
-            set_setting(folder, "processes = 0", f"processes = {processes}")
-            _write_days(folder / "inbox", [LAST_DAY - timedelta(back) for back in range(length + 1, 1, -1)])
-            backfills[f"{length} days, {processes} process{'es' * (processes > 1)}"] = measure(_run, folder)
+    folders = {f"{length:,} days": scratch / f"archive{length}" for length in ARCHIVES}
+    for length, folder in zip(ARCHIVES, folders.values(), strict=True):
+        if not folder.exists():
+            measure(_run, _unmapped_archive(folder, length))
             _write_days(folder / "inbox", [LAST_DAY - timedelta(1)])
             measure(_run, folder)
-        if processes == 2:
-            runs[f"{length:,} days"] = min((_add_day(folder) for _ in range(3)), key=lambda run: run.seconds)
-    if backfills:
-        first = next(iter(backfills.values()))
-        rows = [_row(name, run, first)[:3] for name, run in backfills.items()]
-        write_table("operations.md", "backfill", ["backfill", "seconds", "ratio"], rows)
-    _write_runs("archive", "one day added to", runs)
+    rounds = [{name: _add_day(folder) for name, folder in folders.items()} for _ in range(3)]
+    quickest = {name: min((each[name] for each in rounds), key=lambda run: run.seconds) for name in folders}
+    _write_runs("archive", "one day added to", quickest)
+
+
+def backfill(scratch: Path) -> None:
+    runs, start = [], _unmapped_archive(scratch / "backfill", BACKFILL_DAYS)
+    set_setting(start, "\nmonths = 12", "\nmonths = 0")
+    for processes in (1, 2):
+        folder = shutil.copytree(start, scratch / f"backfill{processes}")
+        set_setting(folder, "processes = 0", f"processes = {processes}")
+        runs.append(measure(_run, folder))
+    rows = [_row(str(count), run, runs[0])[:3] for count, run in enumerate(runs, start=1)]
+    write_table("operations.md", "backfill", [f"processes for {BACKFILL_DAYS} days", "seconds", "ratio"], rows)
+
+
+def _unmapped_archive(folder: Path, length: int) -> Path:
+    _workspace(folder, PLAIN, 5)
+    _write_days(folder / "inbox", [LAST_DAY - timedelta(back) for back in range(length + 1, 1, -1)])
+    ok("ingest", folder, folder / "inbox")
+    return folder
 
 
 def _add_day(folder: Path) -> Measured:
@@ -191,12 +202,14 @@ def _row(name: str, run: Measured, base: Measured) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["ingest", "country", "archive"])
+    parser.add_argument("parts", nargs="*", default=["ingest", "country", "archive", "backfill"])
     parser.add_argument("--keep", type=Path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in given.parts:
-            {"ingest": ingest, "country": country, "archive": archive}[name](given.keep or Path(scratch))
+            {"ingest": ingest, "country": country, "archive": archive, "backfill": backfill}[name](
+                given.keep or Path(scratch)
+            )
 
 
 if __name__ == "__main__":

@@ -92,6 +92,7 @@ def run(
     folder: Folder,
     first: Annotated[date | None, day_option("--from", "The first day to fetch and map.")] = None,
     last: Annotated[date | None, day_option("--to", "The last day to fetch and map.")] = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Fit and map on this Dask scheduler.")] = None,
 ) -> None:
     """Download, take in the inbox, refit, map and publish, once. Only what has changed is computed."""
     from pm25core.pipeline.run import run as run_once
@@ -101,7 +102,7 @@ def run(
     check_order(first, last)
     with open_workspace(folder) as workspace:
         try:
-            summary = run_once(workspace, first, last, progress_bar)
+            summary = run_once(workspace, first, last, progress_bar, cluster=cluster)
         finally:
             for trouble in Alerts(folder).send_news(workspace.settings):
                 errors.print(trouble, style="yellow")

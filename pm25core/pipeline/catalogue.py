@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from functools import cache
 from itertools import pairwise
 
 from pm25core.slots import Slot, days_between, local_time
@@ -38,6 +39,7 @@ class Catalogue:
             else:
                 self._dated[layer.day][layer.variable].append(layer)
         self._chosen: dict[Slot, Layers] = {}
+        self.covers, self._aod_on = cache(self._covers), cache(self._list_aod)
 
     def covered_days(self) -> set[date]:
         """Days with gridded inputs, and short gaps between them: a wholly cloudy day may have no file."""
@@ -45,7 +47,7 @@ class Catalogue:
         gaps = (days_between(*pair) for pair in pairwise(days) if (pair[1] - pair[0]).days <= _BRIDGED_GAP_DAYS + 1)
         return set(days).union(*gaps)
 
-    def covers(self, day: date) -> bool:
+    def _covers(self, day: date) -> bool:
         """A few night hours of a weather file that follows UTC days do not make a day covered."""
         return any(
             layer.time is None or name == "aod" or local_time(layer.time, self._timezone).hour in _DAYTIME_HOURS
@@ -67,6 +69,13 @@ class Catalogue:
                     chosen[name] = picked
             self._chosen[slot] = chosen
         return self._chosen[slot]
+
+    def aod_digests(self, first: date, last: date) -> list[str]:
+        """Of each day's AOD, both ends included."""
+        return [each for day in range(first.toordinal(), last.toordinal() + 1) for each in self._aod_on(day)]
+
+    def _list_aod(self, day: int) -> list[str]:
+        return [layer.digest for layer in self.layers_for(Slot(date.fromordinal(day))).get("aod", ())]
 
     def _overpasses(self, day: date) -> dict[datetime, list[Layer]]:
         return overpasses(self._dated.get(day, {}).get("aod", ()))

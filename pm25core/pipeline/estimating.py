@@ -1,8 +1,11 @@
 """A slot's estimates: the tuned model, with the monitors-only baseline wherever it gives none."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +14,9 @@ from pm25core.analysis.uncertainty import chance_above
 from pm25core.errors import CannotFit
 from pm25core.models import Model, make_model
 from pm25core.pipeline.matching import Matcher
+from pm25core.pipeline.parallel import Job, Workers
 from pm25core.pipeline.planning import MapPlan, TuningPlan, digest
+from pm25core.pipeline.progress import untracked
 from pm25core.pipeline.workspace import Workspace
 from pm25core.store import results
 from pm25core.store.mapfiles import Source
@@ -26,6 +31,9 @@ class Fold:
     station_ids: tuple[str, ...]
 
 
+Tunings = dict[TuningPlan, results.Tuning]  # of a map's model and of its baseline
+
+
 class Tuner:
     """Tunes a model once for each set of inputs, and remembers the result in the database."""
 
@@ -33,26 +41,45 @@ class Tuner:
         self._workspace, self._matcher = workspace, matcher
         self._known: dict[str, results.Tuning] = {}
 
-    def tuning(self, plan: TuningPlan, fold: Fold | None = None) -> results.Tuning:
-        key = tuning_key(plan, fold)
-        if key not in self._known:
-            self._known[key] = results.load_tuning(self._workspace.db, key) or self._tune(plan, fold)
-        return self._known[key]
+    def tunings(self, plan: MapPlan, fold: Fold | None = None) -> Tunings:
+        self.prepare([plan], [fold], Workers(untracked), "")
+        return {each: self._known[tuning_key(each, fold)] for each in (plan.tuning, plan.baseline)}
 
-    def _tune(self, plan: TuningPlan, fold: Fold | None) -> results.Tuning:
-        chosen = self._workspace.settings.model
-        model = make_model(plan.model, plan.covariates, **(chosen.parameters if plan.model == chosen.name else {}))
-        try:
-            model.fit(training_rows(self._matcher.table(*plan.span), fold))
-            tuning = results.Tuning(model.parameters, dict(model.fallbacks))
-        except CannotFit as reason:
-            tuning = results.Tuning(None, {f"{plan.model} could not be tuned: {reason}": 1})
-        results.save_tuning(
-            self._workspace.db, tuning, {} if fold else model.tables, fingerprint=tuning_key(plan, fold),
-            model=plan.model, covariates=list(plan.covariates), first_day=plan.span[0], last_day=plan.span[1],
-            fold=fold.number if fold else None,
-        )  # fmt: skip
-        return tuning
+    def prepare(self, plans: list[MapPlan], folds: Sequence[Fold | None], workers: Workers, description: str) -> None:
+        """Do all the tuning that these maps still need."""
+        db, distinct = (
+            self._workspace.db,
+            dict.fromkeys(each for plan in plans for each in (plan.tuning, plan.baseline)),
+        )
+        missing = []
+        for plan, fold in product(distinct, folds):
+            if tuning := self._known.get(key := tuning_key(plan, fold)) or results.load_tuning(db, key):
+                self._known[key] = tuning
+            else:
+                missing.append((plan, fold))
+        for (plan, fold), (tuning, tables) in workers.each(missing, self._job, description):
+            results.save_tuning(
+                db, tuning, {} if fold else tables, fingerprint=tuning_key(plan, fold), model=plan.model,
+                covariates=list(plan.covariates), first_day=plan.span[0], last_day=plan.span[1],
+                fold=fold.number if fold else None,
+            )  # fmt: skip
+            self._known[tuning_key(plan, fold)] = tuning
+
+    def _job(self, wanted: tuple[TuningPlan, Fold | None]) -> Job[tuple[results.Tuning, dict[str, pd.DataFrame]]]:
+        (plan, fold), chosen = wanted, self._workspace.settings.model
+        rows = training_rows(self._matcher.table(*plan.span), fold)
+        return partial(_tune, plan, chosen.parameters if plan.model == chosen.name else {}, rows)
+
+
+def _tune(
+    plan: TuningPlan, given: dict[str, Any], rows: pd.DataFrame
+) -> tuple[results.Tuning, dict[str, pd.DataFrame]]:
+    model = make_model(plan.model, plan.covariates, **given)
+    try:
+        model.fit(rows)
+    except CannotFit as reason:
+        return results.Tuning(None, {f"{plan.model} could not be tuned: {reason}": 1}), model.tables
+    return results.Tuning(model.parameters, dict(model.fallbacks)), model.tables
 
 
 def tuning_key(plan: TuningPlan, fold: Fold | None) -> str:
@@ -65,7 +92,7 @@ def training_rows(table: pd.DataFrame, fold: Fold | None) -> pd.DataFrame:
 
 @dataclass
 class SlotEstimator:
-    tuner: Tuner
+    tunings: Tunings
     plan: MapPlan
     table: pd.DataFrame  # the matched rows of the plan's span
     fold: Fold | None = None
@@ -111,7 +138,7 @@ class SlotEstimator:
         return training_rows(self.table, self.fold)
 
     def _fitted(self, plan: TuningPlan) -> Model | None:
-        tuning = self.tuner.tuning(plan, self.fold)
+        tuning = self.tunings[plan]
         if tuning.parameters is None:
             self._notes.update(tuning.fallbacks)
             return None

@@ -1,20 +1,26 @@
 """Covariates without gaps, and AOD's history. They come from the whole region, so monitors see what maps see."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
-from pm25core.models.fusion.aerosol import COLUMNS, Aerosol, Anomalies
+from pm25core import __version__
+from pm25core.models.fusion.aerosol import COLUMNS, HISTORY_DAYS, Anomalies
 from pm25core.models.fusion.filling import Scene
 from pm25core.pipeline.catalogue import Catalogue
+from pm25core.pipeline.history import SavedAerosol
+from pm25core.pipeline.planning import digest
 from pm25core.pipeline.sampling import CellSampler
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import Slot
+from pm25core.store.cache import ArrayCache
 from pm25core.store.layers import Layer
 
 # Covariates other than AOD have no noise to average out, so about this many cells describe them.
 _ENOUGH_CELLS = 300_000
+# One a run. Late AOD spoils those that include its day, and an earlier one then serves.
+_SAVED_HISTORIES = 5
 
 
 class Scenes:
@@ -28,25 +34,35 @@ class Scenes:
     def at(self, slot: Slot, name: str) -> Scene:
         return self._scene(name, tuple(self.catalogue.layers_for(slot).get(name, ())))
 
-    @cached_property
-    def _every_cell(self) -> "GapFiller":
-        return GapFiller(self, self.workspace.zones.cells)
+    def history_digest(self, day: date) -> str:
+        return digest(__version__, self.catalogue.aod_digests(day - timedelta(HISTORY_DAYS), day - timedelta(1)))
 
     @cached_property
-    def _enough_cells(self) -> "GapFiller":
+    def _every_cell(self) -> "_Places":
+        return _Places(self.workspace, self.workspace.zones.cells)
+
+    @cached_property
+    def _enough_cells(self) -> "_Places":
         cells = self.workspace.zones.cells
-        return GapFiller(self, cells[:: len(cells) // _ENOUGH_CELLS + 1])
+        return _Places(self.workspace, cells[:: len(cells) // _ENOUGH_CELLS + 1])
 
     def _read(self, name: str, layers: tuple[Layer, ...]) -> Scene:
         cells = self._every_cell if name == "aod" else self._enough_cells
         return Scene(cells.km, cells.sampler.sample({name: list(layers)}, [name])[name])
 
 
-class GapFiller:
-    def __init__(self, scenes: Scenes, cells: np.ndarray) -> None:
-        self._scenes, self.sampler = scenes, CellSampler(scenes.workspace, cells)
-        self.km = np.array(scenes.workspace.grid.centres(cells), np.float32).T / 1000
-        self._aerosol = Aerosol(len(cells), self._anomalies_on)
+class _Places:
+    def __init__(self, workspace: Workspace, cells: np.ndarray) -> None:
+        self.sampler = CellSampler(workspace, cells)
+        self.km = np.array(workspace.grid.centres(cells), np.float32).T / 1000
+
+
+class GapFiller(_Places):
+    def __init__(self, scenes: Scenes, cells: np.ndarray, purpose: str) -> None:
+        """`purpose` keeps the saved histories of different sets of cells apart."""
+        super().__init__(scenes.workspace, cells)
+        self._scenes, saved = scenes, ArrayCache(scenes.workspace.folder, f"history_{purpose}", _SAVED_HISTORIES)
+        self._aerosol = SavedAerosol(cells, self._anomalies_on, saved, scenes.history_digest)
 
     def completed(self, slot: Slot, covariates: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """AOD keeps its gaps, which say where there was no retrieval, and gains the aerosol COLUMNS."""

@@ -1,8 +1,9 @@
-"""Making one slot's map and its city statistics."""
+"""Making maps and their city statistics. A drawing needs no workspace, so it can be done in any process."""
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,107 +13,149 @@ from pm25core.errors import CannotFit
 from pm25core.models.base import chunks
 from pm25core.pipeline.estimating import SlotEstimator, Tuner
 from pm25core.pipeline.matching import Matcher
+from pm25core.pipeline.parallel import Workers
 from pm25core.pipeline.people import people_of
 from pm25core.pipeline.planning import MapPlan
-from pm25core.pipeline.progress import Track
 from pm25core.pipeline.targets import Targets, TargetSampler
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.pipeline.zone_errors import ZoneErrors
 from pm25core.store import results
-from pm25core.store.layout import MAPS
-from pm25core.store.mapfiles import MapImage, Source, write_map
+from pm25core.store.layout import MAPS, write_bytes
+from pm25core.store.mapfiles import MapImage, Source, encode_map
 
 _CELLS_AT_ONCE = 500_000
 
 Bands = dict[str, np.ndarray]  # one value a cell of the region
 
 
+@dataclass(frozen=True)
+class NoMap:
+    reason: str
+    nonsense: bool = False
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    file: bytes
+    pm25: np.ndarray
+    source: np.ndarray
+    errors: pd.DataFrame  # of each city's means, then of the region's
+    model: str
+    covariates: list[str]
+    monitors: int
+    fallbacks: Counter[str]
+
+
 def make_maps(
-    workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list[MapPlan], track: Track
-) -> Iterator[tuple[str, Counter[str] | str]]:
+    workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list[MapPlan], workers: Workers
+) -> Iterator[tuple[str, Counter[str] | NoMap]]:
     """Each slot's key, with the fallbacks that its map needed or the reason why it has none."""
-    mapper = Mapper(workspace, matcher, tuner)
-    for plan in track(plans, "Fitting and mapping"):
+    if not plans:
+        return
+    tuner.prepare(plans, [None], workers, "Tuning")
+    zones, people = workspace.zones, people_of(workspace, matcher.catalogue)
+    by_area, by_people = ZoneErrors(zones.shares, zones.in_region), ZoneErrors(people, people.sum(axis=0))
+    del people
+    sampler = TargetSampler(workspace, matcher, zones.cells)
+
+    def drawing(plan: MapPlan) -> _Drawing:
+        estimator = SlotEstimator(tuner.tunings(plan), plan, matcher.table(*plan.span))
+        return _Drawing(estimator, sampler.of(plan), by_area, by_people, _tags(workspace, plan))
+
+    for plan, drawn in workers.each(plans, drawing, "Fitting and mapping"):
+        yield plan.slot.key, drawn if isinstance(drawn, NoMap) else _store(workspace, plan, drawn)
+
+
+@dataclass(frozen=True)
+class _Drawing:
+    estimator: SlotEstimator
+    targets: Targets
+    by_area: ZoneErrors
+    by_people: ZoneErrors
+    tags: dict[str, str]
+
+    def __call__(self) -> _Drawn | NoMap:
+        estimator, table = self.estimator, self.estimator.table
         try:
-            yield plan.slot.key, mapper.make(plan)
+            bands = self._estimate()
         except CannotFit:
-            yield plan.slot.key, "no monitor reading on or near the day"
-
-
-class Mapper:
-    def __init__(self, workspace: Workspace, matcher: Matcher, tuner: Tuner) -> None:
-        self._workspace, self._matcher, self._tuner = workspace, matcher, tuner
-        self._zones = workspace.zones
-        self._targets = TargetSampler(workspace, matcher, self._zones.cells)
-        people = people_of(workspace, matcher.catalogue)
-        self._by_area = ZoneErrors(self._zones.shares, self._zones.in_region)
-        self._by_people = ZoneErrors(people, people.sum(axis=0))
-        self._window = workspace.grid.window_of(self._zones.cells)
-        self._frame = workspace.grid.crop(self._window)
-        rows, columns = np.divmod(self._zones.cells, workspace.grid.width)
-        self._in_frame = (rows - self._window[0].start) * self._frame.width + columns - self._window[1].start
-
-    def make(self, plan: MapPlan) -> Counter[str]:
-        """Write the map, then record it. Returns the fallbacks that it needed."""
-        slot, table = plan.slot, self._matcher.table(*plan.span)
-        estimator = SlotEstimator(self._tuner, plan, table)
-        targets_at = self._targets.of(plan)
-        bands = self._estimate(estimator, targets_at)
-        monitors = int((table["time"] == slot.clock).sum())
+            return NoMap("no monitor reading on or near the day")
+        if reason := _nonsense(bands["pm25"], table["pm25"]):
+            return NoMap(reason, nonsense=True)
+        monitors = int((table["time"] == estimator.plan.slot.clock).sum())
         fallbacks = estimator.fallbacks + Counter({"no monitor reading for this map": int(not monitors)})
         model = estimator.model or estimator.baseline
-        path = f"{MAPS}/{slot.day.year}/pm25_{slot.key.replace(':', '')}_{plan.fingerprint[:12]}.tif"
-        tags = self._tags(plan) | {
-            "model": model.name,
-            "covariates": ", ".join(model.covariates),
-            "monitors": str(monitors),
-        }
-        image = MapImage(self._frame, {name: self._framed(values) for name, values in bands.items()}, tags)
-        write_map(self._workspace.folder / path, image)
-        retrieved = bands["source"] == Source.MODEL_WITH_SATELLITE
-        errors = self._by_area.of(model, targets_at).join(
-            self._by_people.of(model, targets_at).add_prefix("population_")
-        )
-        cities = pd.DataFrame(
-            {
-                "city_id": self._workspace.cities["city_id"],
-                "estimate_mean": self._zones.city_means(bands["pm25"]),
-                "satellite_share": self._zones.city_means(retrieved),
-            }
-        ).join(errors)
-        results.save_map(
-            self._workspace.db, cities.dropna(subset="estimate_mean"), slot=slot.key, day=slot.day, time=slot.utc,
-            path=path, fingerprint=plan.fingerprint, tuning=plan.tuning.fingerprint, model=model.name,
-            covariates=model.covariates, monitors=monitors, mean=self._zones.region_mean(bands["pm25"]),
-            maximum=float(bands["pm25"].max()), satellite_share=self._zones.region_mean(retrieved),
-            monitors_only_share=self._zones.region_mean(bands["source"] == Source.MONITORS_ONLY),
-            fallbacks=fallbacks, made_at=utc_now(), version=__version__, **errors.iloc[-1].dropna().to_dict(),
-        )  # fmt: skip
-        return fallbacks
+        errors = self.by_area.of(model, self.targets.at)
+        errors = errors.join(self.by_people.of(model, self.targets.at).add_prefix("population_"))
+        tags = {"model": model.name, "covariates": ", ".join(model.covariates), "monitors": str(monitors)}
+        pm25, source = bands["pm25"], bands["source"].astype(np.int8)
+        file = encode_map(self._framed(bands, self.tags | tags))
+        return _Drawn(file, pm25, source, errors, model.name, model.covariates, monitors, fallbacks)
 
-    def _estimate(self, estimator: SlotEstimator, targets_at: Targets) -> Bands:
-        count = len(self._zones.cells)
+    def _estimate(self) -> Bands:
+        count = len(self.targets.cells)
         bands: Bands = defaultdict(lambda: np.empty(count, np.float32))
         for part in chunks(count, 1, _CELLS_AT_ONCE):
-            for name, values in estimator.estimate(targets_at(part)).items():
+            for name, values in self.estimator.estimate(self.targets.at(part)).items():
                 bands[str(name)][part] = values
         return dict(bands)
 
-    def _framed(self, values: np.ndarray) -> np.ndarray:
-        image = np.full(self._frame.size, np.nan, np.float32)
-        image[self._in_frame] = values
-        return image.reshape(self._frame.shape)
+    def _framed(self, bands: Bands, tags: dict[str, str]) -> MapImage:
+        """In place, so that a large map is not held twice."""
+        grid, cells = self.targets.grid, self.targets.cells
+        frame = grid.crop(window := grid.window_of(cells))
+        rows, columns = np.divmod(cells, grid.width)
+        inside = (rows - window[0].start) * frame.width + columns - window[1].start
+        for name, values in bands.items():
+            bands[name] = np.full(frame.shape, np.nan, np.float32)
+            bands[name].ravel()[inside] = values
+        return MapImage(frame, bands, tags)
 
-    def _tags(self, plan: MapPlan) -> dict[str, str]:
-        region = self._workspace.settings.region
-        what = "the hour of the overpass" if plan.slot.overpass else "daily mean"
-        return {
-            "title": f"{'SIMULATED DATA. ' if region.simulated else ''}Estimated PM2.5, {what}",
-            "slot": plan.slot.key,
-            "timezone": region.timezone,
-            "units": "µg/m³",
-            "source_codes": json.dumps({source.value: source.name.lower() for source in Source}),
-            "simulated": json.dumps(region.simulated),
-            "fingerprint": plan.fingerprint,
-            "version": __version__,
+
+def _nonsense(estimates: np.ndarray, readings: pd.Series) -> str | None:
+    """The bounds are wide: they are to catch a broken fit, and never a real extreme."""
+    mean = float(estimates.mean(dtype=float))
+    if not np.isfinite(mean):
+        return "the fit left cells without a value"
+    if mean > 3 * readings.max() + 25:
+        return "the fit's mean was far above every reading"
+    return "the fit's mean was far below every reading" if mean < readings.min() / 10 - 1 else None
+
+
+def _store(workspace: Workspace, plan: MapPlan, drawn: _Drawn) -> Counter[str]:
+    """Write the map, then record it. Returns the fallbacks that it needed."""
+    slot, zones = plan.slot, workspace.zones
+    path = f"{MAPS}/{slot.day.year}/pm25_{slot.key.replace(':', '')}_{plan.fingerprint[:12]}.tif"
+    write_bytes(workspace.folder / path, drawn.file)
+    retrieved = drawn.source == Source.MODEL_WITH_SATELLITE
+    cities = pd.DataFrame(
+        {
+            "city_id": workspace.cities["city_id"],
+            "estimate_mean": zones.city_means(drawn.pm25),
+            "satellite_share": zones.city_means(retrieved),
         }
+    ).join(drawn.errors)
+    results.save_map(
+        workspace.db, cities.dropna(subset="estimate_mean"), slot=slot.key, day=slot.day, time=slot.utc, path=path,
+        fingerprint=plan.fingerprint, tuning=plan.tuning.fingerprint, model=drawn.model, covariates=drawn.covariates,
+        monitors=drawn.monitors, mean=zones.region_mean(drawn.pm25), maximum=float(drawn.pm25.max()),
+        satellite_share=zones.region_mean(retrieved),
+        monitors_only_share=zones.region_mean(drawn.source == Source.MONITORS_ONLY), fallbacks=drawn.fallbacks,
+        made_at=utc_now(), version=__version__, **drawn.errors.iloc[-1].dropna().to_dict(),
+    )  # fmt: skip
+    return drawn.fallbacks
+
+
+def _tags(workspace: Workspace, plan: MapPlan) -> dict[str, str]:
+    region = workspace.settings.region
+    what = "the hour of the overpass" if plan.slot.overpass else "daily mean"
+    return {
+        "title": f"{'SIMULATED DATA. ' if region.simulated else ''}Estimated PM2.5, {what}",
+        "slot": plan.slot.key,
+        "timezone": region.timezone,
+        "units": "µg/m³",
+        "source_codes": json.dumps({source.value: source.name.lower() for source in Source}),
+        "simulated": json.dumps(region.simulated),
+        "fingerprint": plan.fingerprint,
+        "version": __version__,
+    }

@@ -6,14 +6,17 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from pm25core import __version__
 from pm25core.models import model_class
 from pm25core.models.fusion.aerosol import COLUMNS
 from pm25core.pipeline.catalogue import Catalogue
 from pm25core.pipeline.gaps import GapFiller, Scenes
+from pm25core.pipeline.planning import digest
 from pm25core.pipeline.sampling import CellSampler
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import Slot, days_between, month_end, month_start
 from pm25core.store import layers, readings
+from pm25core.store.cache import ArrayCache
 
 # No longitude and latitude, so that models work on the grid's own plane.
 _PLACE = ["x_km", "y_km", "cell"]
@@ -33,7 +36,9 @@ class Matcher:
         self._sampler = CellSampler(workspace, self._cells)
         wanted = self.catalogue.variables and model_class(settings.model.name).tolerates_gaps
         self.scenes = Scenes(workspace, self.catalogue) if wanted else None
-        self._gaps = GapFiller(self.scenes, self._cells) if self.scenes else None
+        self._gaps = GapFiller(self.scenes, self._cells, "monitors") if self.scenes else None
+        self._saved = ArrayCache(workspace.folder, "matched_filled" if self._gaps else "matched")
+        self._sampling = digest(__version__, settings.inputs.weather_interpolation, self._cells.tolist())
         # A map's windows reach over five months at most, and maps are made in order.
         self._month = lru_cache(maxsize=16)(self._match_month)
 
@@ -80,9 +85,21 @@ class Matcher:
             name: np.full(len(rows), np.nan) for name in [*names, *(COLUMNS if self._gaps and "aod" in names else ())]
         }
         cell_of, rows_at = np.searchsorted(self._cells, rows["cell"]), rows.groupby("time").indices
-        for slot in slots:
+        for slot in slots if names else ():
             if (at := rows_at.get(pd.Timestamp(slot.clock))) is not None:
-                sampled = self._sampler.sample(self.catalogue.layers_for(slot), names)
-                for name, values in (self._gaps.completed(slot, sampled) if self._gaps else sampled).items():
-                    columns[name][at] = values[cell_of[at]]
+                for column, values in zip(columns.values(), self._sample(slot, names), strict=True):
+                    column[at] = values[cell_of[at]]
         return columns
+
+    def _sample(self, slot: Slot, names: list[str]) -> np.ndarray:
+        """A row for each name and added column. Saved, since filling gaps reads the whole region's grids."""
+        chosen, key = self.catalogue.layers_for(slot), slot.key.replace(":", "")
+        history = self.scenes.history_digest(slot.day) if self.scenes else ""
+        inputs = digest(
+            self._sampling, history, [(name, [each.digest for each in chosen.get(name, ())]) for name in names]
+        )
+        if (values := self._saved.load(key, inputs)) is None:
+            sampled = self._sampler.sample(chosen, names)
+            values = np.array(list((self._gaps.completed(slot, sampled) if self._gaps else sampled).values()))
+            self._saved.save(key, inputs, values)
+        return values

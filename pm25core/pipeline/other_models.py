@@ -35,9 +35,9 @@ def other_models_maps(workspace: Workspace, screen: Screen, maps: list[Mapped]) 
 
 
 def _map(workspace: Workspace, screen: Screen, matcher: Matcher, tuner: Tuner, plan: MapPlan) -> MapImage:
-    targets = TargetSampler(workspace, matcher, screen.cells).of(plan)(slice(None))
+    targets = TargetSampler(workspace, matcher, screen.cells).of(plan).at(slice(None))
     try:
-        estimates = SlotEstimator(tuner, plan, matcher.table(*plan.span)).estimate(targets)
+        estimates = SlotEstimator(tuner.tunings(plan), plan, matcher.table(*plan.span)).estimate(targets)
     except CannotFit:
         return screen.image({"pm25": np.full(len(targets), np.nan)})
     return screen.image({str(name): values.to_numpy() for name, values in estimates.items()})

@@ -18,7 +18,8 @@ from pm25core import __version__
 from pm25core.errors import Pm25Error, UsageError
 from pm25core.pipeline.progress import Track
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Job = Callable[[], Result]  # it holds all that it needs, and can be pickled
 
 # Starting processes costs a few seconds each, so they are started only for more work than this.

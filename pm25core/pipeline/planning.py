@@ -133,8 +133,8 @@ class Planner:
         """The AOD that the history of the span's days looks back on."""
         if "aod" not in covariates or not self._model.aod_history_days:
             return ""
-        days = days_between(span[0] - timedelta(self._model.aod_history_days), span[1] - timedelta(1))
-        return digest([layer.digest for day in days for layer in self._catalogue.layers_for(Slot(day)).get("aod", ())])
+        first = span[0] - timedelta(self._model.aod_history_days)
+        return digest(self._catalogue.aod_digests(first, span[1] - timedelta(1)))
 
     def _list_variables(self, day: date) -> set[str]:
         return {name for slot in self._catalogue.slots_on(day) for name in self._catalogue.layers_for(slot)}

@@ -4,18 +4,19 @@ import json
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from pm25core.errors import plain_message
+from pm25core.errors import Pm25Error, plain_message
 from pm25core.pipeline.comparing import refresh_comparison
 from pm25core.pipeline.downloading import SourceReport, download, prune_downloads
 from pm25core.pipeline.estimating import Tuner
 from pm25core.pipeline.ingest import IngestSummary, ingest_inbox
-from pm25core.pipeline.mapping import make_maps
+from pm25core.pipeline.mapping import NoMap, make_maps
 from pm25core.pipeline.matching import Matcher
+from pm25core.pipeline.parallel import Workers
 from pm25core.pipeline.planning import MapPlan, Planner, Span, check_models, digest
 from pm25core.pipeline.progress import Track, untracked
 from pm25core.pipeline.revising import mark_provisional, record_revisions
@@ -24,6 +25,8 @@ from pm25core.pipeline.summarising import summaries_digest, summarise_maps
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.slots import days_between
 from pm25core.store import comparisons, ledger, publish, recipes, results, revisions, runs, status
+
+_RECENT = timedelta(7)
 
 
 @dataclass
@@ -62,6 +65,7 @@ def run(
     last: date | None = None,
     track: Track = untracked,
     compare: bool = True,
+    cluster: str | None = None,
 ) -> RunSummary:
     """With `first` or `last`, only that span is fetched and mapped. If a step fails, the last publication stays."""
     started, summary = utc_now(), RunSummary()
@@ -75,7 +79,8 @@ def run(
         # The matrices are small: a second BLAS thread only spins, and would make last digits vary.
         with threadpool_limits(1, "blas"):
             matcher = Matcher(workspace)
-            _update_maps(workspace, matcher, first, last, summary, track)
+            with Workers(track, workspace.settings.schedule.processes, cluster) as workers:
+                _update_maps(workspace, matcher, first, last, summary, workers)
             summarise_maps(workspace, matcher.catalogue, track)
             # The maps need not wait for the comparison, which can take minutes.
             _publish(workspace, summary)
@@ -104,7 +109,7 @@ def _record(workspace: Workspace, started: datetime, summary: RunSummary) -> Non
 
 
 def _update_maps(
-    workspace: Workspace, matcher: Matcher, first: date | None, last: date | None, summary: RunSummary, track: Track
+    workspace: Workspace, matcher: Matcher, first: date | None, last: date | None, summary: RunSummary, workers: Workers
 ) -> None:
     planner, tuner = Planner(workspace, matcher.catalogue), Tuner(workspace, matcher)
     mapped = results.mapped_slots(workspace.db)
@@ -121,12 +126,15 @@ def _update_maps(
     asked = [plan for plan in plans if span[0] <= plan.slot.day <= span[1]]
     stale = [plan for plan in asked if not is_current(plan)]
     summary.maps_unchanged = len(asked) - len(stale)
-    for key, outcome in make_maps(workspace, matcher, tuner, stale, track):
-        if isinstance(outcome, str):
-            summary.unmapped[key] = outcome
+    rejected: dict[str, str] = {}
+    for key, outcome in make_maps(workspace, matcher, tuner, stale, workers):
+        if isinstance(outcome, NoMap):
+            (rejected if outcome.nonsense else summary.unmapped)[key] = outcome.reason
         else:
             summary.fallbacks.update(outcome.keys())
             summary.maps_made += 1
+    _report_nonsense(rejected, asked, summary)
+    summary.unmapped |= {key: reason for key, reason in rejected.items() if key not in mapped}
     kept = {plan.slot.key for plan in asked} - summary.unmapped.keys()
     results.forget_maps(
         workspace.db, [key for key, (day, _, _) in mapped.items() if span[0] <= day <= span[1] and key not in kept]
@@ -135,9 +143,26 @@ def _update_maps(
     current = [plan for plan in plans if is_current(plan)]
     summary.provisional = mark_provisional(workspace, matcher.catalogue)
     record_revisions(workspace, matcher.catalogue, current, summary.provisional)
-    summary.slots_scored = score_maps(workspace, matcher, tuner, current, track)
+    summary.slots_scored = score_maps(workspace, matcher, tuner, current, workers)
     summary.scores = summarise(workspace)
-    results.forget_unused_tunings(workspace.db)
+    results.forget_unused_tunings(workspace.db, {plan.baseline.fingerprint for plan in current})
+
+
+def _report_nonsense(rejected: dict[str, str], asked: list[MapPlan], summary: RunSummary) -> None:
+    """A few bad days must not hold up the rest, nor an old one make every later run fail."""
+    if not rejected:
+        return
+    latest = max(rejected)
+    error = (
+        f"Rejected {len(rejected):,} of {len(asked):,} maps as nonsense; for {latest}, {rejected[latest]}. "
+        "Check the model's settings and that day's inputs."
+    )
+    if 2 * len(rejected) > len(asked):
+        raise Pm25Error(error)
+    if latest >= (asked[-1].slot.day - _RECENT).isoformat():
+        summary.error = error
+    else:
+        summary.fallbacks["rejected as nonsense: any earlier map stays"] = len(rejected)
 
 
 def _plan(planner: Planner, matcher: Matcher, days: list[date], span: Span, summary: RunSummary) -> list[MapPlan]:

@@ -1,6 +1,7 @@
 """The held-out score of the published maps: the same steps, with a tenth of the stations withheld."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,13 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from pm25core.errors import CannotFit
+from pm25core.grid import Grid
 from pm25core.models import BASELINE
 from pm25core.models.splitters import station_folds
-from pm25core.pipeline.estimating import Fold, SlotEstimator, Tuner, tuning_key
+from pm25core.pipeline.estimating import Fold, SlotEstimator, Tuner, Tunings, tuning_key
 from pm25core.pipeline.matching import Matcher
+from pm25core.pipeline.parallel import Job, Workers
 from pm25core.pipeline.planning import MapPlan, digest
-from pm25core.pipeline.progress import Track
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import month_start
 from pm25core.store import results
@@ -22,7 +24,7 @@ from pm25core.validation.metrics import as_plain, score
 SCHEME = "station"
 
 
-def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list[MapPlan], track: Track) -> int:
+def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list[MapPlan], workers: Workers) -> int:
     """Bring the held-out estimates of the latest months up to date. Returns how many slots were scored."""
     months = workspace.settings.model.score_months
     recent = [plan for plan in plans if plan.slot.day >= month_start(plans[-1].slot.day, 1 - months)]
@@ -35,8 +37,13 @@ def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list
     standing = {plan.slot.key for plan in plans if scored.get(plan.slot.key, "").startswith(plan.fingerprint)}
     results.forget_held_out(workspace.db, scored.keys() - standing)
     stale = [plan for plan in recent if scored.get(plan.slot.key) != wanted[plan.slot.key]]
-    for plan in track(stale, "Scoring on held-out monitors"):
-        rows = _held_out(workspace, tuner, plan, matcher.table(*plan.span), folds)
+    tuner.prepare(stale, folds, workers, "Tuning without the held-out monitors")
+
+    def job(plan: MapPlan) -> Job[pd.DataFrame]:
+        tuned = {fold: tuner.tunings(plan, fold) for fold in folds}
+        return partial(_held_out, workspace.grid, plan, matcher.table(*plan.span), tuned)
+
+    for plan, rows in workers.each(stale, job, "Scoring on held-out monitors"):
         tunings = [tuning_key(tuning, fold) for tuning in (plan.tuning, plan.baseline) for fold in folds]
         results.save_held_out(workspace.db, plan.slot.key, wanted[plan.slot.key], tunings, rows)
     results.mark_recent(workspace.db, list(wanted))
@@ -57,13 +64,11 @@ def summarise(workspace: Workspace) -> list[dict[str, Any]]:
     ]
 
 
-def _held_out(
-    workspace: Workspace, tuner: Tuner, plan: MapPlan, table: pd.DataFrame, folds: list[Fold]
-) -> pd.DataFrame:
+def _held_out(grid: Grid, plan: MapPlan, table: pd.DataFrame, folds: dict[Fold, Tunings]) -> pd.DataFrame:
     today = table[table["time"] == plan.slot.clock].reset_index(drop=True)
     places = today[["x_km", "y_km"]].to_numpy()
     # At the centre of the station's cell, since that is the value which a reader takes from the map.
-    east, north = workspace.grid.centres(today["cell"].to_numpy())
+    east, north = grid.centres(today["cell"].to_numpy())
     targets = (
         today.select_dtypes(float)
         .drop(columns="pm25")
@@ -71,10 +76,10 @@ def _held_out(
     )
     baseline, nearest_km = np.full((2, len(today)), np.nan)
     parts = []
-    for fold in folds:
+    for fold, tunings in folds.items():
         withheld = today["station_id"].isin(fold.station_ids).to_numpy()
         if withheld.any():
-            estimator, stations = SlotEstimator(tuner, plan, table, fold), targets[withheld]
+            estimator, stations = SlotEstimator(tunings, plan, table, fold), targets[withheld]
             with suppress(CannotFit):
                 baseline[withheld] = np.maximum(estimator.baseline.predict(stations)["pm25"].to_numpy(), 0)
                 parts.append(estimator.estimate(stations))

@@ -71,11 +71,13 @@ def load_held_out(db: Database) -> pd.DataFrame:
     return db.execute("FROM recent_held_out ORDER BY slot, station_id").df()
 
 
-def forget_unused_tunings(db: Database) -> None:
+def forget_unused_tunings(db: Database, baselines: set[str]) -> None:
     db.execute(
         """DELETE FROM tunings WHERE fingerprint NOT IN (
                SELECT tuning FROM maps UNION SELECT tuning FROM rasters WHERE tuning IS NOT NULL
-               UNION SELECT unnest(tunings::VARCHAR[]) FROM scored_slots WHERE recent)"""
+               UNION SELECT unnest(tunings::VARCHAR[]) FROM scored_slots WHERE recent
+               UNION SELECT unnest(?::VARCHAR[]))""",
+        [list(baselines)],
     )
 
 

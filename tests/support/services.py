@@ -187,7 +187,8 @@ def _forecast(run, step):
         rain = name.startswith("APCP")
         numbers = f"{code} 2 0 96 0 0 1 {0 if rain else step} {level} 255 0 0"
         numbers += f" {run + timedelta(hours=step):%Y %m %d %H} 0 0 1 0 1 2 1 {step} 255 0" * rain
-        index += f"{number}:{len(content)}:d={run:%Y%m%d%H}:{name}:{f'0-{step} hour acc' if rain else f'{step} hour'} fcst:\n"
+        when = f"0-{step} hour acc" if rain else f"{step} hour"
+        index += f"{number}:{len(content)}:d={run:%Y%m%d%H}:{name}:{when} fcst:\n"
         with rasterio.MemoryFile() as memory:
             with memory.open(
                 driver="GRIB", width=10, height=10, count=1, dtype="float32", crs="EPSG:4326", DISCIPLINE=0,

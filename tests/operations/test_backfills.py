@@ -1,0 +1,103 @@
+"""Work that is shared out, saved between runs, or rejected, beside a plain serial run."""
+
+import os
+import shutil
+import signal
+from datetime import date
+
+import pytest
+from distributed import LocalCluster
+
+from pm25core.models.ols import OLS
+from pm25core.pipeline import gaps, mapping, parallel
+from pm25core.store.snapshot import open_snapshot, read_status
+from tests.support.faults import published
+from tests.support.region import STATIONS, make_workspace, ok, pm25, query, write_days
+from tests.support.services import configure
+
+
+@pytest.fixture(scope="module")
+def serial(tmp_path_factory):
+    """A workspace with six days in its inbox, and what one process publishes of them."""
+    parent = tmp_path_factory.mktemp("serial")
+    start = make_workspace(parent)
+    configure(start, processes=1, score_months=0)
+    ok("ingest", start, write_days(start / "inbox", range(6), cloud_from_lon=116.8))
+    ok("run", done := shutil.copytree(start, parent / "done"))
+    return start, published(done)
+
+
+@pytest.fixture
+def folder(serial, tmp_path):
+    return shutil.copytree(serial[0], tmp_path / "copy")
+
+
+def test_two_processes_give_the_serial_results(serial, folder, monkeypatch):
+    monkeypatch.setattr(parallel, "_WORTH_SECONDS", 0)
+    configure(folder, processes=2)
+    ok("run", folder)
+    assert published(folder) == serial[1]
+
+
+def test_a_cluster_that_loses_a_worker_midway_gives_the_serial_results(serial, folder, monkeypatch):
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        doomed, store = [cluster.workers[0].pid], mapping._store
+
+        def kill_after_the_first_map(*arguments):
+            while doomed:
+                os.kill(doomed.pop(), signal.SIGKILL)
+            return store(*arguments)
+
+        monkeypatch.setattr(mapping, "_store", kill_after_the_first_map)
+        ok("run", folder, "--cluster", cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks >= 6
+    assert published(folder) == serial[1]
+
+
+def test_a_daily_run_reads_few_grids_and_late_aod_leaves_no_stale_history(tmp_path, monkeypatch):
+    daily, once = make_workspace(tmp_path, name="daily"), make_workspace(tmp_path, name="once")
+    for each in (daily, once):
+        configure(each, score_months=0)
+    write_days(daily / "inbox", range(4), cloud_from_lon=116.5)
+    ok("run", daily, "--from", "2020-03-04")
+    write_days(daily / "inbox", [4])
+    read, plain = [], gaps.GapFiller._anomalies_on
+
+    def noted(self, day):
+        found = plain(self, day)
+        read.extend([date.fromordinal(day)] * (len(found) and len(self.km) > len(STATIONS)))
+        return found
+
+    monkeypatch.setattr(gaps.GapFiller, "_anomalies_on", noted)
+    ok("run", daily, "--from", "2020-03-05", "--to", "2020-03-05")
+    assert read == [date(2020, 3, 4)]
+    write_days(daily / "inbox", [1])  # now without cloud
+    shutil.copytree(daily / "inbox", once / "inbox", dirs_exist_ok=True)
+    for each in (daily, once):
+        ok("run", each, "--from", "2020-03-04")
+    assert published(daily) == published(once)
+
+
+def test_nonsense_is_rejected_and_the_last_good_maps_stay(tmp_path, monkeypatch):
+    folder = make_workspace(tmp_path, "--model", "idw")
+    configure(folder, score_months=0)
+    write_days(folder / "inbox", range(3))
+    ok("run", folder)
+    good, plain, broken_from = open_snapshot(folder).name, OLS.predict, ["2020-03-01"]
+
+    def predict(self, targets):
+        return plain(self, targets) * (1 + 19 * (f"{targets['time'].iloc[0]:%F}" >= broken_from[0]))
+
+    monkeypatch.setattr(OLS, "predict", predict)
+    path = folder / "region.toml"
+    path.write_text(path.read_text(encoding="utf-8").replace('name = "idw"', 'name = "ols"'), encoding="utf-8")
+    assert pm25("run", folder).status == 1
+    assert open_snapshot(folder).name == good
+    assert read_status(folder)["last_run"]["error"].startswith("Rejected 3 of 3 maps")
+
+    broken_from[0] = "2020-03-03"
+    assert pm25("run", folder).status == 1
+    assert open_snapshot(folder).maps["model"].tolist() == ["ols", "ols", "idw"]
+    assert "far above every reading" in pm25("status", folder).output
+    assert query(folder, "SELECT count(*) FROM runs WHERE error IS NOT NULL") == [(2,)]
