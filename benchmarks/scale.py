@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -26,9 +27,9 @@ from pm25core.pipeline.workspace import open_workspace
 from pm25core.readers.shapes import ReadOptions
 from tests.support.region import ok, query, set_setting, write_tif
 
-CHINA, PLAIN = (73, 18, 135, 54), (113, 35, 119, 40)
+CHINA, PLAIN = (73, 18, 135, 54), (114, 36, 118, 39)
 DAY, LAST_DAY = date(2019, 1, 12), date(2019, 12, 20)
-ARCHIVES, BACKFILL_DAYS = (120, 1200), 40
+ARCHIVES, BACKFILL_DAYS = (70, 700), 40
 STEPS = {
     "ingest_inbox": "read, regrid and derive", "make_maps": "tune, fit, map and write",
     "score_maps": "score on held-out monitors", "summarise_maps": "exposure and page layers",
@@ -51,6 +52,7 @@ def country(scratch: Path) -> None:
         shutil.copy(data(f"data/china-cnemc-2019/raw/china_sites_{day:%Y%m%d}.csv"), files)
     for km in (3.162, 1):
         folder = _workspace(scratch / f"china{km}", CHINA, km)
+        set_setting(folder, "\nmonths = 12", "\nmonths = 0")
         shutil.copytree(files, folder / "inbox", dirs_exist_ok=True)
         run = measure(_run, folder)
         runs[f"{km:.3g} km, {query(folder, 'SELECT count(DISTINCT cell) FROM city_cells')[0][0]:,} cells"] = run
@@ -64,8 +66,8 @@ def archive(scratch: Path) -> None:
             measure(_run, _unmapped_archive(folder, length))
             _write_days(folder / "inbox", [LAST_DAY - timedelta(1)])
             measure(_run, folder)
-    rounds = [{name: _add_day(folder) for name, folder in folders.items()} for _ in range(3)]
-    quickest = {name: min((each[name] for each in rounds), key=lambda run: run.seconds) for name in folders}
+    rounds = [{name: _add_day(folder) for name, folder in folders.items()} for _ in range(2)]
+    quickest = {name: min((each[name] for each in rounds), key=lambda run: run.cpu_seconds) for name in folders}
     _write_runs("archive", "one day added to", quickest)
 
 
@@ -74,7 +76,7 @@ def backfill(scratch: Path) -> None:
     set_setting(start, "\nmonths = 12", "\nmonths = 0")
     for processes in (1, 2):
         folder = shutil.copytree(start, scratch / f"backfill{processes}")
-        set_setting(folder, "processes = 0", f"processes = {processes}")
+        set_setting(folder, "processes = 1", f"processes = {processes}")
         runs.append(measure(_run, folder))
     rows = [_row(str(count), run, runs[0])[:3] for count, run in enumerate(runs, start=1)]
     write_table("operations.md", "backfill", [f"processes for {BACKFILL_DAYS} days", "seconds", "ratio"], rows)
@@ -82,6 +84,7 @@ def backfill(scratch: Path) -> None:
 
 def _unmapped_archive(folder: Path, length: int) -> Path:
     _workspace(folder, PLAIN, 5)
+    set_setting(folder, "score_months = 3", "score_months = 1")
     _write_days(folder / "inbox", [LAST_DAY - timedelta(back) for back in range(length + 1, 1, -1)])
     ok("ingest", folder, folder / "inbox")
     return folder
@@ -103,6 +106,7 @@ def _workspace(folder: Path, box: tuple[int, ...], km: float) -> Path:
     # The comparison is remade once a month, and has its own figures. One model keeps its daily check in the run.
     set_setting(folder, '["ols", "gwr", "gtwr", "esf", "lme", "lme_gwr"]', '["ols"]')
     set_setting(folder, '["station", "block"]', '["station"]')
+    set_setting(folder, "processes = 0", "processes = 1")
     return folder
 
 
@@ -117,7 +121,7 @@ def _write_days(inbox: Path, days: list[date]) -> None:
     sites = pd.read_csv(data("data/china-cnemc-2019/station.csv"), na_values="-")
     west, south, east, north = PLAIN
     near = sites["监测点编码"][sites["经度"].between(west, east) & sites["纬度"].between(south, north)]
-    readings = readings[readings["station_id"].isin(near)].assign(number=lambda rows: rows["day"].dt.dayofyear)
+    readings = readings[readings["station_id"].isin(near)].assign(number=lambda rows: rows["day"].dt.day_of_year)
     wanted = pd.DataFrame({"date": days, "number": [day.timetuple().tm_yday for day in days]})
     rows = wanted.merge(readings, on="number")[["station_id", "date", "pm25"]]
     rows.to_csv(inbox / f"monitors_{days[-1]}.csv", index=False)
@@ -167,14 +171,14 @@ def _ingest(folder: Path, path: Path) -> None:
 
 
 def _run(folder: Path) -> Counter[str]:
-    """The seconds of each step."""
+    """The processor seconds of each step."""
     seconds: Counter[str] = Counter()
 
     def timed(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
-            started, result = time.perf_counter(), step(*arguments)
+            started, result = time.process_time(), step(*arguments)
             result = list(result) if name == "make_maps" else result
-            seconds[name] += time.perf_counter() - started
+            seconds[name] += time.process_time() - started
             return result
 
         return call
@@ -188,6 +192,7 @@ def _run(folder: Path) -> Counter[str]:
 
 
 def _write_runs(name: str, title: str, runs: dict[str, Measured]) -> None:
+    runs = {label: replace(run, seconds=run.cpu_seconds) for label, run in runs.items()}
     first = next(iter(runs.values()))
     rows = [[words, *(f"{run.result[step]:.1f}" for run in runs.values())] for step, words in STEPS.items()]
     rows.append(["open, plan and record", *(f"{run.seconds - run.result.total():.1f}" for run in runs.values())])
