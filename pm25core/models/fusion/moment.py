@@ -13,6 +13,8 @@ from pm25core.models.gaussian.kernel import FEATURES, SHAPES
 
 # The kernels and slopes are estimates too, which the fields' own variances leave out.
 _TUNING_ALLOWANCE = 1.1
+# The slopes are learnt at monitors. Where they carry a mean away from those, this share of the way is in doubt.
+_SLOPE_ERROR = 0.1
 
 
 class Moment:
@@ -50,7 +52,9 @@ class Moment:
         weights = (2 * mean * np.sqrt(self._widening(mean))).reshape(groups, -1) * groups / len(mean)
         inputs = self._inputs(km, scores).reshape(*weights.shape, -1)
         passing = self._passing.variance_of_sums(inputs, weights)
-        lasting = self._lasting.variance_of_sums(_timeless(inputs), weights * self._relative)
+        unshrunk = weights * self._relative / self.window.lasting_share
+        lasting = self._lasting.variance_of_sums(_timeless(inputs), unshrunk)
+        lasting += (_SLOPE_ERROR * (weights * (inputs[..., FEATURES] @ self._slopes)).sum(axis=1)) ** 2
         return np.sqrt(np.column_stack([passing, lasting]))
 
     def _widening(self, mean: np.ndarray) -> np.ndarray:

@@ -78,6 +78,12 @@ class Window:
         places = np.column_stack([self.places, np.zeros(len(means))])
         return Split((places, means), (self.inputs[heard], passing[heard]), self._site_of[heard], table)
 
+    @property
+    def lasting_share(self) -> float:
+        """How much of a lasting contrast the typical place's mean holds, after it is drawn towards zero."""
+        readings = len(self.rows) / len(self.places)
+        return readings / (readings + _ORDINARY_DAYS)
+
     def unexplained_levels(self, trend: Trend) -> Readings:
         """What the slopes for unmonitored times miss of each time's level."""
         explained = np.nan_to_num(self.rows.covariates - self.mean_scores) @ np.array(trend.unmonitored)
