@@ -27,12 +27,13 @@ def projected_outlines(snapshot: Snapshot) -> np.ndarray:
 
 class Canvas:
     def __init__(self, snapshot: Snapshot, city_id: str | None) -> None:
-        """Over the region, or closed in on one city."""
+        """Over the region, or a square around one city."""
         self._cities, self._shapes = snapshot.cities, projected_outlines(snapshot)
         self._chosen = (self._cities["city_id"] == city_id).to_numpy()
         west, south, east, north = main_bounds(self._shapes[self._chosen] if city_id else self._shapes)
-        margin = max(east - west, north - south) * (0.12 if city_id else 0.015)
-        self.bounds = west, south, east, north = west - margin, south - margin, east + margin, north + margin
+        side = max(east - west, north - south)
+        across, up = (0.6 * side - (east - west) / 2, 0.6 * side - (north - south) / 2) if city_id else (side / 70,) * 2
+        self.bounds = west, south, east, north = west - across, south - up, east + across, north + up
         scale = _SIDE / max(east - west, north - south)
         self.size = round((east - west) * scale), round((north - south) * scale)
 

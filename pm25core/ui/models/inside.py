@@ -1,6 +1,5 @@
 """What a model learned: its parameters, searches, coefficients and residual autocorrelation."""
 
-import re
 from typing import Any
 
 import pandas as pd
@@ -36,15 +35,15 @@ def show_inside(view: View) -> None:
                 draw(view, table)
             else:
                 show_table(view, _readable(table, text), f"{model}_{name}", file=table, most_rows=10)
-    if parameters := own["parameters"] and pd.json_normalize(own["parameters"]).iloc[0].to_dict():
-        show("section", text("models.parameters"))
-        values = [
-            re.sub(r"\d+\.\d{5,}", lambda digits: f"{float(digits[0]):.4g}", str(value))
-            for value in parameters.values()
-        ]
-        show_table(
-            view, pd.DataFrame({"parameter": list(parameters), "value": values}), f"{model}_parameters", most_rows=8
+    parameters = pd.json_normalize(own["parameters"] or {}).T.reset_index()
+    if len(parameters):
+        table = parameters.set_axis(["parameter", "value"], axis=1)
+        plain = table[[not isinstance(value, list) for value in table["value"]]].dropna()
+        worded = plain.assign(
+            value=[f"{value:.4g}" if isinstance(value, float) else str(value) for value in plain["value"]]
         )
+        show("section", text("models.parameters"))
+        show_table(view, worded, f"{model}_parameters", file=table.astype("str"), most_rows=8)
 
 
 def _moran(fit: dict[str, float | None], text: Text) -> None:
