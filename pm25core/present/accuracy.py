@@ -42,7 +42,9 @@ def satellite_words(snapshot: Snapshot, text: Text) -> str:
 
 
 def _gain_words(gain: Gain, text: Text) -> str:
-    verdict = "nothing" if not gain.is_clear or abs(gain.share) < 0.01 else "helps" if gain.share > 0 else "harms"
+    verdict = "harms" if gain.is_clear and gain.share <= -0.01 else "nothing"
+    if gain.share >= 0.01:
+        verdict = "helps" if gain.is_clear else "perhaps"
     return text(f"models.satellite_{verdict}", rmse=gain.rmse, baseline=gain.baseline_rmse, change=abs(gain.share))
 
 

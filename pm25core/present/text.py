@@ -91,7 +91,7 @@ def unit_of(name: str) -> str:
 
 
 def number(value: float, form: str = ".1f") -> str:
-    return MISSING if math.isnan(value) else format(value, form).replace("-", "−")
+    return MISSING if math.isnan(value) else format(value, form.replace("+.", "+z.")).replace("-", "−")
 
 
 def percent(share: float) -> str:

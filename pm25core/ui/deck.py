@@ -56,6 +56,9 @@ def show_map(
     shape: float = 1.5,
 ) -> None:
     """`notes` go with the cities. `on_pick` gets "city" or "station", and its id. `shape` is width over height."""
+    # The server cannot see the window's width, so a phone is told by its name.
+    if "Mobi" in st.context.headers.get("User-Agent", ""):
+        height, shape = 360, 0.97
     layers = []
     if surface:
         field, scale = surface
@@ -200,10 +203,7 @@ def _as_text(name: str) -> str:
 def _fit(snapshot: Snapshot, height: int, shape: float) -> pydeck.ViewState:
     west, south, east, north = _main_bounds(snapshot)
     low, high = mercator(np.array([south, north]))
-    # The server cannot see the window's width, so a phone is told by its name.
-    on_phone = "Mobi" in st.context.headers.get("User-Agent", "")
-    across, down = (350, min(height, 380)) if on_phone else (shape * height, height)
-    zoom = math.log2(0.95 * min(across / (east - west), down / (high - low)) * 360 / 512)
+    zoom = math.log2(0.95 * height * min(shape / (east - west), 1 / (high - low)) * 360 / 512)
     return pydeck.ViewState(longitude=(west + east) / 2, latitude=float(latitude((low + high) / 2)), zoom=zoom)
 
 

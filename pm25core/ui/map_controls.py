@@ -41,7 +41,7 @@ def pick_second(view: View, first: Moment) -> Moment | None:
     snapshot, text, by = view.snapshot, view.text, first.period.by
     models = other_models(snapshot, first.slot) if first.slot else []
     options = {"none": text("map.compare_none"), "time": text(f"map.compare_{by}")}
-    options |= {model: text("map.compare_model", model=text.name("model", model)) for model in models}
+    options |= {model: text.name("model", model) for model in models}
     choice = view.address.select("compare", text("map.compare"), options, width=170)
     if choice != "time":
         return None if choice == "none" else replace(first, model=choice)

@@ -63,6 +63,8 @@ class RankingPanels:
         show_table(self.view, table, name, [each for each in columns if each in table and table[each].count()], file)
         edition = edition_for(self.view.snapshot, self.period)
         notes = [text(f"rankings.note_{basis}")]
+        if "mean_excluding" in table:
+            notes.append(text("rankings.excluded", days=text.count("day", table["days_excluded"].max())))
         if basis == "population" and not self.view.snapshot.cities["gridded"].any():
             notes.append(text("rankings.even_population"))
         if self.period.days > 1 and table["good_share"].count():

@@ -52,11 +52,12 @@ def show_table(
     config = {each: _column(shown[each], kind, title, view) for each, (kind, title) in columns.items()}
     st.dataframe(
         shown, column_config=config, hide_index=True, placeholder="–", row_height=_ROW_HEIGHT,
+        width="stretch" if len(columns) > 9 else "content",
         height=35 + _ROW_HEIGHT * min(len(shown), most_rows),
     )  # fmt: skip
     whole = table if file is None else file
     whole = whole.assign(simulated=True) if view.snapshot.settings.region.simulated else whole
-    with st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
+    with st.container(horizontal=True, gap="medium"):
         download("CSV", lambda: csv_bytes(whole), f"{name}.csv", type="tertiary")
         download("Excel", lambda: xlsx_bytes(whole), f"{name}.xlsx", type="tertiary")
 
