@@ -34,12 +34,13 @@ class Moment:
         mean = self.window.mean_level + inputs[:, FEATURES] @ self._slopes + self._relative * lasting + passing
         return mean, self._widening(mean) * (passing_variance + self._relative**2 * lasting_variance)
 
-    def variance_if_unknown(self, feature: int, known_share: float) -> float:
-        """What not knowing a feature adds. `known_share` of its spread is left in the window's filled values."""
+    def variance_if_unknown(self, features: list[int], known_share: float) -> float:
+        """What not knowing some features adds. `known_share` of their spread is left in the window's values."""
         kernel = self._tuned.passing
-        spread = np.mean(self.window.inputs[:, FEATURES][:, feature] ** 2) / max(known_share, 0.2)
-        likeness = SHAPES[kernel.shape][0](np.array([kernel.stretch[feature] * np.sqrt(spread)]))[0]
-        return spread * (self._slopes[feature] ** 2 + kernel.slopes[feature]) + 2 * kernel.sill * (1 - likeness)
+        spreads = np.mean(self.window.inputs[:, FEATURES][:, features] ** 2, axis=0) / max(known_share, 0.2)
+        apart = np.sqrt([spreads @ np.take(kernel.stretch, features) ** 2])
+        linear = (np.sqrt(spreads) @ self._slopes[features]) ** 2 + spreads @ np.take(kernel.slopes, features)
+        return linear + 2 * kernel.sill * (1 - SHAPES[kernel.shape][0](apart)[0])
 
     def errors_of_means(self, km: np.ndarray, scores: np.ndarray, groups: int) -> np.ndarray:
         mean = np.maximum(self.predict(km, scores)[0], LEAST_LEVEL)
@@ -51,14 +52,14 @@ class Moment:
         return np.sqrt(np.column_stack([passing, lasting]))
 
     def _widening(self, mean: np.ndarray) -> np.ndarray:
-        """Even the root errs more where it is high."""
-        return _TUNING_ALLOWANCE * np.sqrt(np.maximum(mean / self._tuned.trend.typical_level, 1))
+        """Above the usual level, even the root errs more the higher it is."""
+        return _TUNING_ALLOWANCE * np.maximum(mean / self._tuned.trend.typical_level, 1)
 
     def _inputs(self, km: np.ndarray, scores: np.ndarray) -> np.ndarray:
         inputs = np.column_stack([km, np.full(len(km), self.window.time), scores - self.window.centre])
         monitors = self.window.inputs[self.window.today]
         for column in np.flatnonzero(np.isnan(inputs).any(axis=0)):
-            filled, _ = Scene(monitors[:, :2], monitors[:, column]).filled(km, inputs[:, column])
+            filled = Scene(monitors[:, :2], monitors[:, column]).filled(km, inputs[:, column])
             inputs[:, column] = np.nan_to_num(filled)
         return inputs
 
