@@ -27,7 +27,10 @@ if snapshot.scores:
         )
         for name, form, unit in (("mad", ".1f", UNIT), ("rmse", ".1f", UNIT), ("bias", "+.1f", UNIT), ("r2", ".2f", ""))
     ]
-    show("tiles", [*tiles, Tile(text("column.model"), snapshot.scores[0]["model"], note=text("models.role_selected"))])
+    show(
+        "tiles",
+        [*tiles, Tile(text("column.model"), snapshot.maps["model"].iloc[-1], note=text("models.role_selected"))],
+    )
     show("note", accuracy.scheme_words(snapshot, text))
 else:
     show("lead", text("models.no_score"))

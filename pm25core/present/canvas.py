@@ -89,7 +89,7 @@ class Canvas:
     @cached_property
     def names(self) -> list[tuple[str, float, float]]:
         """Each with its place, as `shares` gives it."""
-        places = named_places(self._cities, self._shapes)[:14]
+        places = named_places(self._cities, self._shapes)[:12]
         across, down = self.shares(places["east"].to_numpy(), places["north"].to_numpy())
         return list(zip(places["name"], across.round(4).tolist(), down.round(4).tolist(), strict=True))
 

@@ -7,7 +7,7 @@ import shapely
 from pm25core.store.snapshot import Snapshot, remembered
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north
-_MOST_NAMES = 24
+_MOST_NAMES = 16
 
 
 def unwrapped(snapshot: Snapshot, lon: np.ndarray) -> np.ndarray:
@@ -27,9 +27,11 @@ def main_bounds(shapes: np.ndarray) -> Bounds:
     """Without specks of islands, which can lie so far out that the mainland would be drawn tiny."""
     parts = shapely.get_parts(shapes)
     areas = shapely.area(parts)
-    order = np.argsort(areas)
-    kept = order[np.cumsum(areas[order]) > 0.0005 * areas.sum()]
-    return tuple(shapely.total_bounds(parts[kept]).tolist())
+    bounds = []
+    for edges, outwards in zip(shapely.bounds(parts).T, (-1, -1, 1, 1), strict=True):
+        order = np.argsort(-outwards * edges)
+        bounds.append(float(edges[order[np.searchsorted(np.cumsum(areas[order]), 0.001 * areas.sum())]]))
+    return bounds[0], bounds[1], bounds[2], bounds[3]
 
 
 def named_places(cities: pd.DataFrame, shapes: np.ndarray) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from PIL import Image
 from pm25core.grid import WGS84, Grid, transformer
 from pm25core.present.canvas import projected_outlines
 from pm25core.present.fonts import font_families
-from pm25core.present.geography import Bounds, main_bounds, named_places
+from pm25core.present.geography import named_places
 from pm25core.present.haze import Story
 from pm25core.present.layers import Field, wind_arrows
 from pm25core.present.scales import INK, MUTED, NO_VALUE, Classes, Scale, colours_of, round_step
@@ -33,14 +33,14 @@ _BLENDS = 3  # pictures between one map and the next
 class Sheet:
     """A figure whose raster can be changed."""
 
-    def __init__(self, snapshot: Snapshot, bounds: Bounds, dpi: int, text: Text) -> None:
-        west, south, east, north = bounds
+    def __init__(self, snapshot: Snapshot, dpi: int, text: Text) -> None:
+        shapes = projected_outlines(snapshot)
+        west, south, east, north = shapely.total_bounds(shapes)
         height = float(np.clip(7.4 * (north - south) / (east - west), 3, 7.4))
         self.figure = Figure(figsize=(8, height + 2.1), dpi=dpi)
         self._inch = inch = 1 / (height + 2.1)
         self.axes = axes = self.figure.add_axes((0.035, 1.2 * inch, 0.93, height * inch))
         self._snapshot, self._text = snapshot, text
-        shapes = projected_outlines(snapshot)
         rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shapes)))
         lines = [shapely.get_coordinates(ring) for ring in rings]
         self._raster = axes.imshow(np.zeros((1, 1, 3)), interpolation="nearest")
@@ -100,7 +100,7 @@ def map_png(
     snapshot: Snapshot, field: Field, scale: Scale, monitors: pd.DataFrame, words: tuple[str, str, str], text: Text
 ) -> bytes:
     """`words` are the title, the line under it, and the legend's title."""
-    sheet = Sheet(snapshot, tuple(shapely.total_bounds(projected_outlines(snapshot)).tolist()), 200, text)
+    sheet = Sheet(snapshot, 200, text)
     sheet.show(colours_of(field.values, scale), field.grid)
     if len(monitors):
         places = transformer(WGS84, snapshot.grid.crs).transform(monitors["lon"].to_numpy(), monitors["lat"].to_numpy())
@@ -117,7 +117,7 @@ def map_png(
 
 
 def episode_gif(snapshot: Snapshot, story: Story, text: Text) -> bytes:
-    sheet = Sheet(snapshot, main_bounds(projected_outlines(snapshot)), 85, text)
+    sheet = Sheet(snapshot, 85, text)
     sheet.add_legend(story.scale, text.variable("pm25"))
     sheet.subtitle.set_text(text("haze.picture_note"))
     (track,) = sheet.axes.plot(

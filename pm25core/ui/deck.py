@@ -122,11 +122,10 @@ def _polygons(snapshot: Snapshot) -> list[tuple[int, list[list[list[float]]]]]:
         if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES:
             shapes = shapely.simplify(geography.outlines(snapshot), extent / share)
     parts, cities = shapely.get_parts(shapes, return_index=True)
-    areas, decimals = shapely.area(parts), math.ceil(math.log10(5000 / extent))
-    seen = (areas > (extent / 700) ** 2) | (areas == pd.Series(areas).groupby(cities).transform("max"))
+    decimals = math.ceil(math.log10(5000 / extent))
     return [
         (int(city), [shapely.get_coordinates(ring).round(decimals).tolist() for ring in shapely.get_rings(part)])
-        for city, part in zip(cities[seen], parts[seen], strict=True)
+        for city, part in zip(cities, parts, strict=True)
     ]
 
 

@@ -47,11 +47,11 @@ def show_episode(view: View, episode: pd.Series, threshold: float) -> None:
     show_player(haze.animation(snapshot, key, text), f"{name} {threshold}")
     thinned = text("haze.thinned", shown=len(story.frames), of=story.slots) if story.slots > len(story.frames) else ""
     show("note", text.sentences(text("haze.track_note"), thinned))
-    left, right = st.columns([3, 2], gap="large")
+    names = [name for name in haze.WEATHER if name in story.frames]
+    left, right = st.columns([3, 2], gap="large") if names else (st.container(), st.container())
     with left:
         _onsets(view, story, name)
     with right:
-        names = [name for name in haze.WEATHER if name in story.frames]
         show("section", text("haze.weather"), text("haze.weather_note" if names else "haze.no_weather"))
         for variable in names:
             show_chart(weather(story.frames[variable], text.variable(variable), text))
