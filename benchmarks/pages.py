@@ -7,6 +7,8 @@ import shutil
 import statistics
 import sys
 import tempfile
+import time
+from collections import defaultdict
 from pathlib import Path
 
 import duckdb
@@ -19,12 +21,13 @@ from pm25core.ui.page import PAGES
 from tests.support.browser import chromium, serving, settle
 
 ROUNDS = 5
+_QUIET_SECONDS = 0.3
 _EMPTY_APP = """
 import streamlit as st
 pages = [st.Page(lambda name=name: st.title(name), title=name, url_path=name) for name in ("One", "Two")]
 st.navigation(pages, position="top").run()
 """
-# From the click until the new heading is there, the script has ended, and every chart, table and map is painted.
+# From the click until the new heading is there, the script has ended, and every chart and table is painted.
 _CLICK = """async (title) => {
     const frame = () => new Promise(requestAnimationFrame), find = (css) => [...document.querySelectorAll(css)];
     const drawn = "[data-testid=stVegaLiteChart], [data-testid=stDeckGlJsonChart], [data-testid=stDataFrame]";
@@ -41,13 +44,26 @@ _CLICK = """async (title) => {
 }"""
 
 
-def page_changes(page: Page, titles: list[str]) -> dict[str, float]:
+def wait_for_quiet(browser: Browser) -> float:
+    """The milliseconds for which the browser stayed busy. Without a graphics card, it draws a map long after."""
+    session, started, used = browser.new_browser_cdp_session(), time.perf_counter(), -1.0
+    while True:
+        now = sum(each["cpuTime"] for each in session.send("SystemInfo.getProcessInfo")["processInfo"])
+        if now - used < 0.03:
+            session.detach()
+            return 1000 * (time.perf_counter() - started - _QUIET_SECONDS)
+        used = now
+        time.sleep(_QUIET_SECONDS)
+
+
+def page_changes(browser: Browser, page: Page, titles: list[str]) -> dict[str, float]:
     """The median milliseconds to each page, after a first round that warms it."""
-    times: dict[str, list[float]] = {title: [] for title in titles}
+    times: dict[str, list[float]] = defaultdict(list)
+    wait_for_quiet(browser)
     for _ in range(ROUNDS + 1):
         for title in titles:
             times[title].append(page.evaluate(_CLICK, title))
-            page.wait_for_timeout(1500 if title == "Map" else 400)
+            times[f"{title}, drawn"].append(times[title][-1] + wait_for_quiet(browser))
     return {title: statistics.median(each[1:]) for title, each in times.items()}
 
 
@@ -62,7 +78,8 @@ def empty_page(browser: Browser, scratch: Path) -> float:
     ):
         page.goto(address)
         settle(page)
-        return statistics.mean(page_changes(page, ["Two", "One"]).values())
+        times = page_changes(browser, page, ["Two", "One"])
+        return (times["One"] + times["Two"]) / 2
 
 
 def dashboard(browser: Browser, folder: Path) -> tuple[dict[str, float], float]:
@@ -73,7 +90,7 @@ def dashboard(browser: Browser, folder: Path) -> tuple[dict[str, float], float]:
         page.goto(f"{address}/map")
         settle(page)
         megabytes = sum(sent) / 1e6
-        return page_changes(page, [Text()(f"{name}.title") for name in (*PAGES[1:], PAGES[0])]), megabytes
+        return page_changes(browser, page, [Text()(f"{name}.title") for name in (*PAGES[1:], PAGES[0])]), megabytes
 
 
 def tenfold(folder: Path, copy: Path) -> Path:
@@ -94,6 +111,7 @@ def tenfold(folder: Path, copy: Path) -> Path:
 
 def main(folders: list[Path]) -> None:
     rows, titles = [], [Text()(f"{name}.title") for name in PAGES]
+    titles.insert(1, f"{titles[0]}, drawn")
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         for number, folder in enumerate(folders):
             for each in (folder, tenfold(folder, Path(scratch) / str(number))):

@@ -51,15 +51,18 @@ def show_map(
     *,
     height: int = 540,
     basemap: bool = False,
-    marked: str | None = None,
+    marked: tuple[str, str] = ("", ""),
     on_pick: Callable[[str, str], None] | None = None,
     shape: float = 1.5,
 ) -> None:
-    """`notes` go with the cities. `on_pick` gets "city" or "station", and its id. `shape` is width over height."""
+    """`notes` go with the cities. `marked` and `on_pick` take "city" or "station", and its id.
+
+    `shape` is the expected width over the height.
+    """
     # The server cannot see the window's width, so a phone is told by its name.
     if "Mobi" in st.context.headers.get("User-Agent", ""):
         height, shape = 360, 0.97
-    layers = []
+    layers, (marked_kind, marked_id) = [], marked
     if surface:
         field, scale = surface
         overlay = overlay_of(snapshot)
@@ -69,11 +72,13 @@ def show_map(
                 "BitmapLayer", id="surface", image=image, bounds=overlay.bounds, opacity=0.45 if basemap else 1
             )
         )
-    layers.append(_cities(snapshot, notes, marked))
+    layers.append(_cities(snapshot, notes, marked_id if marked_kind == "city" else None))
     if surface and surface[0].wind:
         layers.append(_arrows(snapshot, surface[0]))
     few = dots is None or len(dots.rows) <= _MANY_MONITORS
-    points = [_monitors(snapshot, dots)] if dots and len(dots.rows) else []
+    points = (
+        _monitors(snapshot, dots, marked_id if marked_kind == "station" else None) if dots and len(dots.rows) else []
+    )
     # A name must not hide one of a few monitors, nor a crowd of them the names.
     layers += [_names(snapshot), *points] if few else [*points, _names(snapshot)]
     # map_style stays unset without a basemap: any value, even None, brings Streamlit's online one back.
@@ -81,10 +86,11 @@ def show_map(
     deck = _Deck(layers, initial_view_state=_fit(snapshot, height, shape), tooltip=_TOOLTIP, **ground)
 
     def picked() -> None:
-        for kind, objects in st.session_state[key]["selection"]["objects"].items():
-            if on_pick and objects:
-                ids = snapshot.cities["city_id"].to_numpy() if kind == "city" else snapshot.stations.index
-                on_pick(kind, ids[objects[0]["i"]])
+        """A second click on a thing, or one on nothing, picks nothing."""
+        kind, objects = next(iter(st.session_state[key]["selection"]["objects"].items()), ("", []))
+        ids = snapshot.cities["city_id"].to_numpy() if kind == "city" else snapshot.stations.index
+        if on_pick:
+            on_pick(kind, ids[objects[0]["i"]] if objects else "")
 
     st.pydeck_chart(deck, height=height, key=key, on_select=picked if on_pick else "ignore")
 
@@ -129,29 +135,34 @@ def _polygons(snapshot: Snapshot) -> list[tuple[int, list[list[list[float]]]]]:
     ]
 
 
-def _monitors(snapshot: Snapshot, dots: Dots) -> pydeck.Layer:
+def _monitors(snapshot: Snapshot, dots: Dots, marked: str | None) -> list[pydeck.Layer]:
+    """One layer to see and one to point at: Streamlit would fade the colours of all but a picked monitor."""
     rows, many = dots.rows, len(dots.rows) > _MANY_MONITORS
-    columns = {
-        "p": np.column_stack([geography.unwrapped(snapshot, rows["lon"].to_numpy()), rows["lat"]]).round(4).tolist(),
+    places = np.column_stack([geography.unwrapped(snapshot, rows["lon"].to_numpy()), rows["lat"]]).round(4).tolist()
+    seen = {
+        "p": places,
         "c": colours_of(rows["value"].to_numpy(), dots.scale).tolist(),
-        "i": snapshot.stations.index.get_indexer(rows["station_id"]).tolist(),
+        "w": np.where(rows["station_id"] == marked, 3.5, 0.6 if many else 1.2),
+    }
+    pointed_at = {
+        "p": places,
+        "i": snapshot.stations.index.get_indexer(rows["station_id"]),
         "t": list(map(_as_text, rows["label"])),
         "n": rows["note"].tolist(),
     }
-    return pydeck.Layer(
-        "ScatterplotLayer",
-        pd.DataFrame(columns),
-        id="station",
-        pickable=True,
-        get_position="p",
-        stroked=True,
-        get_fill_color="c",
-        get_line_color=[*_INK, 170 if many else 255],
-        get_radius=1500,
-        radius_min_pixels=2.6 if many else 5.5,
-        radius_max_pixels=7,
-        line_width_min_pixels=0.6 if many else 1.2,
-    )
+    shared = {
+        "get_position": "p",
+        "get_radius": 1500,
+        "radius_min_pixels": 2.6 if many else 5.5,
+        "radius_max_pixels": 7,
+    }
+    return [
+        pydeck.Layer(
+            "ScatterplotLayer", pd.DataFrame(seen), id="dots", stroked=True, get_fill_color="c", get_line_width="w",
+            get_line_color=[*_INK, 170 if many else 255], line_width_units=String("pixels"), **shared,
+        ),
+        pydeck.Layer("ScatterplotLayer", pd.DataFrame(pointed_at), id="station", pickable=True, opacity=0, **shared),
+    ]  # fmt: skip
 
 
 def _arrows(snapshot: Snapshot, field: Field) -> pydeck.Layer:

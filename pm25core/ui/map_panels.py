@@ -36,7 +36,6 @@ def show_layer(
 ) -> None:
     snapshot, text, address = view.snapshot, view.text, view.address
     dots = Dots(_monitor_rows(snapshot, moment, text), scale) if options.monitors and field.layer == "pm25" else None
-    kind, chosen = picked(view)
     show_map(
         snapshot,
         key,
@@ -44,7 +43,7 @@ def show_layer(
         _city_notes(snapshot, moment, field.layer, text),
         dots,
         basemap=options.basemap,
-        marked=chosen if kind == "city" else None,
+        marked=picked(view),
         shape=shape,
         on_pick=lambda kind, chosen: address.write(pick=f"{kind}:{chosen}"),
     )

@@ -30,6 +30,11 @@ NONSENSE = "date=soon&by=x&layer=../a&threshold=nan&extent=0&city=%&tab=9&exclud
 
 @pytest.fixture
 def visit(monkeypatch):
+    def download_tables(label, make, file_name, **options):
+        assert not file_name.endswith((".csv", ".xlsx")) or len(make()) > 20
+
+    monkeypatch.setattr("streamlit.download_button", download_tables)
+
     def words_of(folder, page, query=""):
         monkeypatch.setenv("PM25_WORKSPACE", str(folder))
         app = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page(f"pages/{page}.py")
@@ -75,3 +80,11 @@ def test_empty_states_say_what_to_do(workspace, tmp_path, visit):
     write_tif(workspace / "inbox/aod_20200301.tif", np.full((30, 40), 0.5))
     ok("run", workspace)
     assert all("no maps yet" in visit(workspace, page) for page in PAGES)
+
+
+def test_the_map_steps_through_each_overpass(overpasses, monkeypatch):
+    monkeypatch.setenv("PM25_WORKSPACE", str(overpasses))
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page("pages/map.py").run()
+    for when in ("4 March 2020 10:30", "3 March 2020 13:30", "3 March 2020 10:30"):
+        app.button(key="earlier").click().run()
+        assert any(f"At the overpass of {when}" in each.proto.body for each in app.get("html"))

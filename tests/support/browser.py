@@ -14,6 +14,7 @@ from playwright.sync_api import sync_playwright
 _FLAGS = [
     "--use-gl=angle", "--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking",
     "--disable-component-update", "--disable-sync", "--disable-quic", "--no-first-run",
+    "--disable-gpu-compositing",
 ]  # fmt: skip
 
 
