@@ -2,6 +2,7 @@
 
 from pm25core.analysis.periods import Period, period_of
 from pm25core.present.cities import period_table
+from pm25core.present.headline import completeness_words
 from pm25core.present.layers import has_source_density
 from pm25core.present.standing import standing_tiles, standing_words
 from pm25core.ui.city_panels import CityPanels
@@ -22,6 +23,8 @@ period = year if (first, last) == (year.first, year.last) else Period(first, las
 table = period_table(snapshot, period)
 own = table[table["city_id"] == city].iloc[0]
 show("lead", standing_words(table, own, period, "estimate", text))
+if not own["complete"]:
+    show("note", completeness_words(snapshot.standard.completeness, text))
 if snapshot.by_overpass:
     show("caution", text("common.overpass_only"))
 show("tiles", standing_tiles(table, own, "estimate", text))

@@ -5,8 +5,9 @@ from datetime import timedelta
 import streamlit as st
 
 from pm25core.analysis.periods import Period
-from pm25core.analysis.rankings import BASES, DAYS
+from pm25core.analysis.rankings import BASES, COMPLETE, DAYS
 from pm25core.present.cities import Level, latest_finished, period_table
+from pm25core.present.headline import completeness_words
 from pm25core.present.standing import overall_words, standing_tiles, standing_words
 from pm25core.slots import days_between
 from pm25core.ui.page import open_page, show
@@ -48,6 +49,8 @@ if len(own):
     show("tiles", standing_tiles(table, own.iloc[0], basis, text))
 else:
     show("lead", overall_words(table, period, basis, text))
+if period.days > 1 and not (own if len(own) else table)[COMPLETE[basis]].any():
+    show("note", completeness_words(snapshot.standard.completeness, text))
 if snapshot.by_overpass and basis != "monitor":
     show("caution", text("common.overpass_only"))
 

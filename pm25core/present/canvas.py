@@ -68,13 +68,15 @@ class Canvas:
         """Outlines, on white outside the region and clear inside it."""
         width, height = (side * _SMOOTHING for side in self.size)
         transform = from_bounds(*self.bounds, width, height)
-        inside = rasterize(
-            self._shapes[~shapely.is_empty(self._shapes)], (height, width), transform=transform, dtype="uint8"
-        )
+        # Outlines are simplified one by one, so from close up there would be cracks between them.
+        west, south, east, north = shapely.total_bounds(self._shapes)
+        seen = self._shapes[shapely.intersects(shapely.envelope(self._shapes), shapely.box(*self.bounds))]
+        land = shapely.buffer(seen, max(east - west, north - south) / 2000, 2) if self._chosen.any() else seen
+        inside = rasterize(land, (height, width), transform=transform, dtype="uint8")
         image = Image.merge("LA", [Image.new("L", (width, height), 255), Image.fromarray(255 - 255 * inside)])
         draw, few = ImageDraw.Draw(image), len(self._shapes) < 60 or self._chosen.any()
         for shapes, ink, thickness in (
-            (self._shapes, (60, 150 if few else 90), 2),
+            (seen, (60, 150 if few else 90), 2),
             (self._shapes[self._chosen], (30, 255), 10),
         ):
             for ring in shapely.get_rings(shapely.get_parts(shapes)):

@@ -12,6 +12,7 @@ from pm25core.present.cities import period_table
 from pm25core.present.layers import Moment, edition_for
 from pm25core.present.markup import Tile
 from pm25core.present.text import MISSING, UNIT, Text, number, percent
+from pm25core.standards import Completeness
 from pm25core.store.snapshot import REGION, Snapshot, remembered
 
 # An overpass is compared only with one at much the same hour of the day before.
@@ -78,6 +79,13 @@ def range_words(row: pd.Series | dict[str, float], basis: str, text: Text) -> st
     return text("common.estimated") if math.isnan(lower) else text("common.range", lower=lower, upper=upper)
 
 
+def completeness_words(rule: Completeness, text: Text) -> str:
+    if rule.days_per_month:
+        needs = {"month": rule.days_per_month, "february": rule.days_in_february, "year": rule.days_per_year}
+        return text("rankings.needs_days", **needs)
+    return text("rankings.needs_share", share=100 * rule.share_of_days)
+
+
 def change_tile(label: str, change: float, unit: str, note: str) -> Tile:
     if math.isnan(change):
         return Tile(label, MISSING, note=note)
@@ -138,7 +146,8 @@ def _cautions(snapshot: Snapshot, moment: Moment, region: pd.Series, text: Text)
     if moment.slot:
         return cautions + ([] if snapshot.maps.at[moment.slot, "monitors"] else [text("headline.no_monitors")])
     if not region["complete"]:
-        cautions.append(text("headline.incomplete", days=region["estimate_days"], of=moment.period.days))
+        words = text("headline.incomplete", days=region["estimate_days"], of=moment.period.days)
+        cautions.append(text.sentences(words, completeness_words(snapshot.standard.completeness, text)))
     maps = snapshot.maps[
         snapshot.maps["day"].between(pd.Timestamp(moment.period.first), pd.Timestamp(moment.period.last))
     ]
