@@ -22,7 +22,7 @@ if moment is None:
 
 with row:
     names = {name: text.name("variable", name) for name in layers.layer_names(snapshot, moment)}
-    layer = view.address.select("layer", text("map.layer"), names, width=210)
+    layer = view.address.select("layer", text("map.layer"), names, width=190)
     second = pick_second(view, moment)
     options = pick_options(view, moment.slot is not None and layer == "pm25")
     kind, _ = map_panels.picked(view)

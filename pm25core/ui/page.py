@@ -1,7 +1,6 @@
 """What every page starts with. Any page may be the first that a cold server runs, so each calls this."""
 
 import os
-import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -82,11 +81,6 @@ def open_page(name: str, needs_maps: bool = True) -> View:
 def show(name: str, /, *arguments: Any) -> None:
     """One of the shared pieces of HTML."""
     st.html(piece(name, *arguments))
-
-
-def plain(words: str) -> str:
-    """Users' text, safe to put where Streamlit reads Markdown."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(words.split()))
 
 
 def _chips(snapshot: Snapshot, text: Text) -> list[tuple[str, str]]:

@@ -69,6 +69,10 @@ def test_old_data_gaps_and_refusals_are_said(two_marches, visit):
     assert "No satellite data" in visit(two_marches, "models")
 
 
+def test_readings_of_overpass_hours_alone_count_as_monitor_data(overpasses, visit):
+    assert "Monitors: 4 Mar 2020" in visit(overpasses, "map")
+
+
 def test_a_map_without_a_reading_of_its_day_says_so(atlanta, visit):
     assert "No monitor reading of this day" in visit(atlanta, "map", "date=2004-06-30")
     assert "No monitor reading of this day" not in visit(atlanta, "map", "date=2004-06-29")
