@@ -27,12 +27,13 @@ def projected_outlines(snapshot: Snapshot) -> np.ndarray:
 
 class Canvas:
     def __init__(self, snapshot: Snapshot, city_id: str | None) -> None:
-        """Over the region, or closed in on one city."""
+        """Over the region, or a square around one city."""
         self._cities, self._shapes = snapshot.cities, projected_outlines(snapshot)
         self._chosen = (self._cities["city_id"] == city_id).to_numpy()
         west, south, east, north = main_bounds(self._shapes[self._chosen] if city_id else self._shapes)
-        margin = max(east - west, north - south) * (0.12 if city_id else 0.015)
-        self.bounds = west, south, east, north = west - margin, south - margin, east + margin, north + margin
+        side = max(east - west, north - south)
+        across, up = (0.6 * side - (east - west) / 2, 0.6 * side - (north - south) / 2) if city_id else (side / 70,) * 2
+        self.bounds = west, south, east, north = west - across, south - up, east + across, north + up
         scale = _SIDE / max(east - west, north - south)
         self.size = round((east - west) * scale), round((north - south) * scale)
 
@@ -67,13 +68,15 @@ class Canvas:
         """Outlines, on white outside the region and clear inside it."""
         width, height = (side * _SMOOTHING for side in self.size)
         transform = from_bounds(*self.bounds, width, height)
-        inside = rasterize(
-            self._shapes[~shapely.is_empty(self._shapes)], (height, width), transform=transform, dtype="uint8"
-        )
+        # Outlines are simplified one by one, so from close up there would be cracks between them.
+        west, south, east, north = shapely.total_bounds(self._shapes)
+        seen = self._shapes[shapely.intersects(shapely.envelope(self._shapes), shapely.box(*self.bounds))]
+        land = shapely.buffer(seen, max(east - west, north - south) / 2000, 2) if self._chosen.any() else seen
+        inside = rasterize(land, (height, width), transform=transform, dtype="uint8")
         image = Image.merge("LA", [Image.new("L", (width, height), 255), Image.fromarray(255 - 255 * inside)])
         draw, few = ImageDraw.Draw(image), len(self._shapes) < 60 or self._chosen.any()
         for shapes, ink, thickness in (
-            (self._shapes, (60, 150 if few else 90), 2),
+            (seen, (60, 150 if few else 90), 2),
             (self._shapes[self._chosen], (30, 255), 10),
         ):
             for ring in shapely.get_rings(shapely.get_parts(shapes)):
@@ -88,7 +91,7 @@ class Canvas:
     @cached_property
     def names(self) -> list[tuple[str, float, float]]:
         """Each with its place, as `shares` gives it."""
-        places = named_places(self._cities, self._shapes)[:14]
+        places = named_places(self._cities, self._shapes)[:12]
         across, down = self.shares(places["east"].to_numpy(), places["north"].to_numpy())
         return list(zip(places["name"], across.round(4).tolist(), down.round(4).tolist(), strict=True))
 
