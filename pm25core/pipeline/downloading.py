@@ -114,6 +114,7 @@ class _Round:
         end = min(last or yesterday, yesterday)
         start = first or end - timedelta(self._workspace.settings.sources.start_days - 1)
         if first or last:
+            downloads.expect_days(db, self._name, days_between(start, end))
             # Asking for days by name also reopens those that had been given up.
             done = {state.day for state in self._states() if state.complete and not self._is_due(state)}
             return [day for day in reversed(days_between(start, end)) if day not in done]

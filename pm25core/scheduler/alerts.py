@@ -11,7 +11,8 @@ from pathlib import Path
 from pm25core.analysis.episodes import EpisodeRule, find_episodes
 from pm25core.config import Settings
 from pm25core.errors import SourceFailed
-from pm25core.scheduler.health import Problem, local_today, problems
+from pm25core.present.freshness import local_now
+from pm25core.scheduler.health import Problem, problems
 from pm25core.sources.web import Web
 from pm25core.store.layout import ALERTS, write_json
 from pm25core.store.snapshot import Snapshot, open_snapshot, read_status
@@ -79,7 +80,7 @@ def _episodes(settings: Settings, snapshot: Snapshot) -> Iterator[tuple[Problem,
     rule = EpisodeRule(snapshot.standard.edition_on(snapshot.days[-1]).daily_limit)
     extent = snapshot.extent_above(rule.threshold)
     for episode in find_episodes(extent, rule).itertuples():
-        if episode.end.date() >= local_today(settings) - _NEWS:
+        if episode.end.date() >= local_now(settings).date() - _NEWS:
             latest = extent.loc[episode.end]
             message = (
                 f"A haze episode began on {episode.start:%F}. On {episode.end:%F}, {latest['above']:.0f} of "

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
 from typing import Any
 
 from pm25core.config import Settings
-from pm25core.present.freshness import ages
-from pm25core.slots import local_time
+from pm25core.present.freshness import ages, local_now
 from pm25core.store.snapshot import Snapshot
 
 _USUAL_STALE_DAYS = 3
@@ -36,10 +34,6 @@ def problems(settings: Settings, status: dict[str, Any], snapshot: Snapshot | No
         return
     if not snapshot.days:
         yield Problem("stale", "stale map", "There is no map yet. `pm25 doctor` checks the sources.")
-    for age in ages(snapshot, local_today(settings)):
+    for age in ages(snapshot, local_now(settings).date()):
         if age.days > (limit if age.kind in ("map", "monitor") else max(limit, _GRID_STALE_DAYS)):
             yield Problem("stale", f"stale {age.kind}", f"Stale: the latest {_NAMES[age.kind]} is of {age.latest}.")
-
-
-def local_today(settings: Settings) -> date:
-    return local_time(datetime.now(UTC), settings.region.timezone).date()

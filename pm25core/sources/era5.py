@@ -41,7 +41,8 @@ _KEY_REMEDY = "Put your personal access token in CDSAPI_KEY, or as `key:` in ~/.
 class Era5(Source):
     title = "ERA5 weather"
     brings = "weather"
-    revised_days = patience_days = 31 * (_MONTHS_TO_FINAL + 1) + 14
+    revised_days = 31 * (_MONTHS_TO_FINAL + 1) + 14
+    patience_days = 36_500  # every day comes in the end, and an old one waits in the queue like any other
 
     def fetch(self, day: date) -> bool:
         arrived = [self._fetch_utc_day(utc_day) for utc_day in utc_days(self.area.period(day))]

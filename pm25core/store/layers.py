@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import date, datetime
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -60,6 +61,10 @@ class Layer:
     recipe: str | None = None
 
 
+# A run lists the whole archive's layers several times. A stored layer never changes, nor is its id used again.
+_LOADED: WeakKeyDictionary[Database, dict[int, Layer]] = WeakKeyDictionary()
+
+
 def save_layers(db: Database, layers: Sequence[NewLayer], file_id: int, path: str) -> None:
     """A layer replaces one of the same variable and time from the same path, or the same product and tile."""
     if not layers:
@@ -95,11 +100,13 @@ def choose_layers(db: Database, quality: int, algorithm: str) -> None:
 
 def load_layers(db: Database, *, unused_too: bool = False) -> list[Layer]:
     """In an order that does not depend on the order of ingest, so that sums over layers do not either."""
-    columns = ", ".join(field.name for field in fields(Layer))
-    rows = db.execute(
-        f"SELECT {columns} FROM {'layers' if unused_too else 'used_layers'} ORDER BY day, variable, time, digest"
-    ).fetchall()
-    return [Layer(*row) for row in rows]
+    table, known = "layers" if unused_too else "used_layers", _LOADED.setdefault(db, {})
+    ids = db.execute(f"SELECT layer_id FROM {table} ORDER BY day, variable, time, digest").fetchnumpy()["layer_id"]
+    if new := set(ids.tolist()) - known.keys():
+        columns = ", ".join(field.name for field in fields(Layer))
+        rows = db.execute(f"SELECT {columns} FROM layers WHERE layer_id >= ?", [min(new)]).fetchall()
+        known |= {row[0]: Layer(*row) for row in rows}
+    return [known[layer_id] for layer_id in ids.tolist()]
 
 
 def load_fields(db: Database, layers: Sequence[Layer], size: int) -> Iterator[np.ndarray]:

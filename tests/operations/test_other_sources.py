@@ -118,8 +118,11 @@ def test_era5_is_queued_collected_later_and_replaced_when_final(using, services,
     state["status"] = "successful"
     ok("run", folder, "--from", day, "--to", day)
     assert heights() == [(500,)]
-    clock.move_to(morning(date(2026, 5, 1)))
-    result = ok("run", folder, "--from", day, "--to", day)
+    clock.move_to(morning(date(2026, 9, 1)))
+    state["status"] = "running"
+    assert "1 day still to come" in ok("run", folder, "--from", day, "--to", day).output
+    state["status"] = "successful"
+    result = ok("run", folder)  # which collects what the earlier run queued
     assert heights() == [(700,)]
     assert_kept_secret(folder, result)
 

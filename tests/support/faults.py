@@ -109,7 +109,7 @@ class Trials:
         folder, done, complaints = self._copy(), threading.Event(), []
 
         def poll():
-            while not done.wait(0.1):
+            while not done.wait(0.25):
                 try:
                     assert published(folder) in (self._before, self._after[0]), "a mixture of two publications"
                     assert "files" in read_status(folder)

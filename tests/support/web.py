@@ -44,9 +44,12 @@ class Server:
         class Handler(BaseHTTPRequestHandler):
             protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
-            def do_GET(self):
+            def handle(self):
                 with suppress(ConnectionError):
-                    outer._serve(self)
+                    super().handle()
+
+            def do_GET(self):
+                outer._serve(self)
 
             do_POST = do_GET
 
