@@ -33,7 +33,7 @@ ARCHIVES, BACKFILL_DAYS = (70, 700), 40
 STEPS = {
     "ingest_inbox": "read, regrid and derive", "make_maps": "tune, fit, map and write",
     "score_maps": "score on held-out monitors", "summarise_maps": "exposure and page layers",
-    "refresh_comparison": "check the comparison", "_publish": "publish and prune",
+    "refresh_comparison": "check the comparison", "_publish": "publish",
 }  # fmt: skip
 
 
@@ -195,7 +195,7 @@ def _write_runs(name: str, title: str, runs: dict[str, Measured]) -> None:
     runs = {label: replace(run, seconds=run.cpu_seconds) for label, run in runs.items()}
     first = next(iter(runs.values()))
     rows = [[words, *(f"{run.result[step]:.1f}" for run in runs.values())] for step, words in STEPS.items()]
-    rows.append(["open, plan and record", *(f"{run.seconds - run.result.total():.1f}" for run in runs.values())])
+    rows.append(["open, plan, record and prune", *(f"{run.seconds - run.result.total():.1f}" for run in runs.values())])
     totals = zip(*(_row("", run, first)[1:] for run in runs.values()), strict=True)
     rows += [[f"**{words}**", *row] for words, row in zip(("seconds", "ratio", "peak GB"), totals, strict=True)]
     write_table("operations.md", name, [title, *runs], rows)

@@ -84,6 +84,7 @@ def run(
             summarise_maps(workspace, matcher.catalogue, track)
             # The maps need not wait for the comparison, which can take minutes.
             _publish(workspace, summary)
+            publish.prune(workspace.db, workspace.folder)
             if compare:
                 days = {day for day, _, _ in results.mapped_slots(workspace.db).values()}
                 summary.compared = refresh_comparison(workspace, matcher, days, track)
@@ -194,4 +195,3 @@ def _publish(workspace: Workspace, summary: RunSummary) -> None:
     if not publish.is_published(db, folder, contents):
         facts = {"scores": json.dumps(summary.scores)}
         summary.published = publish.publish(db, folder, workspace.settings, contents, facts)
-    publish.prune(db, folder)

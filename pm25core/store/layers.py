@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -44,8 +44,7 @@ class NewLayer:
         return cls(variable, day, time, lattice, cells, field.ravel()[cells], **about)
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     layer_id: int
     variable: str
     day: date | None
@@ -103,9 +102,9 @@ def load_layers(db: Database, *, unused_too: bool = False) -> list[Layer]:
     table, known = "layers" if unused_too else "used_layers", _LOADED.setdefault(db, {})
     ids = db.execute(f"SELECT layer_id FROM {table} ORDER BY day, variable, time, digest").fetchnumpy()["layer_id"]
     if new := set(ids.tolist()) - known.keys():
-        columns = ", ".join(field.name for field in fields(Layer))
+        columns = ", ".join(Layer._fields)
         rows = db.execute(f"SELECT {columns} FROM layers WHERE layer_id >= ?", [min(new)]).fetchall()
-        known |= {row[0]: Layer(*row) for row in rows}
+        known |= {row[0]: Layer._make(row) for row in rows}
     return [known[layer_id] for layer_id in ids.tolist()]
 
 

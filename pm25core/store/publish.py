@@ -62,8 +62,9 @@ def prune(db: Database, folder: Path) -> None:
             wanted.update(snapshot.maps["path"], snapshot.rasters["path"])
     # Only files named as we name them: users may keep their own in maps/.
     ending = "_" + "[0-9a-f]" * 12 + ".tif"
+    kept = {path.rpartition("/")[2] for path in wanted}
     for path in [*(folder / MAPS).glob(f"[0-9]*/pm25_*{ending}"), *(folder / RASTERS).glob(f"*{ending}")]:
-        if path.relative_to(folder).as_posix() not in wanted:
+        if path.name not in kept:
             path.unlink()
 
 
