@@ -71,7 +71,7 @@ class Canvas:
         # Outlines are simplified one by one, so from close up there would be cracks between them.
         west, south, east, north = shapely.total_bounds(self._shapes)
         seen = self._shapes[shapely.intersects(shapely.envelope(self._shapes), shapely.box(*self.bounds))]
-        land = shapely.buffer(seen, max(east - west, north - south) / 2000, 2) if self._chosen.any() else seen
+        land = shapely.buffer(seen, max(east - west, north - south) / 2000, quad_segs=2) if self._chosen.any() else seen
         inside = rasterize(land, (height, width), transform=transform, dtype="uint8")
         image = Image.merge("LA", [Image.new("L", (width, height), 255), Image.fromarray(255 - 255 * inside)])
         draw, few = ImageDraw.Draw(image), len(self._shapes) < 60 or self._chosen.any()

@@ -142,7 +142,7 @@ def field_of(snapshot: Snapshot, moment: Moment, layer: str) -> Field:
 def daily_scale(snapshot: Snapshot, limit: float | None = None) -> Ramp:
     """The same colours on every day. In a clean region, the darkest are still kept for air above the limit."""
     least = 1.5 * snapshot.standard.edition_on(snapshot.days[-1]).daily_limit
-    return scales.from_zero(max(float(snapshot.table("colour_range").iat[0, 0]), least), limit)
+    return scales.from_zero(max(1.25 * float(snapshot.table("colour_range").iat[0, 0]), least), limit)
 
 
 def scale_for(snapshot: Snapshot, period: Period, fields: Sequence[Field], colouring: Colouring, text: Text) -> Scale:

@@ -22,7 +22,7 @@ from pm25core.present.fonts import font_families
 from pm25core.present.geography import named_places
 from pm25core.present.haze import Story
 from pm25core.present.layers import Field, wind_arrows
-from pm25core.present.scales import INK, MUTED, NO_VALUE, Classes, Scale, colours_of, round_step
+from pm25core.present.scales import INK, MUTED, NO_VALUE, Classes, Scale, colours_of, rings_for, round_step
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot
 
@@ -104,8 +104,9 @@ def map_png(
     sheet.show(colours_of(field.values, scale), field.grid)
     if len(monitors):
         places = transformer(WGS84, snapshot.grid.crs).transform(monitors["lon"].to_numpy(), monitors["lat"].to_numpy())
-        colours, size = colours_of(monitors["pm25"], scale) / 255, 22 if len(monitors) < 300 else 6
-        sheet.axes.scatter(*places, size, colours, edgecolors=INK, linewidths=size / 40, zorder=4)
+        colours, size = colours_of(monitors["pm25"], scale), 22 if len(monitors) < 300 else 6
+        rings = np.repeat(rings_for(colours)[:, None], 3, axis=1)
+        sheet.axes.scatter(*places, size, colours / 255, edgecolors=rings / 255, linewidths=size / 40, zorder=4)
     if field.wind:
         sheet.axes.quiver(*wind_arrows(field), color=INK, width=0.002)
     sheet.title.set_text(words[0])

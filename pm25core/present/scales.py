@@ -70,6 +70,11 @@ def colours_of(values: np.ndarray, scale: Scale) -> np.ndarray:
     ]
 
 
+def rings_for(colours: np.ndarray) -> np.ndarray:
+    """The grey of a dot's outline, as a byte. A dark dot usually lies on a dark map, where only white shows."""
+    return np.where(colours @ [0.3, 0.59, 0.11] < 80, 255, 40)
+
+
 def hex_colours(values: np.ndarray, scale: Scale) -> list[str]:
     return [f"#{red:02x}{green:02x}{blue:02x}" for red, green, blue in colours_of(values, scale).tolist()]
 

@@ -16,7 +16,7 @@ from pm25core.grid import WGS84, transformer
 from pm25core.present import geography
 from pm25core.present.layers import Field, wind_arrows
 from pm25core.present.overlay import latitude, mercator, overlay_of, png_uri
-from pm25core.present.scales import Scale, colours_of
+from pm25core.present.scales import Scale, colours_of, rings_for
 from pm25core.store.snapshot import Snapshot, remembered
 
 _INK = [30, 41, 51]
@@ -139,9 +139,11 @@ def _monitors(snapshot: Snapshot, dots: Dots, marked: str | None) -> list[pydeck
     """One layer to see and one to point at: Streamlit would fade the colours of all but a picked monitor."""
     rows, many = dots.rows, len(dots.rows) > _MANY_MONITORS
     places = np.column_stack([geography.unwrapped(snapshot, rows["lon"].to_numpy()), rows["lat"]]).round(4).tolist()
+    colours = colours_of(rows["value"].to_numpy(), dots.scale)
     seen = {
         "p": places,
-        "c": colours_of(rows["value"].to_numpy(), dots.scale).tolist(),
+        "c": colours.tolist(),
+        "r": rings_for(colours),
         "w": np.where(rows["station_id"] == marked, 3.5, 0.6 if many else 1.2),
     }
     pointed_at = {
@@ -159,7 +161,7 @@ def _monitors(snapshot: Snapshot, dots: Dots, marked: str | None) -> list[pydeck
     return [
         pydeck.Layer(
             "ScatterplotLayer", pd.DataFrame(seen), id="dots", stroked=True, get_fill_color="c", get_line_width="w",
-            get_line_color=[*_INK, 170 if many else 255], line_width_units=String("pixels"), **shared,
+            get_line_color=["r", "r", "r", 170 if many else 255], line_width_units=String("pixels"), **shared,
         ),
         pydeck.Layer("ScatterplotLayer", pd.DataFrame(pointed_at), id="station", pickable=True, opacity=0, **shared),
     ]  # fmt: skip
