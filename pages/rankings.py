@@ -7,6 +7,7 @@ import streamlit as st
 from pm25core.analysis.periods import Period
 from pm25core.analysis.rankings import BASES, COMPLETE, DAYS
 from pm25core.present.cities import Level, latest_finished, period_table
+from pm25core.present.freshness import provisional_words
 from pm25core.present.headline import completeness_words
 from pm25core.present.standing import overall_words, standing_tiles, standing_words
 from pm25core.slots import days_between
@@ -53,6 +54,8 @@ if period.days > 1 and not (own if len(own) else table)[COMPLETE[basis]].any():
     show("note", completeness_words(snapshot.standard.completeness, text))
 if snapshot.by_overpass and basis != "monitor":
     show("caution", text("common.overpass_only"))
+if early := provisional_words(snapshot, period.first, period.last, text):
+    show("caution", early)
 
 valued = table[table[DAYS[basis]] > 0]
 if valued.empty:
