@@ -41,6 +41,7 @@ def atlanta(tmp_path_factory):
         "init", folder, "--boundaries", shared("data/boundaries/us_southeast_counties.geojson"), "--name-field", "NAME",
         "--timezone", "America/New_York", "--bbox=-87,31.6,-81.4,36.2", "--resolution-km", 4,
     )  # fmt: skip
+    set_setting(folder, "months = 12", "months = 0")
     ok("ingest", folder, shared("data/us-southeast-2004"))
     ok("run", folder)
     return folder

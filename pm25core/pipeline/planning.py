@@ -98,7 +98,7 @@ class Planner:
         inputs = [self._day_digest(day, covariates) for day in days if day in self._readings or day == slot.day]
         inputs += [self._history(span, covariates)]
         fingerprint = digest(slot.key, self._labels, tuning.fingerprint, baseline.fingerprint, inputs)
-        limit = None if slot.utc else self._standard.edition_on(slot.day).daily_limit
+        limit = None if slot.utc else self._standard.edition_on(slot.day).exceeded_from
         return MapPlan(slot, span, tuning, baseline, limit, fingerprint)
 
     def _covariates(self, slot: Slot, days: list[date]) -> tuple[str, ...]:

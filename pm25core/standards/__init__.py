@@ -89,6 +89,12 @@ class Edition(_Data):
             reported = np.floor(reported * scale + 0.5) / scale
         return reported > self.daily_limit
 
+    @property
+    def exceeded_from(self) -> float:
+        """The concentration at which the rounded value passes the daily limit."""
+        steps = self.daily_limit + np.arange(2001) / 1000
+        return float(steps[self.exceeds_daily_limit(steps).argmax()])
+
     def is_heavy(self, values: np.ndarray) -> np.ndarray:
         return self.rounded(values) > self.heavy_above
 
