@@ -29,7 +29,7 @@ from tests.support.region import ok, query, set_setting, write_tif
 
 CHINA, PLAIN = (73, 18, 135, 54), (114, 36, 118, 39)
 DAY, LAST_DAY = date(2019, 1, 12), date(2019, 12, 20)
-ARCHIVES, BACKFILL_DAYS = (70, 700), 40
+ARCHIVES, BACKFILL_DAYS = (70, 700), 200
 STEPS = {
     "ingest_inbox": "read, regrid and derive", "make_maps": "tune, fit, map and write",
     "score_maps": "score on held-out monitors", "summarise_maps": "exposure and page layers",
@@ -73,6 +73,7 @@ def archive(scratch: Path) -> None:
 
 def backfill(scratch: Path) -> None:
     runs, start = [], _unmapped_archive(scratch / "backfill", BACKFILL_DAYS)
+    set_setting(start, "score_months = 1", "score_months = 3")
     set_setting(start, "\nmonths = 12", "\nmonths = 0")
     for processes in (1, 2):
         folder = shutil.copytree(start, scratch / f"backfill{processes}")
