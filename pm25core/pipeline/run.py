@@ -35,7 +35,6 @@ class RunSummary:
     ingested: IngestSummary = field(default_factory=IngestSummary)
     maps_made: int = 0
     maps_unchanged: int = 0
-    slots_scored: int = 0
     unmapped: dict[str, str] = field(default_factory=dict)  # the reason, by slot
     fallbacks: Counter[str] = field(default_factory=Counter)  # maps that needed each
     scores: list[dict[str, Any]] = field(default_factory=list)
@@ -144,7 +143,7 @@ def _update_maps(
     current = [plan for plan in plans if is_current(plan)]
     summary.provisional = mark_provisional(workspace, matcher.catalogue)
     record_revisions(workspace, matcher.catalogue, current, summary.provisional)
-    summary.slots_scored = score_maps(workspace, matcher, tuner, current, workers)
+    score_maps(workspace, matcher, tuner, current, workers)
     summary.scores = summarise(workspace)
     results.forget_unused_tunings(workspace.db, {plan.baseline.fingerprint for plan in current})
 

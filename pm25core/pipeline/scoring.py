@@ -24,8 +24,8 @@ from pm25core.validation.metrics import as_plain, score
 SCHEME = "station"
 
 
-def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list[MapPlan], workers: Workers) -> int:
-    """Bring the held-out estimates of the latest months up to date. Returns how many slots were scored."""
+def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list[MapPlan], workers: Workers) -> None:
+    """Bring the held-out estimates of the latest months up to date."""
     months = workspace.settings.model.score_months
     recent = [plan for plan in plans if plan.slot.day >= month_start(plans[-1].slot.day, 1 - months)]
     ids = matcher.stations.index.to_series()
@@ -47,7 +47,6 @@ def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list
         tunings = [tuning_key(tuning, fold) for tuning in (plan.tuning, plan.baseline) for fold in folds]
         results.save_held_out(workspace.db, plan.slot.key, wanted[plan.slot.key], tunings, rows)
     results.mark_recent(workspace.db, list(wanted))
-    return len(stale)
 
 
 def summarise(workspace: Workspace) -> list[dict[str, Any]]:

@@ -40,7 +40,7 @@ class Sheet:
         self.figure = Figure(figsize=(8, height + 2.1), dpi=dpi)
         self._inch = inch = 1 / (height + 2.1)
         self.axes = axes = self.figure.add_axes((0.035, 1.2 * inch, 0.93, height * inch))
-        self._snapshot, self._text = snapshot, text
+        self._text = text
         rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shapes)))
         lines = [shapely.get_coordinates(ring) for ring in rings]
         self._raster = axes.imshow(np.zeros((1, 1, 3)), interpolation="nearest")
