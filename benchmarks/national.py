@@ -64,7 +64,7 @@ def moving_window(count: int) -> float:
     day, targets = monitors().query("date == @DAYS[21]"), cells(0, count, count)
     with threadpool_limits(1, "blas"):
         started = time.perf_counter()
-        kriging = OrdinaryKriging(day["x_km"], day["y_km"], day["pm25"], "exponential", [400, 500, 16])
+        kriging = OrdinaryKriging(day["x_km"], day["y_km"], day["pm25"], "exponential", [400.0, 500.0, 16.0])
         kriging.execute("points", targets["x_km"], targets["y_km"], backend="C", n_closest_points=_NEIGHBOURS)
     return time.perf_counter() - started
 
