@@ -155,7 +155,7 @@ def test_history_is_the_mean_anomaly_of_earlier_days_alone(seed):
         anomaly[(rows["x"] == x) & rows["day"].between(day - HISTORY_DAYS, day - 1)] for day, x, _ in rows.to_numpy()
     ]
     expected = [values.sum() / (values.count() + 5) for values in earlier]
-    np.testing.assert_allclose(table_columns(points)[:, 1], expected, atol=1e-4)
+    np.testing.assert_allclose(table_columns(points, len(points))[:, 1], expected, atol=1e-4)
 
 
 @given(st.integers(0, 2**32 - 1))

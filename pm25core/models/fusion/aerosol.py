@@ -49,8 +49,8 @@ def anomalies(scene: Scene, places: np.ndarray, aod: np.ndarray) -> Anomalies:
     return places[seen], aod[seen] - scene.mean
 
 
-def table_columns(rows: Points) -> np.ndarray:
-    """The COLUMNS of rows whose one covariate is AOD, from nothing but those rows."""
+def table_columns(rows: Points, count: int) -> np.ndarray:
+    """The COLUMNS of the first `count` rows, from nothing but the rows, whose one covariate is AOD."""
     (km, site_of), (times, time_of) = rows.sites, rows.times
     # A place and time that is given twice counts once.
     keys, key_of = np.unique(time_of * len(km) + site_of, return_inverse=True)
@@ -65,6 +65,7 @@ def table_columns(rows: Points) -> np.ndarray:
         return [anomalies(scenes[at], places[parts[at]], aod[parts[at]]) for at in np.flatnonzero(days == day)]
 
     aerosol, columns = Aerosol(len(km), anomalies_on), np.empty((len(COLUMNS), len(keys)))
-    for day, scene, part in zip(days.tolist(), scenes, parts, strict=True):
-        columns[:, part] = aerosol.columns(day, scene, places[part], km[places[part]])
-    return columns.T[key_of]
+    for at in np.flatnonzero(np.bincount(time_of[:count])):
+        here = places[parts[at]]
+        columns[:, parts[at]] = aerosol.columns(int(days[at]), scenes[at], here, km[here])
+    return columns.T[key_of[:count]]

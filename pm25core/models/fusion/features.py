@@ -39,7 +39,7 @@ class Features:
     def _aod(self, points: Points, others: Points) -> np.ndarray:
         aod = np.append(points.covariates[:, self.of_aod[0]], others.covariates[:, self.of_aod[0]])
         rows = Points(np.vstack([points.km, others.km]), np.append(points.days, others.days), aod[:, None], aod)
-        return table_columns(rows)[: len(points)]
+        return table_columns(rows, len(points))
 
 
 def knots_of(values: np.ndarray) -> Knots:

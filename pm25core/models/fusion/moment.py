@@ -33,8 +33,8 @@ class Moment:
     def predict(self, km: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of a new reading at each place."""
         inputs = self._inputs(km, scores)
-        passing, passing_variance = self._passing.predict(inputs)
-        lasting, lasting_variance = self._lasting.predict(_timeless(inputs))
+        passing, passing_variance = self._passing.predict(inputs, quick=True)
+        lasting, lasting_variance = self._lasting.predict(_timeless(inputs), quick=True)
         mean = self.window.mean_level + inputs[:, FEATURES] @ self._slopes + self._relative * lasting + passing
         return mean, self._widening(mean) * (passing_variance + self._relative**2 * lasting_variance)
 

@@ -16,6 +16,7 @@ SCALE_READINGS = 8.0
 # A reading this many standard errors from what all the others say is doubted.
 _DOUBTFUL = 3.5
 _MOST_DOUBTED_SHARE = 0.1
+_STEADYING_NUGGET = 1e-3
 _CACHED_VALUES = 120_000
 
 
@@ -65,18 +66,18 @@ class Conditioned:
             freedom = SCALE_READINGS + len(values)
             self.scale = (SCALE_READINGS + self._white @ self._white) / freedom * (stdtrit(freedom, 0.95) / Z90) ** 2
 
-    def predict(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def predict(self, targets: np.ndarray, precision: type) -> tuple[np.ndarray, np.ndarray]:
         mean, explained = np.empty((2, len(targets)))
         for part in chunks(len(targets), len(self._inputs), max(_CACHED_VALUES, 200 * len(self._inputs))):
-            white = self._whitened(targets[part])
+            white = self._whitened(targets[part], precision)
             mean[part], explained[part] = self._white @ white, np.einsum("ij,ij->j", white, white)
         return mean, self.scale * np.maximum(self._kernel.own(targets) - explained + self._kernel.nugget, 0)
 
     def solve(self, values: np.ndarray) -> np.ndarray:
         return self._root.T @ (self._root @ values)
 
-    def _whitened(self, targets: np.ndarray) -> np.ndarray:
-        across = self._kernel.between(self._inputs, targets)
+    def _whitened(self, targets: np.ndarray, precision: type) -> np.ndarray:
+        across = self._kernel.between(self._inputs, targets, precision)
         return dtrmm(1.0, self._root, across.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
 
 
@@ -97,11 +98,14 @@ class Field:
         self._tiles = Tile.over(inputs[:, PLACE], whole)
         self._conditioned: dict[Tile, Conditioned] = {}
 
-    def predict(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the variance of a new reading at each target."""
+    def predict(self, targets: np.ndarray, quick: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the variance of a new reading at each target. `quick` leaves six good digits."""
+        # Without a nugget, the rounding of single precision would be magnified.
+        steady = self._kernel.nugget > _STEADYING_NUGGET * self._kernel.sill
+        precision = np.float32 if quick and steady else np.float64
         mean, variance = np.zeros((2, len(targets)))
         for tile, rows, share in self._tiles.shares(targets[:, PLACE]):
-            local_mean, local_variance = self._given(tile).predict(targets[rows])
+            local_mean, local_variance = self._given(tile).predict(targets[rows], precision)
             mean[rows] += share * local_mean
             variance[rows] += share * local_variance
         return mean, variance

@@ -12,7 +12,7 @@ PLACE, DAY, FEATURES = slice(0, 2), 2, slice(3, None)
 # Differences within a town. Left free, it grows to take over the long range's job where towns have few monitors.
 SHORT_RANGE_KM = 4.0
 # exp() of less than this is subnormal soon, and slow.
-_FAINT = -200.0
+_FAINT = -60.0
 
 Curve = Callable[[np.ndarray], np.ndarray]
 
@@ -62,17 +62,17 @@ class Kernel:
     memory_days: float = 1.0  # all but the noise fades over days as exp(−Δt / memory_days)
     shape: str = "matern"
 
-    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Covariances without the noise. Leading axes of both are batches."""
-        covariance = SHAPES[self.shape][0](self.long_distances(first, second))
+    def between(self, first: np.ndarray, second: np.ndarray, precision: type = np.float64) -> np.ndarray:
+        """Covariances without the noise. Leading axes of both are batches. `precision` is that of the two ranges."""
+        covariance = SHAPES[self.shape][0](distances(self.stretched(first), self.stretched(second), precision))
         covariance *= self.sill
         if self.short_sill:
-            short = _decay(distances(first[..., PLACE], second[..., PLACE]), 1 / self.short_range_km)
+            short = _decay(distances(first[..., PLACE], second[..., PLACE], precision), 1 / self.short_range_km)
             short *= self.short_sill
             covariance += short
+        covariance = np.add(covariance, self.level, dtype=np.float64)
         if self.slopes:
             covariance += (first[..., FEATURES] * self.slopes) @ second[..., FEATURES].mT
-        covariance += self.level
         if np.ptp(np.append(first[..., DAY], second[..., DAY])):
             covariance *= self._fading(first[..., DAY], second[..., DAY])
         return covariance
@@ -85,16 +85,13 @@ class Kernel:
         factors = np.array([1 / self.range_km, 1 / self.range_km, *self.stretch])
         return (np.delete(inputs.mT, DAY, axis=-2) * factors[:, None]).mT
 
-    def long_distances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return distances(self.stretched(first), self.stretched(second))
-
     def _fading(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         first = first if np.ptp(first) else first[..., :1]
         second = second if np.ptp(second) else second[..., :1]
         return _decay(np.abs(first[..., :, None] - second[..., None, :]), 1 / self.memory_days)
 
 
-def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def distances(first: np.ndarray, second: np.ndarray, precision: type = np.float64) -> np.ndarray:
     """Euclidean, as one matrix product. Centring on `first` keeps its rounding to centimetres."""
     centre = first.mean(axis=-2)[..., None]
 
@@ -107,5 +104,5 @@ def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     left = extended(first, -2)
     left[..., :-2, :] *= -2
-    squared = left.mT @ extended(second, -1)
+    squared: np.ndarray = (left.mT @ extended(second, -1)).astype(precision, copy=False)
     return np.sqrt(squared, out=squared)
