@@ -19,6 +19,7 @@ from pm25core.errors import UsageError
 from pm25core.store.layout import DEMO_FOLDER
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The dashboard's port.")]
+_DAYS_BEFORE_OPENING = 40
 _LOCAL = "127.0.0.1"
 _RESTART_SECONDS = 10
 
@@ -52,11 +53,12 @@ def demo(
 
     if serve:
         _check_address(_LOCAL, port)
-    prepare_demo(folder, track=progress_bar)
+    simulated = prepare_demo(folder, track=progress_bar)
+    first = simulated.days[-_DAYS_BEFORE_OPENING] if serve and simulated else None
     with open_workspace(folder) as workspace:
-        print_run(run(workspace, track=progress_bar, compare=not serve))
+        print_run(run(workspace, first, track=progress_bar, compare=not serve))
     if serve:
-        # The worker compares the models while the dashboard is already open.
+        console.print("Earlier months and the comparison of models follow while the dashboard is open.")
         with _worker(folder):
             _dashboard(folder, _LOCAL, port, open_browser=sys.stdout.isatty())
 

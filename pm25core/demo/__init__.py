@@ -18,8 +18,11 @@ DAYS = 400
 _LAST_FILE = "monitors.csv"
 
 
-def prepare_demo(folder: Path, simulation: Simulation | None = None, track: Track = untracked) -> None:
-    """Make the workspace and fill its inbox, unless that is done. By default it ends yesterday."""
+def prepare_demo(folder: Path, simulation: Simulation | None = None, track: Track = untracked) -> Simulation | None:
+    """Make the workspace and fill its inbox, unless that is done. Returns what was written.
+
+    By default the simulation ends yesterday.
+    """
     if not (folder / SETTINGS_FILE).exists():
         with tempfile.TemporaryDirectory() as scratch:
             boundaries = write_boundaries(Path(scratch))
@@ -28,6 +31,8 @@ def prepare_demo(folder: Path, simulation: Simulation | None = None, track: Trac
         create_workspace(folder, cities, region, {"score_months": 2})
     elif not load_settings(folder).region.simulated:
         raise UsageError(f"{folder} holds a real workspace. Give the demo another folder.")
-    if not (folder / INBOX / _LAST_FILE).exists():
-        simulation = simulation or Simulation(date.today() - timedelta(1), DAYS)
-        write_inputs(simulation, folder / INBOX, _LAST_FILE, track)
+    if (folder / INBOX / _LAST_FILE).exists():
+        return None
+    simulation = simulation or Simulation(date.today() - timedelta(1), DAYS)
+    write_inputs(simulation, folder / INBOX, _LAST_FILE, track)
+    return simulation
