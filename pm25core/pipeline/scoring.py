@@ -30,6 +30,8 @@ def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list
     recent = [plan for plan in plans if plan.slot.day >= month_start(plans[-1].slot.day, 1 - months)]
     ids = matcher.stations.index.to_series()
     folds = [Fold(int(number), tuple(members)) for number, members in ids.groupby(station_folds(ids))]
+    # Monitors just outside the region inform its maps, but there is no map at their place to score.
+    on_map = ids[np.isin(matcher.stations["cell"], workspace.zones.cells)].tolist()
     folds_digest = digest(folds)
     wanted = {plan.slot.key: f"{plan.fingerprint}:{folds_digest}" for plan in recent}
     scored = results.scored_slots(workspace.db)
@@ -41,7 +43,7 @@ def score_maps(workspace: Workspace, matcher: Matcher, tuner: Tuner, plans: list
 
     def job(plan: MapPlan) -> Job[pd.DataFrame]:
         tuned = {fold: tuner.tunings(plan, fold) for fold in folds}
-        return partial(_held_out, workspace.grid, plan, matcher.table(*plan.span), tuned)
+        return partial(_held_out, workspace.grid, plan, matcher.table(*plan.span), tuned, on_map)
 
     for plan, rows in workers.each(stale, job, "Scoring on held-out monitors"):
         tunings = [tuning_key(tuning, fold) for tuning in (plan.tuning, plan.baseline) for fold in folds]
@@ -63,7 +65,9 @@ def summarise(workspace: Workspace) -> list[dict[str, Any]]:
     ]
 
 
-def _held_out(grid: Grid, plan: MapPlan, table: pd.DataFrame, folds: dict[Fold, Tunings]) -> pd.DataFrame:
+def _held_out(
+    grid: Grid, plan: MapPlan, table: pd.DataFrame, folds: dict[Fold, Tunings], on_map: list[str]
+) -> pd.DataFrame:
     today = table[table["time"] == plan.slot.clock].reset_index(drop=True)
     places = today[["x_km", "y_km"]].to_numpy()
     # At the centre of the station's cell, since that is the value which a reader takes from the map.
@@ -77,10 +81,11 @@ def _held_out(grid: Grid, plan: MapPlan, table: pd.DataFrame, folds: dict[Fold, 
     parts = []
     for fold, tunings in folds.items():
         withheld = today["station_id"].isin(fold.station_ids).to_numpy()
-        if withheld.any():
-            estimator, stations = SlotEstimator(tunings, plan, table, fold), targets[withheld]
+        scored = withheld & today["station_id"].isin(on_map).to_numpy()
+        if scored.any():
+            estimator, stations = SlotEstimator(tunings, plan, table, fold), targets[scored]
             with suppress(CannotFit):
-                baseline[withheld] = np.maximum(estimator.baseline.predict(stations)["pm25"].to_numpy(), 0)
+                baseline[scored] = np.maximum(estimator.baseline.predict(stations)["pm25"].to_numpy(), 0)
                 parts.append(estimator.estimate(stations))
             if not withheld.all():
                 nearest_km[withheld] = KDTree(places[~withheld]).query(places[withheld])[0]

@@ -82,4 +82,5 @@ def test_the_scores_of_earlier_months_stay_as_history(tmp_path):
         write_days(folder / "inbox", days)
         ok("run", folder)
     snapshot = open_snapshot(folder)
-    assert snapshot.table("monthly_scores")["n"].tolist() == [36, 24] and len(snapshot.held_out) == 24
+    # The sixth monitor stands outside the region, where there is no map to score.
+    assert snapshot.table("monthly_scores")["n"].tolist() == [30, 20] and len(snapshot.held_out) == 20

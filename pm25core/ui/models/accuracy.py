@@ -90,6 +90,8 @@ def _density(snapshot: Snapshot, source: str, season: str, text: Text) -> tuple[
 
 def _intervals(view: View) -> None:
     text, rows = view.text, view.snapshot.table("interval_coverage").dropna(subset="coverage")
+    if view.snapshot.held_out.empty:
+        return
     show("section", text("models.intervals"), text("models.intervals_note" if len(rows) else "models.no_intervals"))
     bars = [
         Bar(text.name("subset", row.subset), row.coverage, ACCENT, percent(row.coverage)) for row in rows.itertuples()
