@@ -22,7 +22,7 @@ def test_the_maps_are_closer_to_the_true_field_than_the_monitors_alone(demo, sim
 
 def test_exports_are_marked_as_simulated(demo, tmp_path):
     ok("export", demo, "cities", "--from", "2025-01-01", "--to", "2025-01-31", "--out", tmp_path / "cities.xlsx")
-    assert pd.read_excel(tmp_path / "cities.xlsx", engine="calamine")["simulated"].tolist() == [True] * 12
+    assert pd.read_excel(tmp_path / "cities.xlsx", engine="openpyxl")["simulated"].tolist() == [True] * 12
     assert "SIMULATED" in open_snapshot(demo).map_image("2025-01-31").tags["title"]
 
 
