@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.fusion import coverage, rmse
 from benchmarks.report import command, data, write_table
-from pm25core.analysis.uncertainty import Z90, period_sd
+from pm25core.analysis.uncertainty import period_sd
 from pm25core.demo import land, prepare_demo
 from pm25core.demo.simulation import Simulation
 from pm25core.grid import WGS84, transformer
@@ -23,6 +23,7 @@ from pm25core.pipeline.ingest import ingest
 from pm25core.pipeline.run import run
 from pm25core.pipeline.workspace import open_workspace
 from pm25core.store.snapshot import open_snapshot
+from pm25core.variables import Z90
 
 SIMULATION = Simulation(date(2025, 12, 31), 365)
 KINDS = {

@@ -151,3 +151,7 @@ def gridded_variable(text: str) -> Variable | None:
 def is_missing_code(values: np.ndarray) -> np.ndarray:
     codes = np.array(MISSING_CODES)
     return np.isin(values, np.concatenate([codes, codes.astype(np.float32)]))
+
+
+# A 90% interval reaches this many standard errors to each side.
+Z90 = 1.6448536269514722

@@ -5,7 +5,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtr
 
-Z90 = 1.6448536269514722
+from pm25core.variables import Z90
+
 # Passing errors follow the weather, so neighbouring days share some of theirs.
 DAY_TO_DAY_CORRELATION = 0.4
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from pm25core.models.base import Columns, Model, one_of, positive
-from pm25core.models.gaussian.field import WHOLE_NETWORK, Z90, Field
+from pm25core.models.gaussian.field import WHOLE_NETWORK, Field
 from pm25core.models.gaussian.kernel import SHAPES, SHORT_RANGE_KM, Kernel
 from pm25core.models.gaussian.likelihood import MOST_DAYS, Readings, first_guess, fit_kernel, tuning_sets
 from pm25core.models.gaussian.roots import from_root, to_root
 from pm25core.models.points import Points
 from pm25core.models.search import evenly
+from pm25core.variables import Z90
 
 # A level this much more uncertain than the field is the unknown mean of ordinary kriging.
 _UNKNOWN_LEVEL = 1e6

@@ -32,7 +32,9 @@ class Moment:
 
     def predict(self, km: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of a new reading at each place."""
-        inputs = self._inputs(km, scores)
+        return self._predict(self._inputs(km, scores))
+
+    def _predict(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         passing, passing_variance = self._passing.predict(inputs, quick=True)
         lasting, lasting_variance = self._lasting.predict(_timeless(inputs), quick=True)
         mean = self.window.mean_level + inputs[:, FEATURES] @ self._slopes + self._relative * lasting + passing
@@ -47,10 +49,11 @@ class Moment:
         return linear + 2 * kernel.sill * (1 - SHAPES[kernel.shape][0](apart)[0])
 
     def errors_of_means(self, km: np.ndarray, scores: np.ndarray, groups: int) -> np.ndarray:
-        mean = np.maximum(self.predict(km, scores)[0], LEAST_LEVEL)
+        inputs = self._inputs(km, scores)
+        mean = np.maximum(self._predict(inputs)[0], LEAST_LEVEL)
         # A small error in the root is twice the root as large in the concentration.
         weights = (2 * mean * np.sqrt(self._widening(mean))).reshape(groups, -1) * groups / len(mean)
-        inputs = self._inputs(km, scores).reshape(*weights.shape, -1)
+        inputs = inputs.reshape(*weights.shape, -1)
         passing = self._passing.variance_of_sums(inputs, weights)
         unshrunk = weights * self._relative / self.window.lasting_share
         lasting = self._lasting.variance_of_sums(_timeless(inputs), unshrunk)

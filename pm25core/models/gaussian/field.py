@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dpotrf, dtrtri
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from pm25core.models.base import chunks
 from pm25core.models.gaussian.kernel import PLACE, Kernel
 from pm25core.models.gaussian.tiles import Tile
+from pm25core.variables import Z90
 
-Z90 = float(ndtri(0.95))
 WHOLE_NETWORK = 150
 # The kernel's scale counts as this many readings beside a day's own, so hazy days get wider intervals.
 SCALE_READINGS = 8.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pm25core.models.base import Columns
-from pm25core.models.gaussian.field import Z90
+from pm25core.variables import Z90
 
 
 def to_root(pm25: np.ndarray) -> np.ndarray:
