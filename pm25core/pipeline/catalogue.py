@@ -117,6 +117,8 @@ def overpasses(scenes: Iterable[Layer]) -> dict[datetime, list[Layer]]:
 
 def _of_highest_standing(layers: list[Layer]) -> list[Layer]:
     """For each hour, and for the whole day: a reanalysis before a forecast, and a short forecast before a long one."""
+    if len({layer.standing for layer in layers}) == 1:
+        return layers
     hours = [layer.time.replace(minute=0, second=0, microsecond=0) if layer.time else None for layer in layers]
     highest: dict[datetime | None, int] = {}
     for hour, layer in zip(hours, layers, strict=True):

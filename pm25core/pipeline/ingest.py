@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 
 from pm25core import readers
@@ -79,7 +80,7 @@ class _Intake:
         self._known = {
             (entry.name, entry.sha256, entry.options) for entry in self.entries.values() if not entry.refusal
         }
-        self._summary = IngestSummary()
+        self._summary, self._ledger_folder = IngestSummary(), cache(self._locate)
 
     def is_untouched(self, path: Path) -> bool:
         entry = self.entries.get(self._ledger_path(path))
@@ -99,8 +100,11 @@ class _Intake:
         return self._summary
 
     def _ledger_path(self, path: Path) -> str:
-        whole, folder = path.parent.resolve() / path.name, self._workspace.folder
-        return (whole.relative_to(folder) if whole.is_relative_to(folder) else whole).as_posix()
+        return (self._ledger_folder(path.parent) / path.name).as_posix()
+
+    def _locate(self, folder: Path) -> Path:
+        whole, home = folder.resolve(), self._workspace.folder
+        return whole.relative_to(home) if whole.is_relative_to(home) else whole
 
     def _take(self, path: Path) -> None:
         db, where, stamp = self._workspace.db, self._ledger_path(path), file_stamp(path)

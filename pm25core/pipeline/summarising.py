@@ -43,8 +43,8 @@ def summaries_digest(workspace: Workspace) -> str:
 
 def _refresh_exposure(workspace: Workspace, catalogue: Catalogue, maps: list[Mapped], track: Track) -> None:
     db, standard = workspace.db, workspace.settings.standard
-    population = [layer.digest for layer in catalogue.static.get("population", ())]
-    wanted = {each.slot.key: digest(each.fingerprint, population, standard) for each in maps}
+    basis = digest([layer.digest for layer in catalogue.static.get("population", ())], standard)
+    wanted = {each.slot.key: digest(each.fingerprint, basis) for each in maps}
     done = summaries.summarised_slots(db)
     summaries.forget_summaries(db, done.keys() - wanted.keys())
     stale = [each for each in maps if done.get(each.slot.key) != wanted[each.slot.key]]
