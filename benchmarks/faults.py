@@ -29,11 +29,11 @@ SESSIONS = 20
 def kills(scratch: Path, rounds: int, small_disk: Path | None) -> None:
     chance, tried, struck = random.Random(0), Counter(), Counter()
     with tempfile.TemporaryDirectory(dir=small_disk or scratch) as folder:
-        trials = Trials(Path(folder))
+        trials = Trials(Path(folder), "fusion", score_months=1)
         faults = {f"SIGKILL during {stage}": partial(trials.kill, stage) for stage in STAGES}
         faults["two writers"] = lambda share: trials.race(share / 2)
         if small_disk:
-            faults["a full disk"] = lambda share: trials.fill_disk(int(share * 2e6))
+            faults["a full disk"] = trials.fill_disk
         else:
             faults["a limit on file size"] = lambda share: trials.limit_files(int(10 ** (4 + 3 * share)))
         for number in range(rounds):
@@ -55,7 +55,7 @@ def days(scratch: Path) -> None:
 
 
 def sessions(scratch: Path) -> None:
-    """Each stays open on a page while the workspace is refitted and published, and must then show the new maps."""
+    """Refits follow each other until every session has loaded its page during one. All must then show the last."""
     folder = make_workspace(scratch, "--model", "ols")
     set_setting(folder, "score_months = 3", "score_months = 1")
     write_days(folder / "inbox", range(10))
@@ -68,20 +68,24 @@ def sessions(scratch: Path) -> None:
             pages.append(page := context.new_page())
             page.goto(f"{address}/{PAGES[number % len(PAGES)]}", timeout=120_000)
             settle(page)
-        set_setting(folder, 'name = "region"', 'name = "Refitted"')
         set_setting(folder, 'name = "ols"', 'name = "fusion"')
-        write_days(folder / "inbox", range(10, 14))
-        with subprocess.Popen([sys.executable, "-m", "pm25core.cli", "run", folder]) as refit:
-            while refit.poll() is None:
-                pages[loads % SESSIONS].reload(timeout=120_000)
-                settle(pages[loads % SESSIONS])
-                loads += 1
-        assert refit.returncode == 0
+        name, refits = "region", 0
+        while loads < SESSIONS:
+            refits += 1
+            before, name = name, f"Refit {refits}"
+            set_setting(folder, f'name = "{before}"', f'name = "{name}"')
+            write_days(folder / "inbox", [9 + refits])
+            with subprocess.Popen([sys.executable, "-m", "pm25core.cli", "run", folder]) as refit:
+                while refit.poll() is None:
+                    pages[loads % SESSIONS].reload(timeout=120_000)
+                    settle(pages[loads % SESSIONS])
+                    loads += 1
+            assert refit.returncode == 0
         for page in pages:
-            page.locator("h1", has_text="Refitted").wait_for(timeout=180_000)
+            page.locator("h1", has_text=name).wait_for(timeout=180_000)
             settle(page)
-    write_table("operations.md", "sessions", ["sessions", "pages loaded during the refit", "errors"],
-                [[SESSIONS, loads, len(errors)]])  # fmt: skip
+    headings = ["sessions", "refits", "pages loaded during them", "errors"]
+    write_table("operations.md", "sessions", headings, [[SESSIONS, refits, loads, len(errors)]])
 
 
 def main() -> None:

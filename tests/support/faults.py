@@ -65,7 +65,7 @@ class Trials:
         times = dict(iter(news.recv, None))
         edges = [*(times[stage] for stage in STAGES), times["end"]]
         self._seconds = {stage: edges[number + 1] - edges[number] for number, stage in enumerate(STAGES)}
-        self._after = results(folder)
+        self._after, self._growth = results(folder), _size(folder) - _size(self._start)
         assert self._after[0] != self._before
         self.reads = 0
 
@@ -85,11 +85,11 @@ class Trials:
         with self._trial() as folder:
             return _failed_plainly(folder, *_start_run(folder, most_bytes))
 
-    def fill_disk(self, free_bytes):
-        """Only where the trials have a small file system to themselves."""
+    def fill_disk(self, share):
+        """Leaves a share of the room that the run needs. Only on a small file system that nothing else uses."""
         with self._trial() as folder:
             with (ballast := self._parent / "ballast").open("wb") as file:
-                os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(folder).free - free_bytes)
+                os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(folder).free - int(share * self._growth))
             try:
                 return _failed_plainly(folder, *_start_run(folder))
             finally:
@@ -132,6 +132,10 @@ class Trials:
     def _copy(self):
         shutil.rmtree(folder := self._parent / "trial", ignore_errors=True)
         return shutil.copytree(self._start, folder)
+
+
+def _size(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*"))
 
 
 def _start_run(folder, most_bytes=None):
