@@ -65,9 +65,15 @@ class Grid:
         return abs(self.coefficients[0]) / 1000
 
     @property
-    def middle_lon(self) -> float:
+    def middle(self) -> tuple[float, float]:
+        """Longitude and latitude."""
         middle = self.coordinates(np.array(self.height / 2), np.array(self.width / 2))
-        return float(transformer(self.crs, WGS84).transform(*middle)[0])
+        lon, lat = transformer(self.crs, WGS84).transform(*middle)
+        return float(lon), float(lat)
+
+    @property
+    def middle_lon(self) -> float:
+        return self.middle[0]
 
     def coordinates(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Easting and northing of fractional positions; (0, 0) is the outer corner of the first cell."""

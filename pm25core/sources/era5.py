@@ -55,12 +55,16 @@ class Era5(Source):
 
     def _fetch_utc_day(self, day: date) -> bool:
         final = day < month_start(self.now.date(), -_MONTHS_TO_FINAL)
-        name = f"era5_{day:%Y%m%d}{'' if final else '_preliminary'}.nc"
+        name = f"era5_{day:%Y%m%d}_preliminary.nc"
+        if final:
+            # A request for its first values would never be collected, and would hold a place in the queue for ever.
+            self._ticket(name).unlink(missing_ok=True)
+            name = f"era5_{day:%Y%m%d}.nc"
         if self.shelf.has(name):
             return True
         if day > (self.now - _DELAY).date():
             return False
-        ticket = self.shelf.folder / f".{name}.request"
+        ticket = self._ticket(name)
         with self._plain_failures():
             if not ticket.exists():
                 if len(list(ticket.parent.glob(".*.request"))) >= _MOST_QUEUED:
@@ -69,6 +73,10 @@ class Era5(Source):
                 ticket.parent.mkdir(parents=True, exist_ok=True)
                 ticket.write_text(request_id, encoding="utf-8")
             return self._collect(ticket, name)
+
+    def _ticket(self, name: str) -> Path:
+        """Holds the id of the request for a file, between runs."""
+        return self.shelf.folder / f".{name}.request"
 
     def _collect(self, ticket: Path, name: str) -> bool:
         try:

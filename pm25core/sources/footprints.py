@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from pyproj import Geod
 
-from pm25core.grid import WGS84, Grid, transformer
+from pm25core.grid import WGS84, Grid
 
 _EARTH = Geod(ellps="WGS84")
 # No point within a VIIRS granule is farther than this from its outline.
@@ -17,9 +17,7 @@ def gap_km(corners: np.ndarray, grid: Grid) -> float:
     """At most the distance between the grid and the footprint with these corners (lon, lat); 0 if they meet."""
     sides = pairwise([*corners, corners[0]])
     lon, lat = np.vstack([[a, *_EARTH.npts(a[0], a[1], b[0], b[1], 30)] for a, b in sides]).T
-    middle = transformer(grid.crs, WGS84).transform(
-        *grid.coordinates(np.array(grid.height / 2), np.array(grid.width / 2))
-    )
+    middle = grid.middle
     nearest_km = _EARTH.inv(np.full_like(lon, middle[0]), np.full_like(lat, middle[1]), lon, lat)[2].min() / 1000
     # A tenth more, for what the projection shrinks.
     beyond_km = nearest_km - 1.1 * grid.cell_km * np.hypot(*grid.shape) / 2 - _INNER_KM

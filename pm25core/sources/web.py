@@ -170,6 +170,9 @@ class Web:
                         _raise_for_status(response)
                         yield response
                         return
+                    # It would be repeated as a GET, without its body. A 302 or 303 may follow one that was taken.
+                    if request.method == "POST" and response.status_code == 301:
+                        raise SourceFailed(f"{request.url.host} says that the address has moved. Use the new one.")
                     request = response.next_request
         except httpx.TimeoutException:
             raise Passing(f"{request.url.host} did not answer within {self._timeout_seconds:g} seconds.") from None

@@ -118,12 +118,14 @@ def test_era5_is_queued_collected_later_and_replaced_when_final(using, services,
     state["status"] = "successful"
     ok("run", folder, "--from", day, "--to", day)
     assert heights() == [(500,)]
+    # As if a preliminary day were still queued when its final values came out.
+    next(folder.rglob("era5_*.nc")).with_name(f".era5_{day:%Y%m%d}_preliminary.nc.request").write_text("0")
     clock.move_to(morning(date(2026, 9, 1)))
     state["status"] = "running"
     assert "1 day still to come" in ok("run", folder, "--from", day, "--to", day).output
     state["status"] = "successful"
     result = ok("run", folder)  # which collects what the earlier run queued
-    assert heights() == [(700,)]
+    assert heights() == [(700,)] and not list(folder.rglob("*.request"))
     assert_kept_secret(folder, result)
 
 

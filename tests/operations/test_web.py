@@ -72,6 +72,12 @@ def test_secrets_follow_a_redirect_only_within_the_origin(web):
     assert "hush" not in str(other.requests)
 
 
+def test_a_message_to_an_address_that_has_moved_does_not_pass_for_delivered(web):
+    moved = Reply(status=301, headers={"Location": "/new"})
+    with in_turn(moved, b"home page") as server, pytest.raises(SourceFailed, match="has moved"):
+        web.post(server.url, {"text": "haze"})
+
+
 def test_a_name_from_a_service_cannot_leave_its_folder(tmp_path):
     with pytest.raises(SourceFailed):
         Shelf(tmp_path / "shelf").put("../region.toml", b"x")
