@@ -72,9 +72,9 @@ def recognise(path: Path) -> Format:
     raise RefusedFile("It is not plain text, and is in none of the formats that docs/inputs.md lists.")
 
 
-def read(form: Format, path: Path, context: ReadContext) -> Iterator[Piece]:
+def read(path: Path, context: ReadContext) -> Iterator[Piece]:
     """A file's pieces. A format that has several layouts names the one that it found in `context.formats`."""
-    named = len(context.formats)
+    form, named = recognise(path), len(context.formats)
     with _damage_refused(f"It cannot be read as {form.NAME}"):
         yield from form.read(path, context)
     if len(context.formats) == named:

@@ -28,9 +28,8 @@ def read(path: Path, context: ReadContext) -> Iterator[Piece]:
             raise RefusedFile("The ZIP holds no data files.")
         for member in members:
             try:
-                form = readers.recognise(member)
-                if form.NAME == NAME:
+                if readers.recognise(member).NAME == NAME:
                     raise RefusedFile("A ZIP within a ZIP is not opened. Unpack the outer one.")
-                yield from readers.read(form, member, context)
+                yield from readers.read(member, context)
             except RefusedFile as refusal:
                 raise RefusedFile(f"{member.name}, inside it: {refusal}") from refusal.__cause__

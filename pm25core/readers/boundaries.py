@@ -6,6 +6,7 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
@@ -25,7 +26,7 @@ class BoundaryFields:
 
 def read_cities(path: Path, fields: BoundaryFields, bbox: tuple[float, ...] | None = None) -> gpd.GeoDataFrame:
     """One row a feature, in degrees: `city_id`, `city`, `parent`, `population`, `geometry`."""
-    features = _features(path)
+    features = _features(path, fields.name)
     cities = gpd.GeoDataFrame(
         {
             "city_id": _text(features, fields.id) if fields.id else (features.index + 1).astype("str"),
@@ -46,11 +47,11 @@ def read_cities(path: Path, fields: BoundaryFields, bbox: tuple[float, ...] | No
     return (_clipped(cities, bbox) if bbox else cities).reset_index(drop=True)
 
 
-def _features(path: Path) -> gpd.GeoDataFrame:
+def _features(path: Path, name_field: str) -> gpd.GeoDataFrame:
     if not path.exists():
         raise UsageError(f"There is no boundary file {path}.")
     try:
-        features = gpd.read_file(path)
+        features = gpd.read_file(path, layer=_layer(path, name_field))
     except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
         raise RefusedFile(f"{path.name} cannot be read as GeoJSON, GeoPackage or shapefile: {error}") from None
     if not isinstance(features, gpd.GeoDataFrame) or features.empty:
@@ -63,6 +64,16 @@ def _features(path: Path) -> gpd.GeoDataFrame:
             "latitude. Keep a shapefile's .prj beside it, or export it again in WGS84."
         )
     return features
+
+
+def _layer(path: Path, name_field: str) -> str | None:
+    """A GeoPackage often has one for each level of government. The first of areas that has the field; else the last."""
+    shaped = {name: kind for name, kind in pyogrio.list_layers(path) if kind}
+    areas = [name for name, kind in shaped.items() if "Polygon" in kind or kind == "Unknown"] or list(shaped)
+    for layer in areas[:-1]:
+        if name_field.lower() in map(str.lower, pyogrio.read_info(path, layer=layer)["fields"]):
+            return layer
+    return areas[-1] if areas else None
 
 
 def _field(features: gpd.GeoDataFrame, name: str) -> pd.Series:
@@ -80,10 +91,9 @@ def _text(features: gpd.GeoDataFrame, name: str) -> pd.Series:
 
 
 def _population(features: gpd.GeoDataFrame, name: str) -> pd.Series:
+    written = _field(features, name)
     try:
-        people = pd.to_numeric(_field(features, name)).astype(float)
-    except UsageError:
-        raise
+        people = pd.to_numeric(written).astype(float)
     except ValueError as error:
         raise UsageError(f"--population-field {name} must hold plain numbers: {error}") from None
     return people.where(people >= 0)
@@ -101,7 +111,10 @@ def _polygons(shapes: gpd.GeoSeries) -> gpd.GeoSeries:
 
 def _clipped(cities: gpd.GeoDataFrame, bbox: tuple[float, ...]) -> gpd.GeoDataFrame:
     """A city that the box cuts keeps the share of its people that its area keeps."""
-    clipped = cities.set_geometry(_polygons(cities.intersection(shapely.box(*bbox))))
+    west, south, east, north = bbox
+    # The box and the file may count longitudes differently: from −180°, or on past 180°.
+    box = shapely.union_all([shapely.box(west + turn, south, east + turn, north) for turn in (-360, 0, 360)])
+    clipped = cities.set_geometry(_polygons(cities.intersection(box)))
     clipped["population"] *= clipped.to_crs(_AREA_CRS).area / cities.to_crs(_AREA_CRS).area
     if clipped.geometry.is_empty.all():
         bounds = ",".join(f"{edge:.2f}" for edge in cities.total_bounds)

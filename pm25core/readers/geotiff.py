@@ -61,7 +61,8 @@ def read(path: Path, context: ReadContext) -> Iterator[Raster | SceneInput]:
                 day, time = (context.options.day, None) if context.options.day else when_in(path.name)
             require_time(name, bool(day or time))
             unit = file.units[band - 1] or file.tags(band).get("units") or file.tags().get("units")
-            values = stored_values(name, _decoded(file, band, part, name, export, context), unit, context)
+            decoded = _decoded(file, band, part, name, export, context)
+            values = stored_values(name, decoded, unit, context, context.options.scale or 1)
             if name == "population":
                 values = as_density(values, grid, context.options.unit or unit, f"{called} {labels[band - 1]}")
             raster = Raster(name, values, grid, day, time, source=sensor_in(path.stem))
@@ -79,7 +80,7 @@ def _decoded(
     elif name in ("aod", "ndvi") and whole_numbers and file.nodata is None and _zero_marks_gaps(stored):
         context.count(f"{name}: 0 in a file with no other missing-value code, taken as missing", (stored == 0).sum())
         stored[stored == 0] = np.nan
-    if options.scale is not None:
+    if options.scale:
         return stored
     if export and name == export.variable:
         return export.decoded(stored, whole_numbers)

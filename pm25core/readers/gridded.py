@@ -5,7 +5,7 @@ import numpy as np
 from pm25core.errors import RefusedFile
 from pm25core.grid import Grid, Window
 from pm25core.readers.shapes import Pixels, Raster, ReadContext
-from pm25core.variables import QUALITY, VARIABLES, is_missing_code
+from pm25core.variables import QUALITY, VARIABLES, Conversion, Variable, is_missing_code
 
 MAX_RASTER_CELLS = 400_000_000
 MAX_SWATH_PIXELS = 60_000_000
@@ -30,8 +30,8 @@ def require_size(cells: int, limit: int = MAX_SWATH_PIXELS) -> None:
         raise RefusedFile(f"It has {cells:,} cells to read; the limit is {limit:,}. Cut it into tiles.")
 
 
-def stored_values(name: str, raw: np.ndarray, unit: str | None, context: ReadContext) -> np.ndarray:
-    """Decoded values (NaN where masked) in the variable's stored unit, with impossible ones removed."""
+def stored_values(name: str, raw: np.ndarray, unit: str | None, context: ReadContext, scale: float = 1) -> np.ndarray:
+    """Decoded values (NaN where masked), times `scale`, in the variable's stored unit, with impossible ones removed."""
     require_own_name(name)
     options, variable = context.options, VARIABLES.get(name)
     values = np.array(raw, dtype=np.float32)
@@ -46,13 +46,11 @@ def stored_values(name: str, raw: np.ndarray, unit: str | None, context: ReadCon
         codes |= values == np.float32(options.fill)
     context.count(f"{name}: missing-value code", codes.sum())
     values[codes] = np.nan
-    values *= options.scale or 1
+    values *= scale
     if variable is None:
         return values
     if unit := options.unit or unit:
-        conversion = variable.conversion_from(unit)
-        if conversion is None:
-            raise RefusedFile(f"'{unit}' is not a known unit of {name}. State the unit with --unit.")
+        conversion = known_conversion(variable, unit)
         values = values * np.float32(conversion[0]) + np.float32(conversion[1])
     present = ~np.isnan(values)
     impossible = present & ~variable.possible(values)
@@ -66,6 +64,13 @@ def stored_values(name: str, raw: np.ndarray, unit: str | None, context: ReadCon
     context.count(f"{name}: impossible value", impossible.sum())
     values[impossible] = np.nan
     return values
+
+
+def known_conversion(variable: Variable, unit: str) -> Conversion:
+    conversion = variable.conversion_from(unit)
+    if conversion is None:
+        raise RefusedFile(f"'{unit}' is not a known unit of {variable.name}. Give --unit one such as {variable.unit}.")
+    return conversion
 
 
 def accepted(field: Raster | Pixels, context: ReadContext) -> np.ndarray:

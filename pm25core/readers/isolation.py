@@ -6,7 +6,7 @@ import pickle
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -17,6 +17,7 @@ from typing import IO, Any
 from pm25core import readers
 from pm25core.errors import RefusedFile
 from pm25core.readers.shapes import Piece, ReadContext
+from pm25core.readers.tables.cells import GZIP, PARQUET
 
 # A damaged file can also send a library into an endless loop.
 _PATIENCE_SECONDS = 900
@@ -28,8 +29,8 @@ def read_file(path: Path, context: ReadContext) -> Generator[Piece, None, None]:
     with path.open("rb") as stream:
         head = stream.read(readers.HEAD_BYTES)
     # Text and Parquet tables are spared the journey: they can be very large, and their parsers raise.
-    if b"\0" not in head or head.startswith((b"PAR1", b"\x1f\x8b")):
-        yield from _read_here(path, context)
+    if b"\0" not in head or head.startswith((PARQUET, GZIP)):
+        yield from readers.read(path, context)
         return
     if _reader().poll() is not None:
         _stop_reader()
@@ -59,15 +60,11 @@ def serve() -> None:
         while True:
             path, context = pickle.load(sys.stdin.buffer)
             try:
-                for piece in _read_here(path, context):
+                for piece in readers.read(path, context):
                     _send(answers, piece)
                 _send(answers, context)
             except RefusedFile as refusal:
                 _send(answers, (str(refusal), refusal.__cause__ is None))
-
-
-def _read_here(path: Path, context: ReadContext) -> Iterator[Piece]:
-    return readers.read(readers.recognise(path), path, context)
 
 
 @cache

@@ -53,9 +53,12 @@ class Cut:
     def rasters(self, name: str, field: xr.DataArray, unit: str | None = None) -> Iterator[Raster]:
         """One a time step. `unit` overrides the one that the field declares."""
         unit, source = unit or field.attrs.get("units"), sensor_in(self.path.stem)
+        # xarray has applied the file's own factor, which one that is given replaces.
+        given = self.context.options.scale
+        scale = given / float(field.encoding.get("scale_factor", 1)) if given else 1
         for (day, time), step in _steps(field, self.axes, self.path, self.context):
             require_time(name, bool(day or time))
-            values = stored_values(name, step, unit, self.context)
+            values = stored_values(name, step, unit, self.context, scale)
             if name == "population":
                 names = f"{self.path.stem} {field.name} {self.context.options.variable or ''}"
                 values = as_density(values, self.grid, self.context.options.unit or unit, names)

@@ -60,3 +60,11 @@ def test_a_cut_across_the_prime_meridian_in_0_to_360_is_joined(tmp_path):
     (raster,), _ = read_file(path)
     cells = raster.grid.locate(np.array([-2, -1, 0, 1]), np.full(4, 35))
     assert raster.values.ravel()[cells].tolist() == [1, 2, 3, 4] and raster.time == datetime(2020, 3, 1, 6)
+
+
+def test_a_scale_that_is_given_replaces_a_netcdfs_own(tmp_path):
+    packing = {"aod": {"dtype": "int16", "scale_factor": 0.001, "_FillValue": -9999}}
+    path = tmp_path / "aod_20200301.nc"
+    xr.Dataset({"aod": (("lat", "lon"), AOD)}, {"lat": [35.0, 36], "lon": [1.0, 2]}).to_netcdf(path, encoding=packing)
+    np.testing.assert_allclose(read_file(path, scale=0.001)[0][0].values, AOD, 1e-6)
+    np.testing.assert_allclose(read_file(path, scale=0.002)[0][0].values, 2 * AOD, 1e-6)

@@ -1,3 +1,4 @@
+import csv
 import json
 from datetime import datetime, time, timedelta
 
@@ -183,3 +184,65 @@ def test_a_photometer_table_is_brought_to_550_nm(tmp_path, columns, rows, expect
 def test_station_temperatures_that_cannot_be_celsius_are_refused(tmp_path):
     with pytest.raises(RefusedFile, match=r"281 to 283.*temp \(K\)"):
         read_rows(tmp_path, "station,date,temp\nA,2020-03-01,281\nA,2020-03-02,283\n")
+
+
+AIRNOW_HOURS = [
+    ["03/02/20", "05:00", "000010102", "St. John's", "-3.5", "OZONE", "PPB", "30", "DEC"],
+    ["03/02/20", "05:00", "010030010", "Fairhope, AL", "-6", "PM2.5", "UG/M3", "9.5", "ADEM"],
+]
+AIRNOW_SITE = ["010030010", "PM2.5", "10", "Fairhope, AL", "Active", "AL1", "ADEM", "R4", "30.4889", "-87.8706", "0"]
+
+
+def resaved(path, rows, encoding="utf-8", **dialect):
+    with path.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, **dialect).writerows(rows)
+    return path
+
+
+@pytest.mark.parametrize(
+    "form",
+    [{}, {"delimiter": ";"}, {"delimiter": "\t", "encoding": "utf-16"}, {"delimiter": "|", "quoting": csv.QUOTE_ALL}],
+)
+def test_airnows_files_without_a_header_read_the_same_with_any_separator(tmp_path, form):
+    resaved(tmp_path / "table.csv", [["From AirNow"], [], *AIRNOW_HOURS], **form)
+    assert read_rows(tmp_path, None)[0] == [("010030010", "02 05", 9.5)]
+    (sites,), _ = read_file(resaved(tmp_path / "sites.csv", [AIRNOW_SITE], **form))
+    assert sites.table.drop(columns="city").to_numpy().tolist() == [["010030010", "Fairhope, AL", -87.8706, 30.4889]]
+
+
+def test_airnows_hours_survive_a_spreadsheet(tmp_path):
+    text = "3/2/2020;5:00:00;10030010;Fairhope;-6;PM2.5;UG/M3;9,5;ADEM\n"
+    assert read_rows(tmp_path, text)[0] == [("010030010", "02 05", 9.5)]
+
+
+def test_an_offices_table_that_looks_like_airnows_keeps_its_own_clock(tmp_path):
+    text = "date,time,site,name,floor,parameter,unit,value,owner\n2020-03-02,09:00,A,Park,2,PM2.5,UG/M3,9.5,City\n"
+    assert read_rows(tmp_path, text)[0] == [("A", "02 01", 9.5)]
+
+
+def test_chinas_file_with_added_columns_gains_no_stations(tmp_path):
+    text = "date,hour,type,1001A,mean,Remarks\n20200302,0,PM2.5,7,7,checked\n"
+    assert read_rows(tmp_path, text)[0] == [("1001A", "01 15", 7)]
+
+
+def test_an_id_typed_in_two_letter_cases_is_one_station(tmp_path):
+    text = "station,date,pm25\na,2020-03-01,10\nA,2020-03-02,11\nB,2020-03-01,20\nA,2020-03-03,\n"
+    assert read_rows(tmp_path, text) == (DAILY, {"station id in another letter case: joined": 1})
+
+
+def test_a_column_of_air_quality_categories_is_not_taken_for_flags(tmp_path):
+    text = "station,date,pm25,quality\nA,2020-03-01,10,Good\nA,2020-03-02,60,Bad\nA,2020-03-03,90,Very bad\n"
+    rows, screened = read_rows(tmp_path, text + "A,2020-03-04,5,Invalid\n")
+    assert rows == [("A", "01", 10), ("A", "02", 60), ("A", "03", 90)] and screened == {"pm25: flagged invalid": 1}
+
+
+def test_a_unit_that_is_given_converts_or_is_refused(tmp_path):
+    text = "station,date,pm25\nA,2020-03-01,0.01\n"
+    assert read_rows(tmp_path, text, unit="mg/m³")[0] == [("A", "01", 10)]
+    with pytest.raises(RefusedFile, match="'mg' is not a known unit"):
+        read_rows(tmp_path, text, unit="mg")
+
+
+def test_times_that_a_spreadsheet_wrote_as_parts_of_a_day(tmp_path):
+    text = "station,date,time,pm25\nA,43891,0,5\nA,43891,0.333333,10\nA,43891,0.375,20\n"
+    assert read_rows(tmp_path, text)[0] == [("A", "01 00", 10), ("A", "01 01", 20), ("A", "29 16", 5)]

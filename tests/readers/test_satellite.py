@@ -103,3 +103,12 @@ def test_an_earth_engine_export_is_screened_by_its_own_flag_band(tmp_path):
         file.write(np.array([[[900, 900]], [[250, 700]], [[1, 865]]]))
         file.descriptions = ("Optical_Depth_047", "Optical_Depth_055", "AOD_QA")
     assert aod_of(path) == (1, 0.25)
+
+
+def test_a_scale_meant_for_other_files_leaves_a_providers_granule_alone(tmp_path):
+    assert aod_of(write_mod04(tmp_path, OVERPASS, 0.3), "--scale", 0.001)[1] == 0.3
+
+
+def test_a_monthly_composite_ends_with_its_month(tmp_path):
+    path = write_tif(tmp_path / "MOD13A3.A2021032.NDVI.tif", np.array([[2000, 4000]], "int16"))
+    assert inspected(path)["end"] == "2021-02-28"

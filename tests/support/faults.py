@@ -166,7 +166,7 @@ def _run(folder, teller, most_bytes):
     for stage, name in STAGES.items():
         setattr(pipeline, name, partial(announced, stage, getattr(pipeline, name)))
     # Otherwise most of the ingest would be the wait for a reading process to start, and few kills would meet a write.
-    ingest.read_file = lambda path, context: readers.read(readers.recognise(path), path, context)
+    ingest.read_file = readers.read
     if most_bytes:
         # A failure's details would go to a file that pytest holds, which is under the same limit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

@@ -14,7 +14,7 @@ from tests.support.region import FIRST_DAY, STATIONS, ok
 def read_file(path, timezone="Asia/Shanghai", **options):
     """The pieces, and the counts of what was screened."""
     context = ReadContext(timezone, options=ReadOptions(**options))
-    return list(readers.read(readers.recognise(path), path, context)), context.screened
+    return list(readers.read(path, context)), context.screened
 
 
 def inspected(path, *options):

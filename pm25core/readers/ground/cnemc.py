@@ -7,7 +7,7 @@ import pandas as pd
 
 from pm25core.readers.ground.parameter_rows import is_pm25
 from pm25core.readers.ground.station_table import read_rows
-from pm25core.readers.ground.wide_table import stacked
+from pm25core.readers.ground.wide_table import stacked, value_columns
 from pm25core.readers.shapes import Feed, Piece, ReadContext
 from pm25core.readers.tables.columns import meanings
 from pm25core.readers.tables.headings import parse_heading
@@ -30,5 +30,5 @@ def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
     if hours.empty:
         context.count("file without PM2.5")
         return
-    stations = {at: cells.columns[at].strip().upper() for at, name in enumerate(names) if name and name not in _LEADING}
+    stations = {at: text.upper() for at, text in value_columns(cells).items() if names[at] != "type"}
     yield from read_rows(stacked(hours, "station_id", stations), context, Feed.REAL_TIME, _CLOCK)

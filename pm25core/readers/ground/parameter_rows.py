@@ -16,16 +16,8 @@ from pm25core.variables import VARIABLES
 
 NAME = "station table, one row a pollutant"
 _PARAMETER = (
-    "parameter",
-    "parameter_name",
-    "pollutant",
-    "pollutant_id",
-    "species",
-    "variable",
-    "type",
-    "污染物",
-    "项目",
-)
+    "parameter", "parameter_name", "pollutant", "pollutant_id", "species", "variable", "type", "污染物", "项目",
+)  # fmt: skip
 _VALUE = ("value", "concentration", "reading", "浓度", "数值", "监测值")
 _UNIT = ("unit", "units", "单位")
 

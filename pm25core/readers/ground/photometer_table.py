@@ -37,8 +37,6 @@ def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
     if not {"lon", "lat"} <= columns.keys():
         raise RefusedFile("A table of photometer AOD needs lon and lat; one of monitors needs pm25.")
     mark = table_mark(columns)
-    if not {"station_id", "name"} & columns.keys():
-        columns["name"] = columns["lon"].astype("str").str.cat(columns["lat"].astype("str"), " ").str.replace(",", ".")
     columns, sites, places = placed_rows(columns, context)
     clocks, rule = clock_of(headings, columns)
     times = instants(clocks, context, rule)

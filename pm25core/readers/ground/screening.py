@@ -12,6 +12,8 @@ from pm25core.variables import VARIABLES, Variable, is_missing_code
 # Positions of one station that differ by less than this, about 2 km, are the same place rounded differently.
 _SAME_PLACE_DEGREES = 0.02
 _INVALID = r"in-?valid|not valid|bad|fault|fail|error|void|reject|calib|cal$|maint|missing|无效|故障|校准|维护|异常"
+# A column called `quality` or `status` may rate the air instead; its "bad" days are then the ones that matter most.
+_AIR_CATEGORY = r"moderate|unhealthy|hazardous|very[ _](?:bad|poor)|[轻中重]度污染|严重污染"
 _VALID = {"", "valid", "v", "ok", "good", "normal", "active", "verified", "validated", "有效", "正常"}
 _YES, _NO = {"1", "true", "t", "yes", "y", "是"}, {"0", "-1", "false", "f", "no", "n", "否"}
 
@@ -86,7 +88,9 @@ def place_stations(rows: pd.DataFrame, context: ReadContext) -> tuple[pd.Categor
         )
     context.count("station with impossible coordinates", distinct.loc[impossible, "station_id"].nunique())
     distinct["lon"], distinct["lat"] = lon.where(lon <= 180, lon - 360).where(possible), lat.where(possible)
-    commonest_first = distinct.iloc[np.argsort(-counts, kind="stable")]
+    order = np.argsort(-counts, kind="stable")
+    distinct["station_id"] = _in_one_case(distinct["station_id"].iloc[order], context)
+    commonest_first = distinct.iloc[order]
     usual = commonest_first.groupby("station_id")[["lon", "lat"]].transform("first").sort_index()
     moved = ((distinct[["lon", "lat"]] - usual).abs() > _SAME_PLACE_DEGREES).any(axis="columns")
     places = [f" ({east:.2f}, {north:.2f})" for east, north in distinct.loc[moved, ["lon", "lat"]].to_numpy()]
@@ -95,6 +99,13 @@ def place_stations(rows: pd.DataFrame, context: ReadContext) -> tuple[pd.Categor
     stations = distinct.loc[commonest_first.index].groupby("station_id", as_index=False).first()
     ids = pd.Categorical(distinct["station_id"])
     return pd.Categorical.from_codes(ids.codes[kinds], ids.categories), StationList(stations)
+
+
+def _in_one_case(ids: pd.Series, context: ReadContext) -> pd.Series:
+    """Ids that differ only in letter case, all spelled like the first of them."""
+    joined = ids.groupby(ids.str.casefold()).transform("first")
+    context.count("station id in another letter case: joined", ids.nunique() - joined.nunique())
+    return joined
 
 
 def _unswapped(stations: pd.DataFrame, context: ReadContext) -> tuple[pd.Series, pd.Series]:
@@ -116,6 +127,8 @@ def flagged_invalid(columns: dict[str, pd.Series], context: ReadContext) -> np.n
     for role in sorted({"flag", "valid"} & columns.keys()):
         codes, texts = spellings(columns[role])
         flags = texts.str.casefold().str.removesuffix(".0")
+        if not given and flags.str.match(_AIR_CATEGORY).any():
+            flags = flags.where(flags.str.match(_INVALID) & (flags != "bad"), "")
         bad = flags.isin(given | (_NO if role == "valid" else set())) | flags.str.match(_INVALID)
         invalid |= bad.to_numpy()[codes]
         unknown = ~bad & ~flags.isin(_VALID | (_YES if role == "valid" else {"0"})) & (not given)

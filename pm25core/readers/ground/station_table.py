@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.errors import NotATable, RefusedFile
-from pm25core.readers.gridded import RESERVED_NAMES
+from pm25core.readers.gridded import RESERVED_NAMES, known_conversion
 from pm25core.readers.ground.screening import flagged_invalid, one_row_a_time, place_stations, screen_values, wrong_unit
 from pm25core.readers.shapes import Feed, ReadContext, Readings, StationList
 from pm25core.readers.tables.columns import by_meaning, clock_of, identity_of, table_mark
@@ -86,6 +86,8 @@ def _measurements(
     headings: dict[str, Heading], columns: dict[str, pd.Series], mark: str | None, context: ReadContext
 ) -> dict[str, np.ndarray]:
     """PM2.5, then every other column that holds numbers."""
+    if context.options.unit:
+        known_conversion(VARIABLES["pm25"], context.options.unit)
     measured = {}
     for name in ("pm25", *(name for name in columns if name not in ROLES and name not in RESERVED_NAMES)):
         values, unreadable = parse_numbers(columns[name], mark)

@@ -21,7 +21,7 @@ from pm25core.readers.ground import (
     wide_table,
 )
 from pm25core.readers.shapes import Piece, ReadContext
-from pm25core.readers.tables.cells import GZIP, PARQUET, load_cells, split_text
+from pm25core.readers.tables.cells import GZIP, PARQUET, UTF_16, load_cells, split_text
 from pm25core.readers.tables.workbook import is_workbook, sheet_texts
 
 NAME = "a table"
@@ -43,7 +43,7 @@ LAYOUTS: tuple[Layout, ...] = (
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    return head.startswith((PARQUET, GZIP, b"\xff\xfe", b"\xfe\xff")) or b"\0" not in head or is_workbook(path, head)
+    return head.startswith((PARQUET, GZIP, *UTF_16)) or b"\0" not in head or is_workbook(path, head)
 
 
 def read(path: Path, context: ReadContext) -> Iterator[Piece]:

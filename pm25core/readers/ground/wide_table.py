@@ -47,15 +47,20 @@ def stacked(cells: pd.DataFrame, role: str, labels: dict[int, str], value_headin
     return rows.assign(**{role: np.tile(list(labels.values()), len(cells)), value_heading: values})
 
 
-def _spread(cells: pd.DataFrame) -> tuple[str, dict[int, str]]:
-    """What the columns of values stand for, and each one's label by its position."""
-    found = meanings(cells)
-    free = {
+def value_columns(cells: pd.DataFrame) -> dict[int, str]:
+    """By position, the headings that are neither a role, nor a summary or remark that someone added."""
+    return {
         at: heading.text
         for at, heading in enumerate(map(parse_heading, cells.columns))
         if heading.name and not heading.name.startswith("unnamed_")
         and heading.name not in ROLES and heading.name not in _SUMMARY | _REMARKS
     }  # fmt: skip
+
+
+def _spread(cells: pd.DataFrame) -> tuple[str, dict[int, str]]:
+    """What the columns of values stand for, and each one's label by its position."""
+    found = meanings(cells)
+    free = value_columns(cells)
     dated = not found.isdisjoint(CLOCK_ROLES)
     if found.isdisjoint({"station_id", "name", "lon", "lat"}):
         # Where headings name the pollutant, the other columns hold something else.

@@ -61,7 +61,7 @@ def export_in(file_name: str, band_names: list[str]) -> Export | None:
 def export_bands(export: Export, file_name: str, band_names: list[str]) -> dict[int, int | None]:
     """The bands that hold the variable, each with the band of its flags; none if no name says so."""
     keys = dict(enumerate(map(name_key, band_names), start=1))
-    values = {band: found for band, key in keys.items() if (found := re.search(rf"({export.band})$", key))}
+    values = [band for band, key in keys.items() if re.search(rf"({export.band})$", key)]
     flags = [band for band, key in keys.items() if re.search(rf"({export.flag_band})$", key)]
     if values:
         # A stack of scenes repeats its bands in order.

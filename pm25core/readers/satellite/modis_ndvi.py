@@ -8,6 +8,7 @@ from pm25core.readers.containers.hdf4 import data_sets, open_modis
 from pm25core.readers.gridded import stored_values, window_to_read
 from pm25core.readers.satellite.quality import vegetation_grades
 from pm25core.readers.shapes import Raster, ReadContext, Span
+from pm25core.slots import month_start
 
 NAME = "MODIS vegetation (MOD13, MYD13)"
 
@@ -32,5 +33,5 @@ def read(path: Path, context: ReadContext) -> Iterator[Raster]:
 
 def composite_span(first_day: date, monthly: bool) -> Span:
     """The date in a composite's name is its first day."""
-    start = datetime.combine(first_day, time())
-    return start, start + timedelta(30 if monthly else 16)
+    after = month_start(first_day, 1) if monthly else first_day + timedelta(16)
+    return datetime.combine(first_day, time()), datetime.combine(after, time())

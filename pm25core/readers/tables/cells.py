@@ -17,8 +17,9 @@ from pm25core.variables import name_key
 MAX_TEXT_BYTES = 2**30
 MAX_PARQUET_CELLS = 500_000_000
 PARQUET, GZIP = b"PAR1", b"\x1f\x8b"
+UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 100
 _MANY_COLUMNS = 300
 
@@ -104,7 +105,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
             next(csv.reader([line[:100_000].strip("\n")], delimiter=separator, skipinitialspace=True), []),
         )
         for number, line in enumerate(lines, start=1)
-        for separator in _SEPARATORS
+        for separator in SEPARATORS
     ]
 
     def known(candidate: tuple[int, str, list[str]]) -> tuple[int, int]:

@@ -121,8 +121,10 @@ def _stamps(columns: dict[str, pd.Series], order: str | None, usual_order: str |
 
 
 def _numbered_seconds(texts: pd.Series) -> np.ndarray:
-    """Of hours written as 0 to 24, or as 0000 to 2400."""
+    """Of hours written as 0 to 24, as 0000 to 2400, or as a spreadsheet's parts of a day."""
     hours = parse_numbers(texts, ".")[0]
     if (hours >= 100).sum() > ((hours > 0) & (hours <= 24)).sum():
         hours = np.where(hours % 100 < 60, hours // 100 + hours % 100 / 60, np.nan)
+    elif ((hours > 0) & (hours < 1)).any() and not (hours > 1).any():
+        hours = np.round(hours * 1440) / 60
     return np.where((hours >= 0) & (hours <= 24), np.round(hours * 3600), np.nan)
