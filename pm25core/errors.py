@@ -37,6 +37,11 @@ def is_disk_full(message: str) -> bool:
     return any(words in message for words in ("No space left on device", "Disk quota exceeded", "File too large"))
 
 
+def is_foreseen(failure: BaseException) -> bool:
+    """Whether the user can mend it; anything else is a fault of the program."""
+    return isinstance(failure, Pm25Error | OSError | MemoryError) or is_disk_full(str(failure))
+
+
 def plain_message(failure: BaseException) -> str:
     """One line for a user about any failure, foreseen or not."""
     if is_disk_full(str(failure)):

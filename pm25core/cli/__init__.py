@@ -6,7 +6,7 @@ import typer
 
 from pm25core.cli import compare, doctor, export, inspect, serve, status, trace, workspace
 from pm25core.cli.output import errors
-from pm25core.errors import Pm25Error, UsageError, is_disk_full, plain_message
+from pm25core.errors import UsageError, is_foreseen, plain_message
 
 app = typer.Typer(
     help="Daily PM2.5 maps, city rankings and haze timelines from satellite AOD, weather and monitors.",
@@ -37,7 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="pm25")
     except Exception as error:
-        if not (isinstance(error, Pm25Error | OSError | MemoryError) or is_disk_full(str(error))):
+        if not is_foreseen(error):
             raise
         errors.print(f"Error: {plain_message(error)}", style="red")
         sys.exit(2 if isinstance(error, UsageError) else 1)

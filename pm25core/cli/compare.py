@@ -1,6 +1,5 @@
 """`pm25 compare`: models side by side on one station table."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -9,7 +8,7 @@ from rich.table import Table
 
 from pm25core.cli import reading
 from pm25core.cli.options import AsJson
-from pm25core.cli.output import console, counted, errors, progress_bar
+from pm25core.cli.output import console, counted, errors, print_json, print_screened, progress_bar
 from pm25core.errors import RefusedFile, UsageError, suggest
 
 if TYPE_CHECKING:
@@ -25,6 +24,7 @@ _USUAL_MODELS = ("fusion", "ols", "gwr", "twr", "gtwr", "esf", "lme", "lme_gwr",
 _MOST_OVERPASSES = 6
 
 
+@reading.with_options(reading.OF_TABLES)
 def compare(
     path: Annotated[Path, typer.Argument(metavar="TABLE", help="A station table.", exists=True, dir_okay=False)],
     models: Annotated[str | None, typer.Option(metavar="a,b", help="By default, all but mgwr.")] = None,
@@ -38,8 +38,9 @@ def compare(
     period: Annotated[Period | None, typer.Option(help="Average each station over such periods first.")] = None,
     preset: Annotated[str | None, typer.Option(help="A paper's models, covariates, screening and scheme.")] = None,
     predictions: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write out-of-fold estimates.")] = None,
-    date_order: reading.DateOrder = None,
     as_json: AsJson = False,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Fit models to a station table, and score them on held-out rows beside the monitors-only baseline."""
     import pandas as pd
@@ -48,7 +49,6 @@ def compare(
     from pm25core.models import PRESETS, parameter_names
     from pm25core.models.base import one_of
     from pm25core.present.tables import csv_bytes
-    from pm25core.readers.shapes import ReadOptions
     from pm25core.store.layout import replacing
     from pm25core.validation.comparison import Comparison
     from pm25core.validation.metrics import as_plain
@@ -59,7 +59,7 @@ def compare(
     names = _listed(models) or ([*recipe.rivals, str(preset)] if recipe else list(_USUAL_MODELS))
     accepted = {name: parameter_names(name) for name in names}
     period = period or (recipe.period if recipe else None)
-    table, chosen = _prepared(path, ReadOptions(date_order=date_order), _listed(covariates), period, recipe)
+    table, chosen = _prepared(path, options, _listed(covariates), period, recipe)
     common = (recipe.parameters_with(chosen) if recipe else {}) | ({"period": period} if period else {})
     entrants = {name: {key: common[key] for key in accepted[name] & common.keys()} for name in names}
     schemes = _listed(cv) or [recipe.scheme if recipe else "station"]
@@ -70,7 +70,7 @@ def compare(
         with replacing(predictions) as scratch:
             scratch.write_bytes(csv_bytes(pd.concat(map(comparison.predictions, schemes)).round({"estimate": 4})))
     if as_json:
-        typer.echo(json.dumps(results, ensure_ascii=False))
+        print_json(results)
     else:
         for scheme in schemes:
             _print_scheme([row for row in results if row["cv"] == scheme])
@@ -96,14 +96,13 @@ def _prepared(
     except RefusedFile as reason:
         raise RefusedFile(f"{path}: {reason}") from None
     errors.print(f"Read {counted(len(table), 'reading')} of {counted(table['station_id'].nunique(), 'station')}.")
-    for reason_, count in context.screened.items():
-        errors.print(f"  Screened: {reason_} ({count:,})")
+    print_screened(context.screened, errors)
     if period or table.groupby(["station_id", table["time"].dt.floor("D")]).size().median() > _MOST_OVERPASSES:
         table = period_means(table, period or "day")
         errors.print(f"  Averaged by {period or 'day'}: {counted(len(table), 'row')}.")
     chosen, left_out = list(dict.fromkeys(map(canonical_name, asked))), dict[str, str]()
-    for name in set(chosen) - set(offered):
-        raise UsageError(f"--covariates: the table has no covariate '{name}'. {suggest(name, offered)}")
+    if absent := [name for name in chosen if name not in offered]:
+        raise UsageError(f"--covariates: the table has no covariate '{absent[0]}'. {suggest(absent[0], offered)}")
     if not chosen:
         wanted = recipe.covariates if recipe else offered
         present = [name for name in wanted if name in offered]

@@ -1,8 +1,7 @@
 """`pm25 inspect`: what a reader makes of one file."""
 
-import json
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from zoneinfo import available_timezones
 
 import typer
@@ -10,43 +9,39 @@ from rich.table import Table
 
 from pm25core.cli import reading
 from pm25core.cli.options import AsJson
-from pm25core.cli.output import console
+from pm25core.cli.output import console, print_json, print_screened
 from pm25core.errors import RefusedFile, UsageError, suggest
 
+if TYPE_CHECKING:
+    from pm25core.readers.shapes import ReadOptions
 
+
+@reading.with_options(reading.OF_ANY_FILE)
 def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Any file that ingest takes.", show_default=False)],
     as_json: AsJson = False,
     quality: Annotated[Literal["best", "good", "any"], typer.Option(help="Which satellite values count.")] = "best",
     timezone: Annotated[str, typer.Option(help="The zone of a table's times, where it names none.")] = "UTC",
-    variable: reading.VariableName = None,
-    scale: reading.Scale = None,
-    fill: reading.Fill = None,
-    unit: reading.Unit = None,
-    day: reading.GridDay = None,
-    date_order: reading.DateOrder = None,
-    hour_ending: reading.HourEnding = False,
-    invalid_flags: reading.InvalidFlags = None,
-    legend: reading.Legend = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Show a file's format, times and accepted values. Needs no workspace, and stores nothing."""
     from pm25core.config.inputs import InputSettings
     from pm25core.readers.isolation import read_file
-    from pm25core.readers.shapes import ReadContext, ReadOptions
+    from pm25core.readers.shapes import ReadContext
     from pm25core.readers.summary import summarise
 
     if not file.is_file():
         raise UsageError(f"{file} is a folder. Name one file in it." if file.is_dir() else f"There is no file {file}.")
     if timezone not in available_timezones():
         raise UsageError(f"'{timezone}' is not a time zone. {suggest(timezone, available_timezones())}")
-    options = ReadOptions(variable, scale, fill, unit, day, date_order, hour_ending, invalid_flags, legend)
     context = ReadContext(timezone, options=options, settings=InputSettings(quality=quality))
     try:
         summary = summarise(read_file(file, context), context)
     except RefusedFile as reason:
         raise RefusedFile(f"{file}: {reason}") from None
     if as_json:
-        print(json.dumps(summary, ensure_ascii=False, indent=1))
+        print_json(summary)
     else:
         _print(summary)
 
@@ -65,5 +60,4 @@ def _print(summary: dict[str, Any]) -> None:
             measures = ("–" if figures[key] is None else f"{figures[key]:.5g}" for key in ("mean", "min", "max"))
             table.add_row(name, f"{figures['count']:,}", *measures)
         console.print(table)
-    for reason, count in summary["screened"].items():
-        console.print(f"Screened: {reason} ({count:,})")
+    print_screened(summary["screened"])

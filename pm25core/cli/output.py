@@ -1,7 +1,8 @@
 """What commands print: progress bars and closing summaries."""
 
+import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich.console import Console
@@ -27,6 +28,15 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_screened(counts: Mapping[str, int], to: Console = console) -> None:
+    for reason, count in counts.items():
+        to.print(f"  Screened: {reason} ({count:,})")
+
+
 def print_ingest(summary: "IngestSummary") -> None:
     console.print(
         f"Files: {summary.taken:,} taken in, {summary.unchanged:,} already known, {len(summary.refused):,} refused.",
@@ -40,8 +50,7 @@ def print_ingest(summary: "IngestSummary") -> None:
             for name, count in summary.contents.items()
         )
         console.print(f"  Stored {', '.join(parts)}.")
-    for reason, count in summary.screened.items():
-        console.print(f"  Screened: {reason} ({count:,})")
+    print_screened(summary.screened)
     for note in summary.notes:
         console.print(f"  {note}")
     for path, reason in summary.refused.items():
@@ -51,7 +60,12 @@ def print_ingest(summary: "IngestSummary") -> None:
 def print_unusable(monitors: dict[str, Any]) -> None:
     """Readings that are stored but reach no map."""
     for key, noun, words in (
-        ("stations_without_position", "station", "without a position: ingest a list with station_id, lon and lat"),
+        (
+            "stations_without_position",
+            "station",
+            "without a position: ingest a list with station_id, lon and lat. Its ids must match the readings' exactly, "
+            "in letter case and leading zeros too",
+        ),
         (
             "stations_far_away",
             "station",

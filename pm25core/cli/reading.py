@@ -1,18 +1,54 @@
-"""Options that say what a file does not say about itself."""
+"""Options that say what a file does not say about itself, for every command that reads files."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from pm25core.cli.options import day_option
 
-VariableName = Annotated[str | None, typer.Option("--variable", help="What a grid holds, such as aod or pblh.")]
-Scale = Annotated[float | None, typer.Option(help="The factor for a grid's stored numbers, such as 0.001.")]
-Fill = Annotated[float | None, typer.Option(help="The number that stands for a missing value.")]
-Unit = Annotated[str | None, typer.Option(help="The unit of a grid, or of a table's PM2.5, such as K or mg/m3.")]
-GridDay = Annotated[date | None, day_option("--date", "The day that a grid describes.")]
-DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read dates like 01/02/03.")]
-HourEnding = Annotated[bool, typer.Option("--hour-ending", help="A table's times mark the end of their hour.")]
-InvalidFlags = Annotated[str | None, typer.Option(metavar="A,B", help="A table's flags that mark a bad reading.")]
-Legend = Annotated[str | None, typer.Option(help='Land-cover classes, such as igbp or "forest=1,2 urban=8".')]
+Command = Callable[..., None]
+
+# Under the names of `ReadOptions`.
+OF_TABLES: dict[str, Any] = {
+    "fill": Annotated[float | None, typer.Option(help="The number that stands for a missing value.")],
+    "unit": Annotated[str | None, typer.Option(help="The unit of a grid, or of a table's PM2.5, such as K or mg/m3.")],
+    "date_order": Annotated[Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read dates like 01/02/03.")],
+    "hour_ending": Annotated[bool, typer.Option("--hour-ending", help="A table's times mark the end of their hour.")],
+    "invalid_flags": Annotated[
+        str | None, typer.Option(metavar="A,B", help="A table's flags that mark a bad reading.")
+    ],
+}
+OF_ANY_FILE: dict[str, Any] = {
+    "variable": Annotated[str | None, typer.Option(help="What a grid holds, such as aod or pblh.")],
+    "scale": Annotated[float | None, typer.Option(help="The factor for a grid's stored numbers, such as 0.001.")],
+    "day": Annotated[date | None, day_option("--date", "The day that a grid describes.")],
+    "legend": Annotated[str | None, typer.Option(help='Land-cover classes, such as igbp or "forest=1,2 urban=8".')],
+} | OF_TABLES
+
+
+def with_options(offered: dict[str, Any]) -> Callable[[Command], Command]:
+    """Typer has no groups of options. This shows it these in place of a command's `options`, which receives them."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathering(**given: Any) -> None:
+            from pm25core.readers.shapes import ReadOptions
+
+            options = ReadOptions(**{name: given.pop(name) for name in offered})
+            command(**given, options=options)
+
+        shown = [each for each in inspect.signature(command).parameters.values() if each.name != "options"] + [
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=False if name == "hour_ending" else None
+            )
+            for name, kind in offered.items()
+        ]
+        gathering.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
+        gathering.__annotations__ = {each.name: each.annotation for each in shown}
+        return gathering
+
+    return decorate

@@ -1,20 +1,19 @@
 """`pm25 status`. It reads only what writers published, so it answers during a run too."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import typer
 
 from pm25core.cli.options import AsJson, Folder
-from pm25core.cli.output import console, counted, print_provisional, print_scores, print_unusable
+from pm25core.cli.output import console, counted, print_json, print_provisional, print_scores, print_unusable
 
 
 def status(folder: Folder, as_json: AsJson = False) -> None:
     """Show what is stored and published. Exits with 1 if the last run or a source failed, or data are stale."""
     report = _report(folder)
     if as_json:
-        print(json.dumps(report, ensure_ascii=False, indent=2))
+        print_json(report)
     else:
         _print(report)
     raise typer.Exit(0 if report["healthy"] else 1)

@@ -5,7 +5,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pm25core.cli.options import AsJson, Folder, day_option
-from pm25core.cli.output import console, counted
+from pm25core.cli.output import console, counted, print_json
 from pm25core.errors import Pm25Error
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def trace(
         raise Pm25Error(f"No map of {day} is published. `pm25 status` shows the days that are.")
     traces = [_trace(snapshot, slot, day) for slot in snapshot.slots_on(day)]
     if as_json:
-        print(json.dumps(traces, ensure_ascii=False, indent=2))
+        print_json(traces)
         return
     for each in traces:
         state = f"provisional, awaiting {', '.join(each['awaiting'])}" if each["awaiting"] else "not provisional"

@@ -3,7 +3,7 @@
 import shlex
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -11,6 +11,9 @@ from pm25core.cli import reading
 from pm25core.cli.options import Folder, check_order, day_option
 from pm25core.cli.output import console, errors, print_ingest, print_run, print_unusable, progress_bar
 from pm25core.errors import UsageError
+
+if TYPE_CHECKING:
+    from pm25core.readers.shapes import ReadOptions
 
 
 def init(
@@ -61,25 +64,17 @@ def init(
     console.print(f"Next: pm25 doctor {quoted}, then pm25 serve {quoted}")
 
 
+@reading.with_options(reading.OF_ANY_FILE)
 def ingest(
     folder: Folder,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.", show_default=False)],
-    variable: reading.VariableName = None,
-    scale: reading.Scale = None,
-    fill: reading.Fill = None,
-    unit: reading.Unit = None,
-    day: reading.GridDay = None,
-    date_order: reading.DateOrder = None,
-    hour_ending: reading.HourEnding = False,
-    invalid_flags: reading.InvalidFlags = None,
-    legend: reading.Legend = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Take in files or folders. Formats are recognised; a bad file is refused while the others go in."""
     from pm25core.pipeline.ingest import ingest as take_in
     from pm25core.pipeline.workspace import open_workspace
-    from pm25core.readers.shapes import ReadOptions
 
-    options = ReadOptions(variable, scale, fill, unit, day, date_order, hour_ending, invalid_flags, legend)
     with open_workspace(folder) as workspace:
         summary = take_in(workspace, paths, options, progress_bar)
         status = workspace.write_status()

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from pm25core.config import Settings
-from pm25core.errors import Pm25Error, SourceFailed, is_disk_full
+from pm25core.errors import SourceFailed, is_foreseen
 from pm25core.grid import Grid
 from pm25core.pipeline.ingest import file_sha256
 from pm25core.pipeline.progress import Track
@@ -51,7 +51,7 @@ def odd_replies_explained() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if isinstance(error, Pm25Error | OSError | MemoryError) or is_disk_full(str(error)):
+        if is_foreseen(error):
             raise
         raise SourceFailed(
             f"The reply is not in the form that was expected ({type(error).__name__}). Check the source's address."

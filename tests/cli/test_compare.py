@@ -56,6 +56,23 @@ def test_an_impossible_covariate_value_becomes_missing(table, tmp_path):
     assert compared(saved(table, tmp_path), "--models", "ols")["ols"]["n"] == len(table) - 3
 
 
+def test_a_table_takes_the_options_that_its_messages_name(table, tmp_path):
+    table = table.assign(flag="N", pm25=table["pm25"] / 1000)
+    table.loc[:2, "flag"] = "RM"
+    ok("compare", saved(table, tmp_path), "--models=ols", "--unit=mg/m3", "--invalid-flags=RM", "--predictions",
+       tmp_path / "out.csv")  # fmt: skip
+    measured = pd.read_csv(tmp_path / "out.csv").query("model == 'ols'")["measured"]
+    assert sorted(measured) == pytest.approx(sorted(table["pm25"][3:] * 1000))
+
+
+def test_a_workbooks_list_places_its_readings_in_any_letter_case(table, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx", engine="openpyxl") as book:
+        places = table.groupby(table["station_id"].str.lower())[["lon", "lat"]].first()
+        places.to_excel(book, sheet_name="stations")
+        table.drop(columns=["lon", "lat"]).to_excel(book, sheet_name="readings", index=False)
+    assert compared(tmp_path / "book.xlsx", "--models", "ols")["ols"]["n"] == len(table)
+
+
 def test_period_means_are_what_every_model_is_scored_on():
     results = compared(SAMPLE, "--models", "esf,ols", "--period", "season", "--covariates", "AOD,pblh")
     rows = pd.read_csv(SAMPLE, parse_dates=["date"])

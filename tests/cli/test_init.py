@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import shapely
 
 from tests.support.region import make_workspace, ok, pm25, query, set_setting, towns
 
@@ -63,3 +64,24 @@ def test_a_wrong_setting_is_named_with_its_fix(workspace, old, new, words):
     set_setting(workspace, old, new)
     result = pm25("run", workspace)
     assert result.status == 2 and words in result.output
+
+
+def test_of_a_geopackages_layers_the_first_with_the_name_field_is_read(tmp_path):
+    path, folder = tmp_path / "levels.gpkg", tmp_path / "region"
+    towns()[["geometry"]].dissolve().assign(country="Land").to_file(path, layer="country")
+    towns().set_geometry(towns().boundary).to_file(path, layer="borders")
+    towns().to_file(path, layer="towns")
+    ok("init", folder, "--boundaries", path, "--name-field", "name", "--timezone", "UTC")
+    assert query(folder, "SELECT city FROM cities") == [("Weston",), ("Easton",)]
+
+
+def test_a_box_across_180_degrees_keeps_both_sides(tmp_path):
+    islands = towns().set_geometry([shapely.box(179, -17, 180, -16), shapely.box(-180, -17, -179, -16)], crs=4326)
+    folder = make_workspace(tmp_path, "--bbox=179.5,-17,180.5,-16", "--population-field=people", boundaries=islands)
+    assert query(folder, "SELECT round(population) FROM cities") == [(500,), (1500,)]
+
+
+def test_readings_that_miss_their_station_list_by_letter_case_are_told_why(workspace, tmp_path):
+    (tmp_path / "list.csv").write_text("station_id,lon,lat\n1001a,116.2,35.2\n")
+    (tmp_path / "readings.csv").write_text("station_id,date,pm25\n1001A,2020-03-01,10\n")
+    assert "letter case" in ok("ingest", workspace, tmp_path / "list.csv", tmp_path / "readings.csv").output
