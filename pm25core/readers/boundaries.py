@@ -14,6 +14,8 @@ from pm25core.errors import RefusedFile, UsageError, suggest
 from pm25core.grid import WGS84
 
 _AREA_CRS = "EPSG:6933"
+# A shapefile that states no encoding is read as Latin-1, in which no real name has such a run.
+_GARBLED = "[\x80-\xff]{4}"
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ def read_cities(path: Path, fields: BoundaryFields, bbox: tuple[float, ...] | No
         example = cities.loc[faulty, "city_id"].fillna("").iloc[0]
         raise UsageError(f"--id-field {fields.id} must be filled and unique, but '{example}' is not. Leave it out.")
     cities["city"] = cities["city"].fillna(cities["city_id"])
+    if (garbled := cities["city"].str.contains(_GARBLED)).any():
+        raise RefusedFile(
+            f"Names in {path.name} come out garbled, like '{cities['city'][garbled].iloc[0]}'. Beside a shapefile, put "
+            f"a file {path.stem}.cpg that holds just its encoding, such as GBK or UTF-8; or export it again in UTF-8."
+        )
     return (_clipped(cities, bbox) if bbox else cities).reset_index(drop=True)
 
 

@@ -15,6 +15,17 @@ def test_boundaries_in_other_formats_and_projections(tmp_path, name):
     assert json.loads(ok("status", folder, "--json").stdout)["standard"] == "in"
 
 
+def test_a_chinese_shapefile_is_refused_until_it_states_its_encoding(tmp_path):
+    towns(["石家庄", "保定"]).to_file(tmp_path / "towns.shp", encoding="gbk")
+    (tmp_path / "towns.cpg").unlink()
+    command = "init", tmp_path / "region", "--boundaries", tmp_path / "towns.shp", "--name-field=name", "--timezone=UTC"
+    result = pm25(*command)
+    assert result.status == 1 and "towns.cpg" in result.output
+    (tmp_path / "towns.cpg").write_text("GBK\n")
+    ok(*command)
+    assert query(tmp_path / "region", "SELECT city FROM cities") == [("石家庄",), ("保定",)]
+
+
 def test_a_box_clips_areas_and_populations(tmp_path):
     folder = make_workspace(tmp_path, "--bbox=116.25,35,116.5,36", "--population-field", "people")
     assert query(folder, "SELECT city, round(population) FROM cities") == [("Weston", 500)]
