@@ -63,8 +63,7 @@ def print_unusable(monitors: dict[str, Any]) -> None:
         (
             "stations_without_position",
             "station",
-            "without a position: ingest a list with station_id, lon and lat. Its ids must match the readings' exactly, "
-            "in letter case and leading zeros too",
+            "without a position: ingest a list with station_id, lon and lat, whose ids have the same leading zeros",
         ),
         (
             "stations_far_away",

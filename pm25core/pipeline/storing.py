@@ -10,7 +10,7 @@ import pandas as pd
 
 from pm25core.errors import RefusedFile
 from pm25core.pipeline.derived.station_weather import within_reach
-from pm25core.pipeline.monitor_intake import store_readings, store_stations
+from pm25core.pipeline.monitor_intake import store_readings, store_stations, stored_spellings
 from pm25core.pipeline.rasterise import amounts_layer
 from pm25core.pipeline.regrid import to_layers
 from pm25core.pipeline.workspace import Workspace
@@ -57,15 +57,18 @@ class _FileStore:
         self._name = Path(path).name
         self._batch: list[layers.NewLayer] = []
         self._batched_values = 0
+        self._spellings: dict[str, str] = {}  # of the latest list's ids; readings follow their list
         self.contents: Counter[str] = Counter()
         self.days: set[date] = set()
 
     def add(self, piece: Piece) -> None:
         match piece:
             case StationList():
-                self.contents["new stations"] += store_stations(self._workspace, piece)
+                self._spellings = stored_spellings(self._workspace, piece)
+                self._context.count("station id in another letter case: joined", len(self._spellings))
+                self.contents["new stations"] += store_stations(self._workspace, piece, self._spellings)
             case Readings(table) if len(table):
-                store_readings(self._workspace, piece, self._file_id, self._name)
+                store_readings(self._workspace, piece, self._spellings, self._file_id, self._name)
                 self._count_rows("readings", table["pm25"].count(), table["day"])
             case Raster() | Pixels():
                 self._add_field(piece)

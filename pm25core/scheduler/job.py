@@ -9,7 +9,7 @@ import sys
 import threading
 from pathlib import Path
 
-from pm25core.errors import Pm25Error, WorkspaceBusy, plain_message
+from pm25core.errors import WorkspaceBusy, is_foreseen, plain_message
 
 log = logging.getLogger("pm25")
 _OUTCOME = "outcome: "
@@ -26,7 +26,7 @@ def run_here(folder: Path) -> str | None:
     except WorkspaceBusy:
         raise
     except Exception as failure:
-        if not isinstance(failure, Pm25Error):
+        if not is_foreseen(failure):
             log.exception("Details of the failure:")
         return plain_message(failure)
     for name, report in summary.sources.items():

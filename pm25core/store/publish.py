@@ -33,7 +33,8 @@ def publish(db: Database, folder: Path, settings: Settings, contents: str, facts
     facts["standard"] = settings.standard.model_dump_json()
     _drop_unannounced(folder)
     with replacing(folder / PUBLISHED / name) as scratch:
-        db.execute(f"ATTACH {duckdb.ConstantExpression(str(scratch))} AS snapshot")
+        # Each table takes whole blocks, and most of these are tiny.
+        db.execute(f"ATTACH {duckdb.ConstantExpression(str(scratch))} AS snapshot (BLOCK_SIZE 16384)")
         try:
             db.execute("SET VARIABLE hours_per_day = ?", [settings.standard.completeness.hours_per_day])
             for script in sorted(_SCRIPTS.glob("*.sql")):

@@ -8,8 +8,11 @@ from pm25core.store.database import Database, visible
 
 _PLACED = """(
     SELECT source, station_id, day, time, variable, value, standing,
-           coalesce(own.lon, listed.lon) AS lon, coalesce(own.lat, listed.lat) AS lat
-    FROM weather_readings own LEFT JOIN stations listed USING (station_id))"""
+           coalesce(own.lon, listed.lon, alike.lon) AS lon, coalesce(own.lat, listed.lat, alike.lat) AS lat
+    FROM weather_readings own LEFT JOIN stations listed USING (station_id) LEFT JOIN (
+        SELECT lower(station_id) AS any_case, min(lon) AS lon, min(lat) AS lat FROM stations
+        GROUP BY ALL HAVING count(*) = 1
+    ) alike ON any_case = lower(own.station_id))"""
 
 
 def save_point_weather(db: Database, rows: pd.DataFrame, file_name: str) -> None:

@@ -90,9 +90,3 @@ def test_a_box_across_180_degrees_keeps_both_sides(tmp_path):
     islands = towns().set_geometry([shapely.box(179, -17, 180, -16), shapely.box(-180, -17, -179, -16)], crs=4326)
     folder = make_workspace(tmp_path, "--bbox=179.5,-17,180.5,-16", "--population-field=people", boundaries=islands)
     assert query(folder, "SELECT round(population) FROM cities") == [(500,), (1500,)]
-
-
-def test_readings_that_miss_their_station_list_by_letter_case_are_told_why(workspace, tmp_path):
-    (tmp_path / "list.csv").write_text("station_id,lon,lat\n1001a,116.2,35.2\n")
-    (tmp_path / "readings.csv").write_text("station_id,date,pm25\n1001A,2020-03-01,10\n")
-    assert "letter case" in ok("ingest", workspace, tmp_path / "list.csv", tmp_path / "readings.csv").output

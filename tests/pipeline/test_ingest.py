@@ -122,3 +122,17 @@ def test_table_covariates_serve_comparison_only_where_no_grid_covers_the_day(wor
         matcher = Matcher(opened)
         assert matcher.comparison_table(*days["date"])[0]["aod"].tolist() == [0.25, 0.75]
         np.testing.assert_array_equal(matcher.table(*days["date"])["aod"], [0.25, np.nan])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_ids_in_another_letter_case_are_the_same_stations_unless_they_lie_elsewhere(workspace, tmp_path, order):
+    texts = {
+        "list.csv": "station_id,lon,lat\n1001a,116.2,35.2\nxy,116.7,35.3\n",
+        "readings.csv": "station_id,date,pm25\n1001A,2020-03-01,10\n",
+        "others.csv": "station_id,lon,lat,date,pm25\nXY,116.9,35.1,2020-03-01,30\n",
+    }
+    for name in list(texts)[::order]:
+        (tmp_path / name).write_text(texts[name])
+        ok("ingest", workspace, tmp_path / name)
+    placed = "SELECT upper(station_id), lon, pm25 FROM stations LEFT JOIN station_days USING (station_id) ORDER BY lon"
+    assert query(workspace, placed) == [("1001A", 116.2, 10), ("XY", 116.7, None), ("XY", 116.9, 30)]

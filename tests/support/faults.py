@@ -1,5 +1,6 @@
 """Runs that are killed, starved of disk or started twice, while a reader keeps polling."""
 
+import gc
 import multiprocessing
 import os
 import resource
@@ -88,6 +89,7 @@ class Trials:
     def fill_disk(self, share):
         """Leaves a share of the room that the run needs. Only on a small file system that nothing else uses."""
         with self._trial() as folder:
+            gc.collect()  # the last round's snapshots are deleted, but keep their room until they are closed
             with (ballast := self._parent / "ballast").open("wb") as file:
                 os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(folder).free - int(share * self._growth))
             try:
@@ -135,7 +137,7 @@ class Trials:
 
 
 def _size(folder):
-    return sum(path.stat().st_size for path in folder.rglob("*"))
+    return sum(512 * path.stat().st_blocks for path in folder.rglob("*"))
 
 
 def _start_run(folder, most_bytes=None):

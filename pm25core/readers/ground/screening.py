@@ -10,7 +10,7 @@ from pm25core.readers.tables.numbers import spellings
 from pm25core.variables import VARIABLES, Variable, is_missing_code
 
 # Positions of one station that differ by less than this, about 2 km, are the same place rounded differently.
-_SAME_PLACE_DEGREES = 0.02
+SAME_PLACE_DEGREES = 0.02
 _INVALID = r"in-?valid|not valid|bad|fault|fail|error|void|reject|calib|cal$|maint|missing|无效|故障|校准|维护|异常"
 # A column called `quality` or `status` may rate the air instead; its "bad" days are then the ones that matter most.
 _AIR_CATEGORY = r"moderate|unhealthy|hazardous|very[ _](?:bad|poor)|[轻中重]度污染|严重污染"
@@ -92,7 +92,7 @@ def place_stations(rows: pd.DataFrame, context: ReadContext) -> tuple[pd.Categor
     distinct["station_id"] = _in_one_case(distinct["station_id"].iloc[order], context)
     commonest_first = distinct.iloc[order]
     usual = commonest_first.groupby("station_id")[["lon", "lat"]].transform("first").sort_index()
-    moved = ((distinct[["lon", "lat"]] - usual).abs() > _SAME_PLACE_DEGREES).any(axis="columns")
+    moved = ((distinct[["lon", "lat"]] - usual).abs() > SAME_PLACE_DEGREES).any(axis="columns")
     places = [f" ({east:.2f}, {north:.2f})" for east, north in distinct.loc[moved, ["lon", "lat"]].to_numpy()]
     distinct.loc[moved, "station_id"] += pd.Series(places, distinct.index[moved], dtype="str")
     context.count("station id used at another place: kept as a station of its own", len(set(places)))
