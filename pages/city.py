@@ -7,7 +7,7 @@ from pm25core.present.layers import has_source_density
 from pm25core.present.standing import standing_tiles, standing_words
 from pm25core.ui.city_panels import CityPanels
 from pm25core.ui.page import open_page, show
-from pm25core.ui.widgets import city_options, controls, pick_span, share_button
+from pm25core.ui.widgets import city_options, controls, pick_span, share_button, show_provisional
 
 view = open_page("city")
 snapshot, text = view.snapshot, view.text
@@ -27,6 +27,7 @@ if not own["complete"]:
     show("note", completeness_words(snapshot.standard.completeness, text))
 if snapshot.by_overpass:
     show("caution", text("common.overpass_only"))
+show_provisional(view, first, last)
 show("tiles", standing_tiles(table, own, "estimate", text))
 
 panels = CityPanels(view, city, first, last)

@@ -10,7 +10,15 @@ from pm25core.present.markup import legend
 from pm25core.store.snapshot import REGION
 from pm25core.ui.episode_panel import show_episode
 from pm25core.ui.page import open_page, show
-from pm25core.ui.widgets import city_options, controls, pick_span, share_button, show_chart, show_table
+from pm25core.ui.widgets import (
+    city_options,
+    controls,
+    pick_span,
+    share_button,
+    show_chart,
+    show_provisional,
+    show_table,
+)
 
 view = open_page("haze")
 snapshot, text, address = view.snapshot, view.text, view.address
@@ -38,6 +46,8 @@ show("note", text.sentences(haze.rule_words(rule, text), text("common.overpass_o
 tabs = {"story": text("haze.story"), "list": text("haze.list", count=len(episodes)), "calendar": text("haze.calendar")}
 tab, container = address.tabs("tab", tabs)
 with container:
+    if tab != "story" or episode is None:
+        show_provisional(view, first, last)
     if tab == "calendar":
         with controls():
             place = address.select(
@@ -67,7 +77,7 @@ with container:
         show("section", text("haze.regional_mean"), text("haze.shaded") if len(episodes) else "")
         show_chart(episodes_in_time(means, episodes, None if episode is None else episode["start"], text))
         if len(episodes):
-            columns = [name for name in episodes.columns if episodes[name].count()]
+            columns = [name for name in episodes.columns.drop("provisional_days") if episodes[name].count()]
             show_table(view, episodes, "haze_episodes", columns, episodes.assign(threshold=rule.threshold))
 with row:
     share_button(view)

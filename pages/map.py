@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pm25core.present import layers
-from pm25core.present.headline import headline
+from pm25core.present.headline import cautions_of, headline
 from pm25core.present.map_exports import MapExport
 from pm25core.ui import map_panels
 from pm25core.ui.map_controls import map_downloads, pick_moment, pick_options, pick_second
@@ -47,6 +47,9 @@ if second:
             model = each.model or (snapshot.maps.at[each.slot, "model"] if second.model else "")
             show("section", f"{each.words(text)} · {text.name('model', model)}".strip(" ·"))
             map_panels.show_layer(view, f"half_{number}", each, field, scale, options, shape=1.05)
+            # Those of the first stand at the top of the page.
+            for caution in cautions_of(snapshot, each, text) if number and not each.model else ():
+                show("caution", caution)
     map_panels.show_about(view, moment, fields[0])
     if kind:
         map_panels.show_history(view, moment)

@@ -7,13 +7,12 @@ import streamlit as st
 from pm25core.analysis.periods import Period
 from pm25core.analysis.rankings import BASES, COMPLETE, DAYS
 from pm25core.present.cities import Level, latest_finished, period_table
-from pm25core.present.freshness import provisional_words
 from pm25core.present.headline import completeness_words
 from pm25core.present.standing import overall_words, standing_tiles, standing_words
 from pm25core.slots import days_between
 from pm25core.ui.page import open_page, show
 from pm25core.ui.ranking_panels import RankingPanels
-from pm25core.ui.widgets import city_options, controls, pick_by, pick_period, share_button
+from pm25core.ui.widgets import city_options, controls, pick_by, pick_period, share_button, show_provisional
 
 view = open_page("rankings")
 snapshot, text, address = view.snapshot, view.text, view.address
@@ -54,8 +53,7 @@ if period.days > 1 and not (own if len(own) else table)[COMPLETE[basis]].any():
     show("note", completeness_words(snapshot.standard.completeness, text))
 if snapshot.by_overpass and basis != "monitor":
     show("caution", text("common.overpass_only"))
-if early := provisional_words(snapshot, period.first, period.last, text):
-    show("caution", early)
+show_provisional(view, period.first, period.last)
 
 valued = table[table[DAYS[basis]] > 0]
 if valued.empty:

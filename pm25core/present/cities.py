@@ -8,7 +8,7 @@ import pandas as pd
 
 from pm25core.analysis.periods import By, Period, is_complete, period_of, periods_between
 from pm25core.analysis.rankings import Basis, Daily, Ranking, roll_up
-from pm25core.present.freshness import provisional_days
+from pm25core.present.freshness import latest_days, provisional_days
 from pm25core.store.snapshot import REGION, Snapshot, remembered
 
 Level = Literal["city", "parent", "region"]
@@ -27,7 +27,7 @@ def city_table(
     """Means use the days from `first` to `last`; completeness is judged on the whole calendar period."""
     region, places = snapshot.settings.region, _places(snapshot, level)
     periods = periods_between(first, last, by, snapshot.southern)
-    latest = snapshot.days[-1] if snapshot.days else last
+    latest = latest_days(snapshot).get("monitor" if basis == "monitor" else "map", last)
     covered = Period(first, latest if first <= latest < last and by != "all" else last)
     earlier = covered.year_before()
     now, before = (

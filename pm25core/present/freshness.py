@@ -43,7 +43,7 @@ def local_now(settings: Settings) -> datetime:
 
 
 def ages(snapshot: Snapshot, today: date) -> list[Age]:
-    latest = _latest_days(snapshot)
+    latest = latest_days(snapshot)
     return [Age(kind, latest.get(kind), today) for kind in ("map", "monitor", "aod", "weather")]
 
 
@@ -69,8 +69,8 @@ def provisional_words(snapshot: Snapshot, first: date, last: date, text: Text) -
 
 
 @remembered
-def _latest_days(snapshot: Snapshot) -> dict[str, date]:
-    """Weather is as recent as its stalest variable."""
+def latest_days(snapshot: Snapshot) -> dict[str, date]:
+    """By kind, as in `Age`. Weather is as recent as its stalest variable."""
     latest = {"map": snapshot.days[-1]} if snapshot.days else {}
     for name, day in snapshot.table("coverage").groupby("variable")["day"].max().items():
         if name in VARIABLES:

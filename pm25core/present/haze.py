@@ -14,6 +14,7 @@ from pm25core.analysis.episodes import EpisodeRule, affected_cities, find_episod
 from pm25core.grid import WGS84, transformer
 from pm25core.present import scales
 from pm25core.present.canvas import canvas_of, projected_outlines
+from pm25core.present.freshness import provisional_days
 from pm25core.present.overlay import png_uri
 from pm25core.present.text import Text
 from pm25core.store.snapshot import MapImage, Snapshot, remembered
@@ -53,10 +54,12 @@ def episodes_between(snapshot: Snapshot, rule: EpisodeRule, first: date, last: d
         for episode in found.itertuples():
             highest = days[days["day"].between(episode.start, episode.end)].groupby("city_id")["estimate_mean"].max()
             affected = people[highest.index].sum(min_count=1)
-            rows.append(
-                (len(highest), np.round(affected), snapshot.city_labels[highest.idxmax()], round(highest.max(), 2))
-            )
-    return found.join(pd.DataFrame(rows, found.index, ["cities", "people", "worst_city", "highest"]))
+            worst = snapshot.city_labels[highest.idxmax()], round(highest.max(), 2)
+            early = provisional_days(snapshot, episode.start.date(), episode.end.date())
+            rows.append((len(highest), np.round(affected), *worst, len(early)))
+    return found.join(
+        pd.DataFrame(rows, found.index, ["cities", "people", "worst_city", "highest", "provisional_days"])
+    )
 
 
 @remembered

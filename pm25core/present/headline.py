@@ -13,7 +13,7 @@ from pm25core.present.freshness import provisional_words
 from pm25core.present.layers import Moment, edition_for
 from pm25core.present.markup import Tile
 from pm25core.present.text import MISSING, UNIT, Text, number, percent
-from pm25core.standards import Completeness
+from pm25core.standards import Completeness, Edition
 from pm25core.store.snapshot import REGION, Snapshot, remembered
 
 # An overpass is compared only with one at much the same hour of the day before.
@@ -49,28 +49,23 @@ def figures_of(snapshot: Snapshot, moment: Moment) -> pd.DataFrame:
 def headline(snapshot: Snapshot, moment: Moment, text: Text) -> Headline:
     figures = figures_of(snapshot, moment)
     region, means = figures.loc[REGION], figures["estimate_mean"].drop(REGION).dropna()
-    worst = figures.loc[means.idxmax()]
-    name, edition = snapshot.city_labels[means.idxmax()], edition_for(snapshot, moment.period)
-    kind = "period" if moment.slot is None else "overpass" if snapshot.by_overpass else "day"
-    over = int(edition.exceeds_daily_limit(means.to_numpy()).sum())
-    category = edition.categories[edition.category_of(np.array([region["estimate_mean"]]))[0]]
-    words = {
-        "when": moment.words(text), "mean": region["estimate_mean"], "city": name, "highest": worst["estimate_mean"],
-        "category": category.name_in(text.language), "over": over, "cities": len(means), "limit": edition.daily_limit,
-        "limit_name": text("common.daily_limit" if edition.daily_limit_is_binding else "common.daily_reference"),
-    }  # fmt: skip
-    verdict = text("headline.cities_over" if over else "headline.none_over", **words) if kind == "day" else ""
+    name, highest = snapshot.city_labels[means.idxmax()], means.max()
+    words = {"when": moment.words(text), "mean": region["estimate_mean"]}
+    if moment.slot and not snapshot.by_overpass:
+        sentence = _judgement(snapshot, moment.slot, edition_for(snapshot, moment.period), words, text)
+    else:
+        sentence = text("headline.overpass" if moment.slot else "headline.period", city=name, highest=highest, **words)
     tiles = [
         Tile(
             text("headline.regional_mean"), number(region["estimate_mean"]), UNIT, range_words(region, "estimate", text)
         ),
         _population_tile(region, text),
-        Tile(text("headline.worst_city"), name, note=f"{number(worst['estimate_mean'])} {UNIT}"),
+        Tile(text("headline.worst_city"), name, note=f"{number(highest)} {UNIT}"),
         _above_tile(snapshot, moment, region, text),
         _change_tile(snapshot, moment, region, text),
     ]
-    sentence = text.sentences(text(f"headline.{kind}", **words), verdict)
-    return Headline(sentence, tiles, _cautions(snapshot, moment, region, text))
+    overpass = [text("common.overpass_only")] if snapshot.by_overpass else []
+    return Headline(sentence, tiles, overpass + cautions_of(snapshot, moment, text))
 
 
 def range_words(row: pd.Series | dict[str, float], basis: str, text: Text) -> str:
@@ -101,6 +96,19 @@ def year_change_tile(row: pd.Series, text: Text) -> Tile:
     else:
         note = text("headline.was" if row["change_complete"] else "headline.was_incomplete", mean=row["previous_mean"])
     return change_tile(text("headline.on_year_before"), row["change_percent"], "%", note)
+
+
+def _judgement(snapshot: Snapshot, slot: str, edition: Edition, words: dict[str, object], text: Text) -> str:
+    """From unrounded means: rounded twice, 75.497 would pass a limit of 75."""
+    means = snapshot.slot_figures(slot)["estimate_mean"]
+    category = edition.categories[edition.category_of(means[[REGION]].to_numpy())[0]]
+    over = edition.exceeds_daily_limit(means.drop(REGION).to_numpy())
+    verdict = text(
+        "headline.cities_over" if over.any() else "headline.none_over", over=over.sum(), cities=len(over),
+        limit_name=text("common.daily_limit" if edition.daily_limit_is_binding else "common.daily_reference"),
+        limit=edition.daily_limit,
+    )  # fmt: skip
+    return text.sentences(text("headline.day", category=category.name_in(text.language), **words), verdict)
 
 
 def _population_tile(region: pd.Series, text: Text) -> Tile:
@@ -142,11 +150,13 @@ def slot_like(snapshot: Snapshot, slot: str, day: date) -> str | None:
     return min((other for other, gap in gaps.items() if gap <= _SAME_HOUR), key=gaps.__getitem__, default=None)
 
 
-def _cautions(snapshot: Snapshot, moment: Moment, region: pd.Series, text: Text) -> list[str]:
-    cautions = [text("common.overpass_only")] if snapshot.by_overpass else []
-    cautions += filter(None, [provisional_words(snapshot, moment.period.first, moment.period.last, text)])
+def cautions_of(snapshot: Snapshot, moment: Moment, text: Text) -> list[str]:
+    """What makes this map less sure than others."""
+    early = provisional_words(snapshot, moment.period.first, moment.period.last, text)
+    cautions = [early] if early else []
     if moment.slot:
         return cautions + ([] if snapshot.maps.at[moment.slot, "monitors"] else [text("headline.no_monitors")])
+    region = figures_of(snapshot, moment).loc[REGION]
     if not region["complete"]:
         words = text("headline.incomplete", days=region["estimate_days"], of=moment.period.days)
         cautions.append(text.sentences(words, completeness_words(snapshot.standard.completeness, text)))

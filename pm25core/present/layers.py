@@ -6,18 +6,20 @@ from datetime import date
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from pm25core.analysis.exposure import source_density
 from pm25core.analysis.periods import Period, months_between, period_of
 from pm25core.grid import Grid
 from pm25core.present import scales
+from pm25core.present.overlay import SCREEN_SIDE
 from pm25core.present.scales import Classes, Ramp, Scale
 from pm25core.present.text import UNIT, Text, number, percent, unit_of
 from pm25core.standards import Edition
 from pm25core.store.snapshot import MapImage, Snapshot, Source, remembered
 
 Colouring = Literal["fixed", "fitted", "categories"]
-SCREEN_SIDE = 1100
+_ARROWS_ACROSS = 18
 _STATIC = ("static", "all")
 _SHARES = ("exceedance", "share_of_days_over", "retrieval_share")
 _SOURCE_COLOURS = {
@@ -53,6 +55,7 @@ class Field:
     values: np.ndarray
     grid: Grid
     wind: tuple[np.ndarray, np.ndarray] | None = None  # eastward and northward
+    is_static: bool = False  # the same on every day
 
 
 def edition_for(snapshot: Snapshot, period: Period) -> Edition:
@@ -131,12 +134,26 @@ def field_of(snapshot: Snapshot, moment: Moment, layer: str) -> Field:
     if layer == "source_density" or layer in snapshot.raster_bands(*_STATIC):
         image = snapshot.raster(*_STATIC)
         if layer == "source_density":
-            return Field(layer, source_density(image.bands["road_density"], image.bands["factory_density"]), image.grid)
-        return Field(layer, image.bands[layer], image.grid)
+            values = source_density(image.bands["road_density"], image.bands["factory_density"])
+        else:
+            values = image.bands[layer]
+        return Field(layer, values, image.grid, is_static=True)
     image = screen_estimates(snapshot, moment)
     if layer == "uncertainty" and "upper" in image.bands:
         return Field(layer, (image.bands["upper"] - image.bands["lower"]) / 2, image.grid)
     return Field(layer, image.bands.get(layer, np.full(image.grid.shape, np.nan, np.float32)), image.grid)
+
+
+@remembered
+def monitors_at(snapshot: Snapshot, moment: Moment) -> pd.DataFrame:
+    """What the monitors measured at the same time as the map, the highest last."""
+    if moment.slot and snapshot.by_overpass:
+        rows = snapshot.overpass_readings(moment.slot)
+    else:
+        rows = snapshot.station_means(moment.period.first, moment.period.last)
+        # Daily means do not belong on a mean of overpass hours.
+        rows = rows[:0] if snapshot.by_overpass else rows
+    return rows.join(snapshot.stations[["label", "lon", "lat"]], on="station_id")
 
 
 def daily_scale(snapshot: Snapshot, limit: float | None = None) -> Ramp:
@@ -167,6 +184,11 @@ def scale_for(snapshot: Snapshot, period: Period, fields: Sequence[Field], colou
     return scales.fitted(stops, values)
 
 
+def legend_title(snapshot: Snapshot, moment: Moment, layer: str, scale: Scale, text: Text) -> str:
+    by_category = layer == "pm25" and isinstance(scale, Classes)
+    return text.variable(layer) + (f" · {edition_for(snapshot, moment.period).title}" if by_category else "")
+
+
 def value_words(layer: str, value: float, text: Text) -> str:
     if np.isnan(value):
         return text("common.no_value")
@@ -177,10 +199,10 @@ def value_words(layer: str, value: float, text: Text) -> str:
     return f"{number(value, ',.0f' if abs(value) >= 100 else '.3g')} {unit_of(layer)}".strip()
 
 
-def wind_arrows(field: Field, across: int = 18) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def wind_arrows(field: Field) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Evenly spread places in the grid's metres, and the eastward and northward wind at each."""
     assert field.wind is not None
-    step = max(max(field.grid.shape) // across, 1)
+    step = max(max(field.grid.shape) // _ARROWS_ACROSS, 1)
     cells = np.arange(field.grid.size).reshape(field.grid.shape)[step // 2 :: step, step // 2 :: step].ravel()
     cells = cells[np.isfinite(field.wind[0].flat[cells] + field.wind[1].flat[cells])]
     return *field.grid.centres(cells), field.wind[0].flat[cells], field.wind[1].flat[cells]

@@ -1,19 +1,17 @@
 """A map as a GeoTIFF, a CF NetCDF file, or a picture for a report. Libraries that are slow to load wait for a click."""
 
 import json
-import tempfile
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pm25core.present.freshness import provisional_days
-from pm25core.present.layers import Colouring, Moment, edition_for, estimates, field_of, scale_for
-from pm25core.present.scales import Classes, Scale
+from pm25core.present.freshness import provisional_words
+from pm25core.present.layers import Colouring, Field, Moment, estimates, field_of, legend_title, monitors_at, scale_for
 from pm25core.present.text import Text, unit_of
-from pm25core.store.mapfiles import write_map
-from pm25core.store.snapshot import MapImage, Snapshot, Source, remembered
+from pm25core.store.mapfiles import encode_map
+from pm25core.store.snapshot import MapImage, Snapshot, Source
 
 _CONCENTRATION = {"units": "ug m-3"}
 _ATTRIBUTES = {
@@ -30,23 +28,6 @@ _ATTRIBUTES = {
 }
 
 
-@remembered
-def monitors_at(snapshot: Snapshot, moment: Moment) -> pd.DataFrame:
-    """What the monitors measured at the same time as the map, the highest last."""
-    if moment.slot and snapshot.by_overpass:
-        rows = snapshot.overpass_readings(moment.slot)
-    else:
-        rows = snapshot.station_means(moment.period.first, moment.period.last)
-        # Daily means do not belong on a mean of overpass hours.
-        rows = rows[:0] if snapshot.by_overpass else rows
-    return rows.join(snapshot.stations[["label", "lon", "lat"]], on="station_id")
-
-
-def legend_title(snapshot: Snapshot, moment: Moment, layer: str, scale: Scale, text: Text) -> str:
-    by_category = layer == "pm25" and isinstance(scale, Classes)
-    return text.variable(layer) + (f" · {edition_for(snapshot, moment.period).title}" if by_category else "")
-
-
 @dataclass(frozen=True)
 class MapExport:
     snapshot: Snapshot
@@ -56,12 +37,9 @@ class MapExport:
     colouring: Colouring = "fixed"
 
     def geotiff(self) -> bytes:
-        if self.moment.slot and self._is_estimate:
+        if self.moment.slot and self._is_estimate and not self._provisional:
             return self.snapshot.map_path(self.moment.slot).read_bytes()
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "map.tif"
-            write_map(path, self._image())
-            return path.read_bytes()
+        return encode_map(self._image())
 
     def netcdf(self) -> bytes:
         import rioxarray  # noqa: F401 (adds the `rio` accessor)
@@ -89,8 +67,7 @@ class MapExport:
     def png(self) -> bytes:
         from pm25core.present.pictures import map_png
 
-        snapshot, moment, text = self.snapshot, self.moment, self.text
-        field = field_of(snapshot, moment, self.layer)
+        snapshot, moment, text, field = self.snapshot, self.moment, self.text, self._field
         scale = scale_for(snapshot, moment.period, [field], self.colouring, text)
         monitors = monitors_at(snapshot, moment)[: None if self.layer == "pm25" else 0]
         title = f"{snapshot.settings.region.name} · {moment.words(text)}"
@@ -101,30 +78,41 @@ class MapExport:
     def _is_estimate(self) -> bool:
         return self.layer in _ATTRIBUTES or self.layer == "uncertainty"
 
+    @cached_property
+    def _field(self) -> Field:
+        return field_of(self.snapshot, self.moment, self.layer)
+
+    @cached_property
+    def _provisional(self) -> str:
+        """What it still waits for, in English like the rest of a file's metadata; empty if nothing."""
+        words = provisional_words(self.snapshot, self.moment.period.first, self.moment.period.last, Text())
+        return words if words and not self._field.is_static else ""
+
     def _note(self, monitors: int) -> str:
         snapshot, moment, text = self.snapshot, self.moment, self.text
-        if self.layer != "pm25":
-            return text.name("variable", self.layer)
-        what = text("picture.overpass" if snapshot.by_overpass else "picture.daily" if moment.slot else "picture.mean")
-        if moment.slot:
-            caveat = "" if snapshot.maps.at[moment.slot, "monitors"] else text("picture.no_monitors")
-        else:
+        early, caveat = text("picture.provisional") if self._provisional else "", ""
+        if self._is_estimate and moment.slot is None:
             days = sum(moment.period.first <= day <= moment.period.last for day in snapshot.days)
             caveat = text("picture.days", days=days, of=moment.period.days)
-        early = (
-            text("picture.provisional") if provisional_days(snapshot, moment.period.first, moment.period.last) else ""
-        )
+        elif self._is_estimate and not snapshot.maps.at[moment.slot, "monitors"]:
+            caveat = text("picture.no_monitors")
+        if self.layer != "pm25":
+            return " · ".join(filter(None, [text.name("variable", self.layer), text.sentences(early, caveat)]))
+        what = text("picture.overpass" if snapshot.by_overpass else "picture.daily" if moment.slot else "picture.mean")
         return text.sentences(early, what, caveat, text("picture.dots") if monitors else "")
 
     def _image(self) -> MapImage:
         if self._is_estimate:
             image = estimates(self.snapshot, self.moment)
         else:
-            field = field_of(self.snapshot, self.moment, self.layer)
-            image = MapImage(field.grid, {self.layer: field.values}, {"title": Text().variable(self.layer)})
-        simulated, title = self.snapshot.settings.region.simulated, image.tags["title"]
-        marked = f"SIMULATED DATA. {title}" if simulated and "SIMULATED" not in title else title
-        return replace(image, tags=image.tags | {"title": marked, "simulated": json.dumps(simulated)})
+            image = MapImage(self._field.grid, {self.layer: self._field.values}, {"title": Text().variable(self.layer)})
+        simulated = self.snapshot.settings.region.simulated
+        tags = image.tags | {"simulated": json.dumps(simulated)}
+        if simulated and "SIMULATED" not in tags["title"]:
+            tags["title"] = f"SIMULATED DATA. {tags['title']}"
+        if self._provisional:
+            tags |= {"title": f"PROVISIONAL. {tags['title']}", "provisional": self._provisional}
+        return replace(image, tags=tags)
 
 
 MAP_FORMATS = {".tif": MapExport.geotiff, ".tiff": MapExport.geotiff, ".nc": MapExport.netcdf, ".png": MapExport.png}

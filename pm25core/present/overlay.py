@@ -14,6 +14,8 @@ from pm25core.present.geography import Bounds, outlines
 from pm25core.present.scales import NO_VALUE, Scale
 from pm25core.store.snapshot import Snapshot, remembered
 
+SCREEN_SIDE = 1100  # pixels
+
 
 def mercator(lat: np.ndarray) -> np.ndarray:
     """Northing on a web map, in the units of longitude."""
@@ -27,7 +29,7 @@ def latitude(northing: np.ndarray) -> np.ndarray:
 class Overlay:
     """Pixels in Web Mercator over some outlines. An image in plain degrees would be drawn tens of kilometres off."""
 
-    def __init__(self, shapes: np.ndarray, longest_side: int = 1100) -> None:
+    def __init__(self, shapes: np.ndarray, longest_side: int = SCREEN_SIDE) -> None:
         self.bounds: Bounds = tuple(shapely.total_bounds(shapes).tolist())
         projected = shapely.transform(shapes, lambda lon, lat: (lon, mercator(lat)), interleaved=False)
         west, south, east, north = shapely.total_bounds(projected)

@@ -1,6 +1,7 @@
 """Maps as pictures that stand alone, with a title, a legend and a scale bar: a PNG, and an episode's GIF."""
 
 import io
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -120,7 +121,6 @@ def map_png(
 def episode_gif(snapshot: Snapshot, story: Story, text: Text) -> bytes:
     sheet = Sheet(snapshot, 85, text)
     sheet.add_legend(story.scale, text.variable("pm25"))
-    sheet.subtitle.set_text(text("haze.picture_note"))
     (track,) = sheet.axes.plot(
         [],
         [],
@@ -135,6 +135,8 @@ def episode_gif(snapshot: Snapshot, story: Story, text: Text) -> bytes:
         sheet.show(colours_of(image.bands["pm25"], story.scale), image.grid)
         track.set_data(*story.frames[["east", "north"]][:shown].dropna().to_numpy(float).T)
         sheet.title.set_text(f"{snapshot.settings.region.name} · {text.slot(slot)}")
+        early = text("picture.provisional") if date.fromisoformat(slot[:10]) in snapshot.provisional else ""
+        sheet.subtitle.set_text(text.sentences(early, text("haze.picture_note")))
         maps.append(sheet.render())
     palette = maps[int(story.frames["is_peak"].argmax())].quantize(255)
     frames, durations = [], []

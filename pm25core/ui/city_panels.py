@@ -86,7 +86,8 @@ class CityPanels:
         days = days.assign(city=self.view.snapshot.city_labels[self.city], monitors=days["monitors"].astype("Int64"))
         columns = ["day", "estimate_mean", "population_mean", "monitor_mean", "monitors", "satellite_share"]
         days = days[["city_id", "city", *columns]].round(dict.fromkeys(columns[1:4], 2) | {"satellite_share": 4})
-        show_table(self.view, days[::-1], f"city_days_{self.first}_{self.last}", columns, days)
+        file = days.assign(provisional=days["day"].dt.date.isin(self.view.snapshot.provisional))
+        show_table(self.view, days[::-1], f"city_days_{self.first}_{self.last}", columns, file)
 
 
 @remembered

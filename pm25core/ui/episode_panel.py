@@ -12,7 +12,7 @@ from pm25core.present.markup import Tile, legend
 from pm25core.present.text import MISSING, UNIT, number
 from pm25core.ui.page import View, show
 from pm25core.ui.player import show_player
-from pm25core.ui.widgets import download, show_chart, show_table
+from pm25core.ui.widgets import download, show_chart, show_provisional, show_table
 
 _MOST_ROWS = 40
 
@@ -28,6 +28,7 @@ def show_episode(view: View, episode: pd.Series, threshold: float) -> None:
         return episode_gif(snapshot, story, text)
 
     show("lead", haze.story_words(snapshot, story, text))
+    show_provisional(view, episode["start"].date(), episode["end"].date())
     people = MISSING if math.isnan(episode["people"]) else text.people(episode["people"])
     tiles = [
         Tile(text("haze.lasted"), text.count("day", episode["days"]), note=text.span(episode["start"], episode["end"])),
@@ -50,14 +51,14 @@ def show_episode(view: View, episode: pd.Series, threshold: float) -> None:
     names = [name for name in haze.WEATHER if name in story.frames]
     left, right = st.columns([3, 2], gap="large") if names else (st.container(), st.container())
     with left:
-        _onsets(view, story, name)
+        _onsets(view, story, name, episode["provisional_days"])
     with right:
         show("section", text("haze.weather"), text("haze.weather_note" if names else "haze.no_weather"))
         for variable in names:
             show_chart(weather(story.frames[variable], text.variable(variable), text))
 
 
-def _onsets(view: View, story: haze.Story, name: str) -> None:
+def _onsets(view: View, story: haze.Story, name: str, provisional_days: int) -> None:
     text, labels = view.text, view.snapshot.city_labels
     worst = story.cities[story.cities["highest"].rank(ascending=False, method="first") <= _MOST_ROWS]
     cut = text("haze.onset_cut", shown=len(worst), of=len(story.cities)) if len(worst) < len(story.cities) else ""
@@ -71,10 +72,6 @@ def _onsets(view: View, story: haze.Story, name: str) -> None:
     listing = st.expander(text("haze.city_list"), key="cities", on_change="rerun")
     if listing.open:
         table = story.cities.assign(highest=story.cities["highest"].round(2)).reset_index()
+        table = table.assign(city=table["city_id"].map(labels), provisional_days=provisional_days)
         with listing:
-            show_table(
-                view,
-                table.assign(city=table["city_id"].map(labels)),
-                f"{name}_cities",
-                ["city", "onset", "last", "highest"],
-            )
+            show_table(view, table, f"{name}_cities", ["city", "onset", "last", "highest"])

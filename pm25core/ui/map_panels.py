@@ -10,8 +10,7 @@ from pm25core.present import layers, scales
 from pm25core.present.charts.timelines import history
 from pm25core.present.freshness import ages, local_now
 from pm25core.present.headline import figures_of, range_words
-from pm25core.present.layers import Field, Moment
-from pm25core.present.map_exports import legend_title, monitors_at
+from pm25core.present.layers import Field, Moment, legend_title, monitors_at
 from pm25core.present.markup import Bar, legend
 from pm25core.present.overlay import overlay_of
 from pm25core.present.scales import Scale

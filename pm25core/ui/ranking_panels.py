@@ -95,9 +95,8 @@ class RankingPanels:
         show_chart(level_shares(shares[::-1][:_MOST_BARS], levels, text))
         titles = {name: ("share", words) for name, (_, words, _) in zip(shares.columns, levels.entries, strict=False)}
         columns = {"label": ("label", text("column.label"))} | titles
-        show_table(
-            self.view, table, "area_shares", columns, table[["city_id", "city", "parent", "period", *titles]], 10
-        )
+        file = table[["city_id", "city", "parent", "period", *titles, "provisional_days"]]
+        show_table(self.view, table, "area_shares", columns, file, 10)
 
     def _worded(self) -> pd.DataFrame:
         text, basis, table = self.view.text, self.basis, self.table.copy()

@@ -10,6 +10,7 @@ import streamlit as st
 from pm25core.analysis.periods import By, Period, period_of
 from pm25core.present.charts.spec import Spec
 from pm25core.present.cities import mapped_periods
+from pm25core.present.freshness import provisional_words
 from pm25core.present.tables import csv_bytes, xlsx_bytes
 from pm25core.ui.page import View, show
 
@@ -60,6 +61,11 @@ def show_table(
     with st.container(horizontal=True, gap="medium"):
         download("CSV", lambda: csv_bytes(whole), f"{name}.csv", type="tertiary")
         download("Excel", lambda: xlsx_bytes(whole), f"{name}.xlsx", type="tertiary")
+
+
+def show_provisional(view: View, first: date, last: date) -> None:
+    if words := provisional_words(view.snapshot, first, last, view.text):
+        show("caution", words)
 
 
 def download(label: str, make: Callable[[], bytes], file_name: str, **more: Any) -> None:

@@ -1,12 +1,13 @@
 """Small published workspaces. They are shared by tests, so none may change them."""
 
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import time_machine
 
 from tests.support.region import STATIONS, make_workspace, ok, pm25, set_setting, towns, true_aod, write_tif
 from tests.support.satellite import swath, write_mod04
@@ -16,7 +17,10 @@ ODD_NAMES = ("=1+1 <img src=x onerror=alert(1)>", "@@=石家庄 **{n}** $x$")
 
 @pytest.fixture(scope="session")
 def two_marches(tmp_path_factory):
-    """March 2019 and 2020, the second a fifth cleaner, with a haze that moves east on the 10th to 12th."""
+    """March 2019 and 2020, the second a fifth cleaner, with a haze that moves east on the 10th to 12th.
+
+    It was published on its last day, which is therefore provisional.
+    """
     parent = tmp_path_factory.mktemp("marches")
     options = "--model", "idw", "--population-field", "people", "--parent-field", "province"
     folder = make_workspace(parent, *options, boundaries=towns(ODD_NAMES).assign(province="North"))
@@ -32,7 +36,8 @@ def two_marches(tmp_path_factory):
     write_tif(folder / "inbox/population.tif", np.tile(np.arange(40, dtype="float32") ** 2, (30, 1)))
     gpd.GeoSeries([shapely.LineString([(116.2, 34), (116.3, 36)])], crs=4326).to_file(folder / "inbox/roads.gpkg")
     (folder / "inbox/factories.csv").write_text("name,lon,lat\nA,116.8,35.2\n")
-    assert pm25("run", folder).status == 1  # for the broken file
+    with time_machine.travel(datetime(2020, 3, 31, 12, tzinfo=UTC)):
+        assert pm25("run", folder).status == 1  # for the broken file
     return folder
 
 

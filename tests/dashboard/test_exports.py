@@ -18,8 +18,8 @@ from pm25core.analysis.periods import period_of
 from pm25core.present import haze
 from pm25core.present.fonts import lacks_font
 from pm25core.present.headline import headline
-from pm25core.present.layers import Moment
-from pm25core.present.map_exports import MapExport, monitors_at
+from pm25core.present.layers import Moment, monitors_at
+from pm25core.present.map_exports import MapExport
 from pm25core.present.pictures import episode_gif
 from pm25core.present.tables import csv_bytes, xlsx_bytes
 from pm25core.present.text import Text
@@ -75,6 +75,58 @@ def test_a_seasons_map_is_the_mean_of_its_days(demo):
     with xr.open_dataset(export.netcdf(), engine="netcdf4") as dataset:
         over = np.mean(np.round(daily) > 75, axis=0)
         np.testing.assert_allclose(dataset["share_of_days_over"].fillna(0), over, atol=1e-6)
+
+
+def test_map_files_say_when_they_are_provisional(two_marches):
+    snapshot, last_day = open_snapshot(two_marches), Moment.of_slot("2020-03-31")
+    for moment, layer, words in (
+        (last_day, "pm25", "Provisional: still waiting for monitor readings. The figures may change."),
+        (Moment(period_of(date(2020, 3, 1), "month")), "share_of_days_over", "Provisional: still waiting for"),
+        (Moment.of_slot("2020-03-30"), "pm25", ""),
+        (last_day, "road_density", ""),
+    ):
+        export = MapExport(snapshot, moment, Text("zh"), layer)
+        with (
+            rasterio.open(io.BytesIO(export.geotiff())) as tif,
+            xr.open_dataset(export.netcdf(), engine="netcdf4") as cf,
+        ):
+            for tags in (tif.tags(), cf.attrs):
+                assert tags["title"].startswith("PROVISIONAL. ") == ("provisional" in tags) == bool(words)
+                assert tags.get("provisional", "").startswith(words)
+
+
+def test_a_provisional_geotiff_is_otherwise_the_stored_map(two_marches, tmp_path):
+    ok("export", two_marches, "map", "--date", "2020-03-31", "--out", tmp_path / "map.tif")
+    stored = open_snapshot(two_marches).map_path("2020-03-31")
+    with rasterio.open(tmp_path / "map.tif") as marked, rasterio.open(stored) as plain:
+        np.testing.assert_array_equal(marked.read(), plain.read())
+        for name in ("crs", "transform", "descriptions", "units"):
+            assert getattr(marked, name) == getattr(plain, name)
+        assert {key for key, _ in marked.tags().items() ^ plain.tags().items()} == {"title", "provisional"}
+
+
+@pytest.fixture(scope="module")
+def lagging_maps(tmp_path_factory):
+    """Readings of 1 to 5 March, the same in two years, and no map yet of the last, clean day."""
+    folder = make_workspace(tmp_path_factory.mktemp("lagging"), "--model", "idw")
+    set_setting(folder, "score_months = 3", "score_months = 0")
+    days = {date(year, 3, day): 10 if day == 5 else 75.497 for year in (2019, 2020) for day in range(1, 6)}
+    pd.concat(STATIONS.assign(date=day, pm25=value) for day, value in days.items()).to_csv(
+        folder / "inbox/monitors.csv", index=False
+    )
+    ok("run", folder, "--from", "2020-03-04", "--to", "2020-03-04")
+    return folder
+
+
+def test_monitors_that_run_ahead_of_the_maps_are_compared_with_their_own_dates(lagging_maps, tmp_path):
+    table = cities(lagging_maps, tmp_path, *MARCH, "--by", "month", "--basis", "monitor")
+    assert table[["previous_mean", "change_percent"]].to_numpy().tolist() == [[62.4, 0]] * 2
+
+
+def test_the_headline_and_the_city_table_judge_a_borderline_day_alike(lagging_maps, tmp_path):
+    sentence = headline(open_snapshot(lagging_maps), Moment.of_slot("2020-03-04"), Text()).sentence
+    assert "(Good). No city's mean exceeded" in sentence
+    assert cities(lagging_maps, tmp_path, *MARCH)["days_over"].tolist() == [0, 0]
 
 
 def test_the_aod_layer_keeps_its_gaps_and_follows_a_new_file(tmp_path):

@@ -69,6 +69,16 @@ def test_old_data_gaps_and_refusals_are_said(two_marches, visit):
     assert "No satellite data" in visit(two_marches, "models")
 
 
+def test_provisional_days_are_said_wherever_they_are_shown(two_marches, visit):
+    for page, query in (
+        ("map", ""), ("map", "date=2020-03-30&compare=time&date2=2020-03-31"), ("rankings", ""), ("city", ""),
+        ("haze", "threshold=1"), ("haze", "tab=calendar"),
+    ):  # fmt: skip
+        assert "Provisional: still waiting for monitor readings" in visit(two_marches, page, query), (page, query)
+    for page, query in (("map", "date=2020-03-30"), ("rankings", "date=2019-03-01"), ("haze", "")):
+        assert "Provisional" not in visit(two_marches, page, query), (page, query)
+
+
 def test_readings_of_overpass_hours_alone_count_as_monitor_data(overpasses, visit):
     assert "Monitors: 4 Mar 2020" in visit(overpasses, "map")
 
