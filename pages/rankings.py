@@ -25,7 +25,7 @@ with controls():
         last = address.day("to", text("period.to"), limits[1], limits)
         period = Period(min(first, last), max(first, last))
     else:
-        period = pick_period(view, by, max(latest_finished(snapshot, by).first, limits[0]))
+        period = pick_period(view, by, latest_finished(snapshot, by).first)
     bases = {each: text(f"basis.{each}") for each in BASES if each != "population" or snapshot.cities["people"].count()}
     basis = address.select("basis", text("rankings.basis"), bases, width=220)
     city = address.select(

@@ -12,7 +12,7 @@ view = open_page("report")
 snapshot, text = view.snapshot, view.text
 
 with controls():
-    month = pick_period(view, "month", max(latest_finished(snapshot, "month").first, snapshot.days[0]))
+    month = pick_period(view, "month", latest_finished(snapshot, "month").first)
     report = monthly_report(snapshot, month.first, text)
     download(text("report.download"), report.encode, f"pm25_report_{month.label}.html", type="primary")
     download(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.analysis.periods import Period, is_complete
-from pm25core.analysis.uncertainty import interval, period_sd
+from pm25core.analysis.uncertainty import ERROR_PREFIXES, interval, period_sd
 from pm25core.standards import Edition, Standard
 
 DECIMALS = 2
@@ -18,7 +18,6 @@ BASES: tuple[Basis, ...] = ("estimate", "population", "monitor")
 RANKS = {"estimate": "rank", "population": "population_rank", "monitor": "monitor_rank"}
 COMPLETE = {"estimate": "complete", "population": "complete", "monitor": "monitor_complete"}
 DAYS = {"estimate": "estimate_days", "population": "estimate_days", "monitor": "monitor_days"}
-_ERRORS = {"estimate": "", "population": "population_"}  # what precedes passing_sd and lasting_sd
 
 Columns = dict[str, np.ndarray]
 
@@ -63,7 +62,7 @@ class Ranking:
         table = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, index)
         starts = np.array([period.first for period in periods], "datetime64[us]")
         rows = now.rows.assign(period=np.searchsorted(starts, now.rows["day"].to_numpy(), side="right") - 1)
-        for basis, prefix in _ERRORS.items():
+        for basis, prefix in ERROR_PREFIXES.items():
             errors = rows.dropna(subset=f"{basis}_mean").reindex(
                 columns=["period", "city_id", f"{prefix}passing_sd", f"{prefix}lasting_sd"]
             )

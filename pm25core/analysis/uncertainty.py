@@ -9,6 +9,8 @@ from pm25core.variables import Z90
 
 # Passing errors follow the weather, so neighbouring days share some of theirs.
 DAY_TO_DAY_CORRELATION = 0.4
+# What precedes passing_sd and lasting_sd in the columns of each kind of mean.
+ERROR_PREFIXES = {"estimate": "", "population": "population_"}
 
 
 def period_sd(days: pd.DataFrame, by: list[str]) -> pd.Series:
@@ -27,6 +29,12 @@ def period_sd(days: pd.DataFrame, by: list[str]) -> pd.Series:
 def interval(mean: pd.Series, sd: pd.Series) -> tuple[pd.Series, pd.Series]:
     """90%, and never below zero."""
     return (mean - Z90 * sd).clip(lower=0), mean + Z90 * sd
+
+
+def day_interval(days: pd.DataFrame, basis: str = "estimate") -> tuple[pd.Series, pd.Series]:
+    """Of each row's own mean."""
+    prefix = ERROR_PREFIXES[basis]
+    return interval(days[f"{basis}_mean"], np.hypot(days[f"{prefix}passing_sd"], days[f"{prefix}lasting_sd"]))
 
 
 def chance_above(lower: np.ndarray, upper: np.ndarray, limit: float) -> np.ndarray:

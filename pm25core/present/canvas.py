@@ -14,7 +14,7 @@ from pm25core.present.overlay import paletted, png_uri
 from pm25core.present.scales import Scale
 from pm25core.store.snapshot import Snapshot, remembered
 
-_SIDE = 560
+CANVAS_SIDE = 560  # pixels
 _SMOOTHING = 4  # outlines are drawn this many times as large, and shrunk to half that
 
 
@@ -34,7 +34,7 @@ class Canvas:
         side = max(east - west, north - south)
         across, up = (0.6 * side - (east - west) / 2, 0.6 * side - (north - south) / 2) if city_id else (side / 70,) * 2
         self.bounds = west, south, east, north = west - across, south - up, east + across, north + up
-        scale = _SIDE / max(east - west, north - south)
+        scale = CANVAS_SIDE / max(east - west, north - south)
         self.size = round((east - west) * scale), round((north - south) * scale)
 
     def shares(self, east: np.ndarray, north: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

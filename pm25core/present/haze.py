@@ -13,15 +13,14 @@ from rasterio.features import geometry_mask
 from pm25core.analysis.episodes import EpisodeRule, affected_cities, find_episodes, plume_centre
 from pm25core.grid import WGS84, transformer
 from pm25core.present import scales
-from pm25core.present.canvas import canvas_of, projected_outlines
+from pm25core.present.canvas import CANVAS_SIDE, canvas_of, projected_outlines
 from pm25core.present.freshness import provisional_days
 from pm25core.present.overlay import png_uri
 from pm25core.present.text import Text
 from pm25core.store.snapshot import MapImage, Snapshot, remembered
 
-MOST_FRAMES = 48
+_MOST_FRAMES = 48
 WEATHER = ("wind", "pblh", "rh", "temp", "precip")
-_SIDE = 560
 _COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw")
 _NAMED_CITIES = 3
 
@@ -79,11 +78,11 @@ def story_of(snapshot: Snapshot, threshold: float, start: pd.Timestamp, peak: pd
     city_days = snapshot.city_estimates(before.date(), after.date())
     cities = affected_cities(city_days[city_days["day"].between(start, end)], threshold)
     maps = snapshot.maps[snapshot.maps["day"].between(before, after)]
-    picked = np.linspace(0, len(maps) - 1, min(len(maps), MOST_FRAMES)).round().astype(int)
+    picked = np.linspace(0, len(maps) - 1, min(len(maps), _MOST_FRAMES)).round().astype(int)
     at_peak = maps.index.get_loc(maps.loc[maps["day"] == peak, "mean"].idxmax())
     picked[np.abs(picked - at_peak).argmin()] = at_peak
     slots, during = maps.index[picked], maps["day"].between(start, end).to_numpy()[picked]
-    images = [snapshot.map_image(slot, _SIDE, ["pm25"]) for slot in slots]
+    images = [snapshot.map_image(slot, CANVAS_SIDE, ["pm25"]) for slot in slots]
     frames = pd.DataFrame(
         [_centre(snapshot, image, threshold) if inside else {} for image, inside in zip(images, during, strict=True)],
         slots, ["east", "north", "lon", "lat", "near"],
@@ -97,9 +96,9 @@ def story_words(snapshot: Snapshot, story: Story, text: Text) -> str:
     """Where it began, where its centre went, and where it lingered."""
 
     def named(cities: pd.DataFrame) -> str:
-        names = text.listing([snapshot.city_labels[each] for each in cities.index[:_NAMED_CITIES]])
+        names = [snapshot.city_labels[each] for each in cities.index[:_NAMED_CITIES]]
         more = len(cities) - _NAMED_CITIES
-        return text("haze.and_more", names=names, more=more) if more > 0 else names
+        return text.listing([*names, text("haze.more", more=more)] if more > 0 else names)
 
     cities, track = story.cities, story.frames.dropna(subset="lon")
     start, end = cities["onset"].min(), cities["last"].max()
@@ -113,11 +112,11 @@ def story_words(snapshot: Snapshot, story: Story, text: Text) -> str:
     bearing, _, metres = Geod(ellps="WGS84").inv(first["lon"], first["lat"], last["lon"], last["lat"])
     if metres < 3000 * snapshot.grid.cell_km or first["near"] == last["near"]:
         return text.sentences(began, text("haze.stayed", city=first["near"]), ended)
-    way = {"km": round(metres / 1000, -1 if metres > 1e5 else 0), "direction": compass(bearing, text)}
+    way = {"km": round(metres / 1000, -1 if metres > 1e5 else 0), "direction": _compass(bearing, text)}
     return text.sentences(began, text("haze.moved", origin=first["near"], destination=last["near"], **way), ended)
 
 
-def compass(bearing: float, text: Text) -> str:
+def _compass(bearing: float, text: Text) -> str:
     return text(f"compass.{_COMPASS[round(bearing / 45) % 8]}")
 
 
@@ -153,7 +152,7 @@ def _frame_words(row: pd.Series, text: Text) -> str:
         parts.append(text("haze.frame_centre", city=row["near"]))
     if math.isfinite(row.get("wind_u", math.nan) + row.get("wind_v", math.nan)):
         parts.append(
-            text("haze.frame_wind", direction=compass(math.degrees(math.atan2(-row["wind_u"], -row["wind_v"])), text))
+            text("haze.frame_wind", direction=_compass(math.degrees(math.atan2(-row["wind_u"], -row["wind_v"])), text))
         )
     return " · ".join(parts)
 

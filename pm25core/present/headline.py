@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-import numpy as np
 import pandas as pd
 
-from pm25core.analysis.uncertainty import interval
+from pm25core.analysis.uncertainty import ERROR_PREFIXES, day_interval
 from pm25core.present.cities import period_table
 from pm25core.present.freshness import provisional_words
 from pm25core.present.layers import Moment, edition_for
@@ -37,10 +36,8 @@ def figures_of(snapshot: Snapshot, moment: Moment) -> pd.DataFrame:
         above = snapshot.city_days(period.first, period.last, REGION)[["area_above", "people_above"]].mean()
         return rows.assign(**{name: pd.Series({REGION: share}) for name, share in above.items()})
     rows = snapshot.slot_figures(moment.slot)
-    for basis, prefix in (("estimate", ""), ("population", "population_")):
-        errors = rows.reindex(columns=[f"{prefix}passing_sd", f"{prefix}lasting_sd"])
-        sd = np.sqrt((errors**2).sum(axis="columns", skipna=False))
-        rows[f"{basis}_lower"], rows[f"{basis}_upper"] = interval(rows[f"{basis}_mean"], sd)
+    for basis in ERROR_PREFIXES:
+        rows[f"{basis}_lower"], rows[f"{basis}_upper"] = day_interval(rows, basis)
     # As the city table rounds, so that a figure reads the same everywhere.
     return rows.round({name: 2 for name in rows.columns if name.endswith(("_mean", "_lower", "_upper"))})
 
@@ -82,7 +79,7 @@ def completeness_words(rule: Completeness, text: Text) -> str:
     return text("rankings.needs_share", share=100 * rule.share_of_days)
 
 
-def change_tile(label: str, change: float, unit: str, note: str) -> Tile:
+def _signed_tile(label: str, change: float, unit: str, note: str) -> Tile:
     if math.isnan(change):
         return Tile(label, MISSING, note=note)
     tone = "" if abs(change) < 0.05 else "bad" if change > 0 else "good"
@@ -95,7 +92,7 @@ def year_change_tile(row: pd.Series, text: Text) -> Tile:
         note = text("headline.no_year_before")
     else:
         note = text("headline.was" if row["change_complete"] else "headline.was_incomplete", mean=row["previous_mean"])
-    return change_tile(text("headline.on_year_before"), row["change_percent"], "%", note)
+    return _signed_tile(text("headline.on_year_before"), row["change_percent"], "%", note)
 
 
 def _judgement(snapshot: Snapshot, slot: str, edition: Edition, words: dict[str, object], text: Text) -> str:
@@ -136,11 +133,11 @@ def _change_tile(snapshot: Snapshot, moment: Moment, region: pd.Series, text: Te
         return year_change_tile(region, text)
     label, before = text("headline.on_day_before"), slot_like(snapshot, moment.slot, moment.period.first - timedelta(1))
     if before is None:
-        return change_tile(label, math.nan, UNIT, text("headline.no_day_before"))
+        return _signed_tile(label, math.nan, UNIT, text("headline.no_day_before"))
     mean = round(snapshot.maps.at[before, "mean"], 2)
     # Between the figures as shown, so that the tile's own sum comes out.
     change = float(f"{region['estimate_mean']:.1f}") - float(f"{mean:.1f}")
-    return change_tile(label, change, UNIT, text("headline.was", mean=mean))
+    return _signed_tile(label, change, UNIT, text("headline.was", mean=mean))
 
 
 def slot_like(snapshot: Snapshot, slot: str, day: date) -> str | None:

@@ -42,9 +42,9 @@ def templates() -> Environment:
     return environment
 
 
-def piece(name: str, /, *arguments: Any, **options: Any) -> Markup:
+def piece(name: str, /, *arguments: Any) -> Markup:
     """One macro of pieces.html."""
-    return Markup(getattr(templates().get_template("pieces.html").module, name)(*arguments, **options))
+    return Markup(getattr(templates().get_template("pieces.html").module, name)(*arguments))
 
 
 def legend(scale: Scale, title: str, text: Text, gaps: bool = False) -> Markup:

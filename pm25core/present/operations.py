@@ -4,11 +4,11 @@ import json
 from collections import Counter
 from datetime import date, datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 
 from pm25core.present.text import Text, percent
+from pm25core.slots import local_time
 from pm25core.store.snapshot import Snapshot, remembered
 
 _UNUSABLE = ("station_days_with_too_few_hours", "stations_without_position", "stations_far_away")
@@ -59,7 +59,7 @@ def unusable_readings(status: dict[str, Any], hours: int, text: Text) -> pd.Data
 def recent_runs(status: dict[str, Any], timezone: str) -> pd.DataFrame:
     columns = ["started_at", "seconds", "files_taken", "files_refused", "maps_made", "days_without_map", "error"]
     runs = pd.DataFrame(status.get("recent_runs", []), columns=columns)
-    local = (datetime.fromisoformat(each).astimezone(ZoneInfo(timezone)) for each in runs["started_at"])
+    local = (local_time(datetime.fromisoformat(each), timezone) for each in runs["started_at"])
     return runs.assign(started_at=[f"{each:%F %H:%M}" for each in local])
 
 

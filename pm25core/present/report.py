@@ -1,7 +1,6 @@
 """The monthly report: one printable HTML file that needs nothing else."""
 
 from datetime import date
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from pm25core.present.layers import Moment, edition_for, field_of, mapped_months
 from pm25core.present.markup import legend, templates
 from pm25core.present.overlay import png_uri
 from pm25core.present.text import Text
+from pm25core.slots import local_time
 from pm25core.store.snapshot import REGION, Snapshot, remembered
 
 
@@ -49,7 +49,7 @@ def monthly_report(snapshot: Snapshot, month: date, text: Text) -> str:
             period=period,
             edition=edition,
             daily=not snapshot.by_overpass,
-            published=snapshot.published_at.astimezone(ZoneInfo(region.timezone)),
+            published=local_time(snapshot.published_at, region.timezone),
             headline=headline(snapshot, moment, text),
             picture=png_uri(canvas.picture(field.values, field.grid, scale).quantize(255)),
             names=canvas.names,

@@ -47,16 +47,21 @@ def standing_words(table: pd.DataFrame, row: pd.Series, period: Period, basis: B
     return text.sentences(words, text(f"rankings.{verdict}", change=abs(change)))
 
 
-def standing_tiles(table: pd.DataFrame, row: pd.Series, basis: Basis, text: Text) -> list[Tile]:
+def rank_ranges(table: pd.DataFrame, basis: Basis) -> dict[int, tuple[int, int]]:
+    """The best and worst rank that each ranked row could have. Empty unless they all have intervals."""
     ranked = table.dropna(subset=RANKS[basis])
+    if basis == "monitor" or ranked[f"{basis}_lower"].isna().any():
+        return {}
+    best, worst = possible_ranks(ranked[f"{basis}_lower"].to_numpy(), ranked[f"{basis}_upper"].to_numpy())
+    return dict(zip(ranked.index, zip(best, worst, strict=True), strict=True))
+
+
+def standing_tiles(table: pd.DataFrame, row: pd.Series, basis: Basis, text: Text) -> list[Tile]:
     rank = Tile(text("column.rank"), MISSING, note=text("rankings.no_rank"))
     if row[COMPLETE[basis]]:
-        note = text("rankings.one_is_cleanest")
-        if basis != "monitor" and ranked[f"{basis}_lower"].notna().all():
-            ends = possible_ranks(ranked[f"{basis}_lower"].to_numpy(), ranked[f"{basis}_upper"].to_numpy())
-            best, worst = (end[ranked.index.get_loc(row.name)] for end in ends)
-            note = text("rankings.could_rank", best=best, worst=worst) if best < worst else note
-        rank = Tile(text("column.rank"), str(row[RANKS[basis]]), f"/ {len(ranked)}", note)
+        best, worst = rank_ranges(table, basis).get(row.name, (0, 0))
+        note = text("rankings.could_rank", best=best, worst=worst) if best < worst else text("rankings.one_is_cleanest")
+        rank = Tile(text("column.rank"), str(row[RANKS[basis]]), f"/ {table[RANKS[basis]].count()}", note)
     tiles = [
         rank,
         Tile(text(f"basis.{basis}"), number(row[f"{basis}_mean"], ".2f"), UNIT, range_words(row, basis, text)),

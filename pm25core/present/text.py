@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from babel.dates import format_date
+from babel.lists import format_list
 from babel.numbers import format_compact_decimal
 
 from pm25core.analysis.periods import Period
@@ -43,7 +44,7 @@ class Text:
         return self("format.between_sentences").join(filter(None, parts))
 
     def listing(self, parts: list[str]) -> str:
-        return self("format.between_items").join(parts)
+        return str(format_list(parts, locale=self.language))
 
     def day(self, day: date, style: str = "day") -> str:
         return _date(day, self(f"format.{style}"), self.language)
@@ -71,7 +72,7 @@ class Text:
 
     def people(self, count: float) -> str:
         if count < 10_000:
-            return f"{round(count, -2):,.0f}"
+            return f"{float(f'{count:.2g}'):,.0f}"
         return str(format_compact_decimal(float(f"{count:.3g}"), locale=self.language, fraction_digits=2))
 
     def variable(self, name: str) -> str:

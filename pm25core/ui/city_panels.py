@@ -18,7 +18,7 @@ from pm25core.present.cities import complete_months, mapped_periods
 from pm25core.present.layers import Moment
 from pm25core.present.markup import legend, piece
 from pm25core.present.overlay import png_uri
-from pm25core.present.text import UNIT, Text
+from pm25core.present.text import UNIT, Text, number
 from pm25core.store.snapshot import Snapshot, remembered
 from pm25core.ui.page import View, show
 from pm25core.ui.widgets import show_chart, show_table
@@ -61,7 +61,7 @@ class CityPanels:
             show("lead", text("city.too_short", needed=LEAST_MONTHS, months=len(months)))
             return
         verdict = "falling" if trend.upper < 0 else "rising" if trend.lower > 0 else "unclear"
-        figures = {name: f"{getattr(trend, name):+.2f}".replace("-", "−") for name in ("per_year", "lower", "upper")}
+        figures = {name: number(getattr(trend, name), "+.2f") for name in ("per_year", "lower", "upper")}
         show("lead", text.sentences(text(f"city.{verdict}"), text("city.trend_figures", **figures)))
         show_chart(trend_line(trend, text))
         show("note", text("city.trend_note", months=len(months)))

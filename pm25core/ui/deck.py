@@ -9,6 +9,7 @@ import pandas as pd
 import pydeck
 import shapely
 import streamlit as st
+from PIL import ImageColor
 from pydeck.bindings.json_tools import serialize
 from pydeck.types import String
 
@@ -16,13 +17,13 @@ from pm25core.grid import WGS84, transformer
 from pm25core.present import geography
 from pm25core.present.layers import Field, wind_arrows
 from pm25core.present.overlay import latitude, mercator, overlay_of, png_uri
-from pm25core.present.scales import Scale, colours_of, rings_for
+from pm25core.present.scales import INK, Scale, colours_of, rings_for
 from pm25core.store.snapshot import Snapshot, remembered
 
-_INK = [30, 41, 51]
+_INK = list(ImageColor.getrgb(INK))
 _TOOLTIP = {
     "html": "<b>{t}</b><br>{n}",
-    "style": {"background": "#1E2933", "color": "white", "borderRadius": "6px", "whiteSpace": "pre-line"},
+    "style": {"background": INK, "color": "white", "borderRadius": "6px", "whiteSpace": "pre-line"},
 }
 _MOST_VERTICES = 14_000
 _MANY_CITIES, _MANY_MONITORS = 60, 300
@@ -122,7 +123,7 @@ def _cities(snapshot: Snapshot, notes: Sequence[str] | None, marked: str | None)
 def _polygons(snapshot: Snapshot) -> list[tuple[int, list[list[list[float]]]]]:
     """Each part's city and rings, with few enough vertices for a browser to read at once."""
     shapes = geography.outlines(snapshot)
-    west, south, east, north = geography.main_bounds(shapes)
+    west, south, east, north = _main_bounds(snapshot)
     extent = max(east - west, north - south)
     for share in (2000, 1400, 1000, 700):
         if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES:
@@ -171,7 +172,7 @@ def _arrows(snapshot: Snapshot, field: Field) -> pydeck.Layer:
     """They point where the wind blows to. The strongest is as long as the space between two."""
     east, north, eastward, northward = wind_arrows(field)
     lon, lat = transformer(field.grid.crs, WGS84).transform(east, north)
-    west, south, right, top = geography.main_bounds(geography.outlines(snapshot))
+    west, south, right, top = _main_bounds(snapshot)
     wind = eastward + 1j * northward
     wind *= max(right - west, top - south) / 22 / max(np.abs(wind).max(initial=0), 3)
     arrow = np.array([-0.5, 0.5, 0.22 + 0.16j, 0.5, 0.22 - 0.16j])

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from pm25core.present import haze
-from pm25core.present.charts.timelines import onset_grid, weather
+from pm25core.present.charts.timelines import by_slot, onset_grid
 from pm25core.present.fonts import lacks_font
 from pm25core.present.markup import Tile, legend
 from pm25core.present.text import MISSING, UNIT, number
@@ -55,7 +55,7 @@ def show_episode(view: View, episode: pd.Series, threshold: float) -> None:
     with right:
         show("section", text("haze.weather"), text("haze.weather_note" if names else "haze.no_weather"))
         for variable in names:
-            show_chart(weather(story.frames[variable], text.variable(variable), text))
+            show_chart(by_slot(story.frames[variable], text.variable(variable), text))
 
 
 def _onsets(view: View, story: haze.Story, name: str, provisional_days: int) -> None:

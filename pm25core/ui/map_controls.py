@@ -47,7 +47,7 @@ def pick_second(view: View, first: Moment) -> Moment | None:
         return None if choice == "none" else replace(first, model=choice)
     periods = mapped_periods(snapshot, by)
     earlier = next((each for each in periods if each < first.period), periods[0])
-    period = pick_period(view, by, max(earlier.first, snapshot.days[0]), "date2", text("map.second"), steps=False)
+    period = pick_period(view, by, earlier.first, "date2", text("map.second"), steps=False)
     if first.slot is None:
         return Moment(period)
     if slot := _pick_overpass(view, period.first, "time2", first.slot):

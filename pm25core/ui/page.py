@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
-from zoneinfo import ZoneInfo
 
 import streamlit as st
 
 from pm25core.present.freshness import ages, local_now
 from pm25core.present.markup import TEMPLATES, piece
 from pm25core.present.text import LANGUAGES, Text
+from pm25core.slots import local_time
 from pm25core.store.snapshot import DEMO_FOLDER, Snapshot, current_snapshot_path, read_status
 from pm25core.ui.address import Address
 
@@ -85,7 +85,7 @@ def show(name: str, /, *arguments: Any) -> None:
 
 def _chips(snapshot: Snapshot, text: Text) -> list[tuple[str, str]]:
     region, latest = snapshot.settings.region, ages(snapshot, local_now(snapshot.settings).date())[0]
-    published = snapshot.published_at.astimezone(ZoneInfo(region.timezone))
+    published = local_time(snapshot.published_at, region.timezone)
     chips = [(text("common.simulated"), "simulated")] if region.simulated else []
     if latest.latest and latest.tone == "bad":
         chips.append((text("fresh.stale", day=text.day(latest.latest)), "bad"))

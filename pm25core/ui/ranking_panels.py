@@ -6,11 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from pm25core.analysis.periods import Period
-from pm25core.analysis.rankings import COMPLETE, DAYS, RANKS, Basis, possible_ranks
+from pm25core.analysis.rankings import COMPLETE, DAYS, RANKS, Basis
 from pm25core.present import scales
 from pm25core.present.charts.comparisons import level_shares, ranked_means
 from pm25core.present.layers import edition_for
-from pm25core.present.standing import compliance_words
+from pm25core.present.standing import compliance_words, rank_ranges
 from pm25core.ui.page import View, show
 from pm25core.ui.widgets import show_chart, show_table
 
@@ -44,7 +44,7 @@ class RankingPanels:
             show("note", text("rankings.intervals"))
 
     def show_all(self, file: pd.DataFrame, name: str) -> None:
-        text, basis, table = self.view.text, self.basis, self._worded()
+        snapshot, text, basis, table = self.view.snapshot, self.view.text, self.basis, self._worded()
         columns = [
             RANKS[basis],
             "label",
@@ -60,26 +60,27 @@ class RankingPanels:
         if self.period.days > 1:
             columns += ["good_share", "good_share_change", "heavy_share", "days_over", "p95", "compliance"]
         columns += ["estimate_mean"] if basis == "monitor" else ["monitor_mean"]
-        show_table(self.view, table, name, [each for each in columns if each in table and table[each].count()], file)
-        edition = edition_for(self.view.snapshot, self.period)
+        columns = [each for each in columns if each in table and table[each].count()]
+        show_table(self.view, table, name, columns, file)
+        edition = edition_for(snapshot, self.period)
         notes = [text(f"rankings.note_{basis}")]
         if "mean_excluding" in table:
             notes.append(text("rankings.excluded", days=text.count("day", table["days_excluded"].max())))
-        if basis == "population" and not self.view.snapshot.cities["gridded"].any():
+        if basis == "population" and not snapshot.cities["gridded"].any():
             notes.append(text("rankings.even_population"))
-        if self.period.days > 1 and table["good_share"].count():
+        if "good_share" in columns:
             notes.append(
                 text("rankings.judged", edition=edition.title, limit=edition.daily_limit, heavy=edition.heavy_above)
             )
-        if self.view.snapshot.standard.edition_on(self.period.year_before().first) != edition:
+        if "good_share_change" in columns and snapshot.standard.edition_on(self.period.year_before().first) != edition:
             notes.append(text("rankings.one_edition", edition=edition.title))
         if table["complies"].count():
             notes.append(compliance_words(edition, basis, text))
         show("note", text.sentences(*notes))
 
     def show_levels(self) -> None:
-        text, table = self.view.text, self.table
-        levels = scales.categories(edition_for(self.view.snapshot, self.period), text.language)
+        text, table, edition = self.view.text, self.table, edition_for(self.view.snapshot, self.period)
+        levels = scales.categories(edition, text.language)
         shares = table.set_index("label").filter(like="area_share_").dropna()
         if shares.empty:
             show("note", text("common.overpass_only" if self.view.snapshot.by_overpass else "rankings.nothing"))
@@ -91,7 +92,7 @@ class RankingPanels:
                 text("rankings.levels_cut", count=_MOST_BARS) if len(shares) > _MOST_BARS else "",
             ),
         )
-        show("classes", edition_for(self.view.snapshot, self.period).title, levels.entries, "")
+        show("classes", edition.title, levels.entries, "")
         show_chart(level_shares(shares[::-1][:_MOST_BARS], levels, text))
         titles = {name: ("share", words) for name, (_, words, _) in zip(shares.columns, levels.entries, strict=False)}
         columns = {"label": ("label", text("column.label"))} | titles
@@ -115,9 +116,9 @@ class RankingPanels:
             table["interval"] = pd.Series(
                 [f"{low:.1f}–{high:.1f}" for low, high in zip(lower, upper, strict=True)], lower.index, "str"
             )
-            if complete.any() and table.loc[complete, f"{basis}_lower"].notna().all():
-                ranks = zip(*possible_ranks(lower[complete].to_numpy(), upper[complete].to_numpy()), strict=True)
-                table["could_rank"] = pd.Series(
-                    [f"{best}–{worst}" if best < worst else str(best) for best, worst in ranks], table.index[complete]
-                )
+        ranges = rank_ranges(table, basis)
+        table["could_rank"] = pd.Series(
+            {row: f"{best}–{worst}" if best < worst else str(best) for row, (best, worst) in ranges.items()},
+            dtype="str",
+        )
         return table

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pm25core.analysis.periods import By, Period, period_of
 from pm25core.present.charts.spec import Spec
@@ -28,7 +29,7 @@ _SHARES = (
 )  # fmt: skip
 
 
-def controls() -> Any:
+def controls() -> DeltaGenerator:
     """A row of controls that wraps on a phone."""
     return st.container(horizontal=True, vertical_alignment="bottom")
 
@@ -89,13 +90,13 @@ def pick_period(view: View, by: By, default: date, name: str = "date", label: st
     """The address holds a day, so that a change from day to month or year stays at the same time."""
     snapshot, text, address = view.snapshot, view.text, view.address
     periods, limits = mapped_periods(snapshot, by), (snapshot.days[0], snapshot.days[-1])
-    period = period_of(address.read(name, default, date.fromisoformat), by, snapshot.southern)
-    if period not in periods and not (by == "day" and limits[0] <= period.first <= limits[1]):
-        period = period_of(default, by, snapshot.southern)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", width="content", wrap=False):
         if by == "day":
             period = period_of(address.day(name, label or text("period.day"), default, limits), by)
         else:
+            day = address.read(name, default, date.fromisoformat)
+            usual = period_of(default, by, snapshot.southern)
+            period = next((each for each in periods if each.first <= day <= each.last), usual)
             options = {str(max(each.first, limits[0])): text.period(each) for each in periods}
             address.select(name, label or text(f"period.{by}"), options, str(max(period.first, limits[0])), width=170)
         if steps:
@@ -114,14 +115,14 @@ def step_buttons(view: View, earlier: Mapping[str, object] | None, later: Mappin
         )  # fmt: skip
 
 
-def pick_span(view: View, name: str = "year") -> tuple[date, date]:
+def pick_span(view: View) -> tuple[date, date]:
     """The latest twelve months or a calendar year, so that a long archive costs no more than a short one."""
     first, last = view.snapshot.days[0], view.snapshot.days[-1]
     if (last - first).days < 366:
         return first, last
     years = {str(period.first.year): view.text.period(period) for period in mapped_periods(view.snapshot, "year")}
     year = view.address.select(
-        name, view.text("period.shown"), {"latest": view.text("period.latest"), **years}, width=170
+        "year", view.text("period.shown"), {"latest": view.text("period.latest"), **years}, width=170
     )
     if year == "latest":
         return last - timedelta(364), last

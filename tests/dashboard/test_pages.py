@@ -14,10 +14,10 @@ VIEWS = {
         "layer=source&compare=time", "layer=wind", "layer=uncertainty&compare=kriging", "layer=exceedance",
         "layer=source_density", "colours=categories&pick=station:001", "pick=city:1&by=month", "date=2019-08-01",
     ],
-    "haze": ["", "tab=list", "tab=calendar&colours=categories", "threshold=900", "threshold=1&cities=1"],
+    "haze": ["", "tab=list", "tab=calendar&colours=categories", "threshold=900", "threshold=1"],
     "rankings": [
         "", "by=day&basis=monitor&city=1", "by=year&parents=1&basis=population", "by=season&tab=ends", "tab=levels",
-        "by=all&exclude=2020-03-11,2025-01-20&city=2", "by=day&date=2019-08-01",
+        "by=all&exclude=2020-03-11,2025-01-20&city=2", "by=day&date=2019-08-01", "date=9999-12-31",
     ],
     "city": ["", "tab=seasons", "tab=trend", "tab=table", "tab=sources", "year=2019"],
     "models": ["", "tab=monitors", "tab=comparison", "tab=comparison&scheme=fit", "tab=inputs", "tab=inside"]
@@ -39,6 +39,7 @@ def visit(monkeypatch):
         monkeypatch.setenv("PM25_WORKSPACE", str(folder))
         app = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page(f"pages/{page}.py")
         app.query_params.update(part.split("=") for part in query.split("&") if part)
+        app.session_state.cities = app.session_state.figures = True  # the expanders, opened
         app.run()
         assert not app.exception, (page, query, app.exception[0].message, app.exception[0].stack_trace[-3:])
         return " ".join([*(each.proto.body for each in app.get("html")), *(each.value for each in app.info)])

@@ -27,4 +27,5 @@ def test_dates_and_people_read_naturally():
     winter, days = period_of(date(2019, 1, 5), "season"), Period(date(2019, 1, 10), date(2019, 1, 14))
     assert [Text("zh").period(each) for each in (winter, days)] == ["2018/19年冬季", "2019年1月10日至1月14日"]
     assert [Text(language).people(123_456_789) for language in ("en", "zh")] == ["123M", "1.23亿"]
+    assert [Text().people(count) for count in (41.6, 1234)] == ["42", "1,200"]
     assert [percent(share) for share in (0, 0.002, 0.998, 1)] == ["0%", "<1%", ">99%", "100%"]

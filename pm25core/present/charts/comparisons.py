@@ -7,12 +7,12 @@ from pm25core.present.charts.spec import PAINT, Spec, amount, chart, label, laye
 from pm25core.present.scales import ACCENT, BLUES, DIVERGING, INK, WARNING, Classes
 from pm25core.present.text import UNIT, Text
 
-BASELINE_GREY = "#98A3AE"
+_BAR, _BASELINE = "#7FB3C6", "#98A3AE"
 
 
 def ranked_means(rows: pd.DataFrame, top: float, chosen: str | None, text: Text) -> Spec:
     """A bar for each `label`'s `mean`, with its interval. One that is not `complete` is pale."""
-    colours = np.where(rows["label"] == chosen, "#E9A23B", np.where(rows["complete"], "#7FB3C6", "#D5DBE1"))
+    colours = np.where(rows["label"] == chosen, "#E9A23B", np.where(rows["complete"], _BAR, "#D5DBE1"))
     rows = rows.assign(colour=colours, end=rows["upper"].fillna(rows["mean"]), words=rows["mean"].map("{:.2f}".format))
     y, x = (
         label("label", rows["label"].tolist(), minExtent=90),
@@ -76,7 +76,7 @@ def level_shares(shares: pd.DataFrame, levels: Classes, text: Text) -> Spec:
     return chart([bars], 36 + 22 * len(shares))
 
 
-def box_plots(boxes: pd.DataFrame, title: str, text: Text, about_zero: bool = False) -> Spec:
+def box_plots(boxes: pd.DataFrame, title: str, text: Text, about_zero: bool = False, height: int = 300) -> Spec:
     """From `diagnostics.boxes`, in the order of its index."""
     rows = boxes.round(1).assign(name=boxes.index)
     x = label("name", rows["name"].tolist(), labelAngle=0 if len(rows) <= 14 else -60, labelOverlap=True, labelLimit=90)
@@ -105,7 +105,7 @@ def box_plots(boxes: pd.DataFrame, title: str, text: Text, about_zero: bool = Fa
         layers.append(
             layer(pd.DataFrame({"zero": [0]}), {"type": "rule", "strokeDash": [4, 4]}, y=amount("zero", title))
         )
-    return chart(layers, 300)
+    return chart(layers, height)
 
 
 def density(measured: np.ndarray, estimated: np.ndarray, text: Text) -> Spec:
@@ -144,7 +144,7 @@ def density(measured: np.ndarray, estimated: np.ndarray, text: Text) -> Spec:
     return chart(layers, 360)
 
 
-def against_baseline(rows: pd.DataFrame, axis_title: str | None, text: Text, height: int = 300) -> Spec:
+def against_baseline(rows: pd.DataFrame, axis_title: str | None, text: Text, height: int) -> Spec:
     """`rmse` and `baseline_rmse` for each `group`."""
     names = {"rmse": text("models.the_maps"), "baseline_rmse": text("models.monitors_alone")}
     long = rows.melt(["group", "n"], list(names), "series").replace({"series": names}).round(2)
@@ -156,13 +156,13 @@ def against_baseline(rows: pd.DataFrame, axis_title: str | None, text: Text, hei
         x=x,
         xOffset={"field": "series", "sort": list(names.values())},
         y=amount("value", text("column.rmse")),
-        color=series(dict(zip(names.values(), (ACCENT, BASELINE_GREY), strict=True))),
+        color=series(dict(zip(names.values(), (ACCENT, _BASELINE), strict=True))),
         tooltip=tips(series=" ", value=text("column.rmse"), n=text("column.n")),
     )
     return chart([bars], height)
 
 
-def curve(rows: pd.DataFrame, titles: tuple[str, str], logarithmic: bool = False) -> Spec:
+def curve(rows: pd.DataFrame, titles: tuple[str, str], logarithmic: bool) -> Spec:
     """`y` along `x`, with its lowest point marked."""
     x = amount(
         "x", titles[0], scale={"type": "log", "nice": False} if logarithmic else {"zero": False}, axis={"grid": False}
@@ -186,7 +186,7 @@ def histogram(values: pd.Series, title: str, text: Text) -> Spec:
     rows = pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "n": counts, "zero": 0})
     bars = layer(
         rows,
-        {"type": "rect", "color": "#7FB3C6", "stroke": "white"},
+        {"type": "rect", "color": _BAR, "stroke": "white"},
         x=amount("x", title, scale={"zero": False}, axis={"grid": False}),
         x2={"field": "x2"},
         y=amount("n", text("column.n")),

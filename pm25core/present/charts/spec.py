@@ -50,7 +50,7 @@ def instants(days: pd.Series | pd.Index) -> np.ndarray:
     return np.asarray(pd.to_datetime(days), "datetime64[ms]").astype(np.int64)
 
 
-def when(times: np.ndarray, text: Text, field: str = "at") -> Spec:
+def when(times: np.ndarray, text: Text) -> Spec:
     days = np.ptp(times) / DAY if len(times) else 0
     unit, step = ("day", max(int(days // 6), 1)) if days < 15 else ("week", int(days // 45) + 1)
     if days > 150:
@@ -59,7 +59,7 @@ def when(times: np.ndarray, text: Text, field: str = "at") -> Spec:
         "format": text("format.axis_month" if unit == "month" else "format.axis_day"),
         "tickCount": {"interval": unit, "step": step}, "labelOverlap": True, "labelSeparation": 10, "labelFlush": True,
     }  # fmt: skip
-    return {"field": field, "type": "temporal", "title": None, "scale": {"type": "utc"}, "axis": axis}
+    return {"field": "at", "type": "temporal", "title": None, "scale": {"type": "utc"}, "axis": axis}
 
 
 def tips(**titles: str) -> list[Spec]:

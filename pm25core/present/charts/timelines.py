@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.analysis.trends import Trend
-from pm25core.analysis.uncertainty import interval
+from pm25core.analysis.uncertainty import day_interval
 from pm25core.present.charts.spec import (
     DAY,
     PAINT,
@@ -33,7 +33,7 @@ def history(days: pd.DataFrame, standard: Standard | None, text: Text, height: i
     """
     names = ["estimate_mean", "monitor_mean", "passing_sd", "lasting_sd"]
     days = days.set_index("day").reindex(columns=names).asfreq("D")
-    lower, upper = interval(days["estimate_mean"], np.hypot(days["passing_sd"], days["lasting_sd"]))
+    lower, upper = day_interval(days)
     rows = days[names[:2]].assign(lower=lower, upper=upper).round(2)
     rows = rows.assign(at=instants(days.index), day=[text.day(day) for day in days.index.date])
     x, y = when(rows["at"].to_numpy(), text), amount("estimate_mean", UNIT)
@@ -154,10 +154,12 @@ def calendar(means: pd.Series, scale: Scale, text: Text) -> Spec:
     return chart([cells], 34 + 26 * len(order))
 
 
-def weather(values: pd.Series, title: str, text: Text) -> Spec:
+def by_slot(values: pd.Series, title: str, text: Text, height: int = 125) -> Spec:
     """One variable, indexed by slot."""
+    # By figures and not decimals: a slope on the boundary layer's height is about 0.01.
+    values = values.map(lambda value: float(f"{value:.4g}"))
     rows = pd.DataFrame(
-        {"at": instants(values.index), "value": values.round(2), "day": [text.slot(slot) for slot in values.index]}
+        {"at": instants(values.index), "value": values, "day": [text.slot(slot) for slot in values.index]}
     )
     y = amount("value", scale={"zero": False}, axis={"tickCount": 3, "minExtent": 38})
     line = layer(
@@ -167,7 +169,7 @@ def weather(values: pd.Series, title: str, text: Text) -> Spec:
         x=when(rows["at"].to_numpy(), text),
         tooltip=tips(day=text("common.day"), value=title),
     )
-    return chart([line], 125) | {
+    return chart([line], height) | {
         "title": {"text": title, "anchor": "start", "fontSize": 13, "fontWeight": 600, "color": INK}
     }
 

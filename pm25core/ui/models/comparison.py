@@ -2,7 +2,7 @@
 
 from pm25core.present.accuracy import comparison_table
 from pm25core.present.markup import Bar
-from pm25core.present.scales import ACCENT, NO_VALUE
+from pm25core.present.scales import ACCENT, MUTED, NO_VALUE
 from pm25core.present.text import number
 from pm25core.ui.page import View, show
 from pm25core.ui.widgets import show_table
@@ -34,7 +34,7 @@ def show_comparison(view: View) -> None:
     )
     drawn = schemes[0] if scheme == "all" else scheme
     errors = worded.dropna(subset=f"{drawn}_rmse").sort_values(f"{drawn}_rmse")
-    colours = table["role"].map({"selected": ACCENT, "baseline": "#667482"}).fillna(NO_VALUE)
+    colours = table["role"].map({"selected": ACCENT, "baseline": MUTED}).fillna(NO_VALUE)
     bars = [
         Bar(
             f"{row['model']} · {row['role']}".strip(" ·"),

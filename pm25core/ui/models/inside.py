@@ -8,7 +8,7 @@ import streamlit as st
 from pm25core.present import scales
 from pm25core.present.accuracy import model_tables
 from pm25core.present.charts.comparisons import curve
-from pm25core.present.charts.timelines import weather
+from pm25core.present.charts.timelines import by_slot
 from pm25core.present.markup import Tile, legend
 from pm25core.present.text import Text, number
 from pm25core.ui.deck import Dots, show_map
@@ -82,7 +82,7 @@ def _search(view: View, table: pd.DataFrame) -> None:
 def _daily(view: View, table: pd.DataFrame) -> None:
     terms = table.set_index(table["time"].str[:16].str.removesuffix("T00:00")).drop(columns="time")
     term = _pick_term(view, "slope", terms.columns)
-    show_chart(weather(terms[term], view.text.name("variable", term), view.text) | {"height": 240})
+    show_chart(by_slot(terms[term], view.text.name("variable", term), view.text, 240))
 
 
 def _local(view: View, table: pd.DataFrame) -> None:

@@ -41,15 +41,8 @@ def show_monitors(view: View) -> None:
             text("models.residual_boxes"),
             text.sentences(text("models.boxes_note"), text("models.boxes_cut", count=_EACH_END) if cut else ""),
         )
-        show_chart(
-            box_plots(
-                shown.set_index("station_id")[["low", "q1", "median", "q3", "high", "mean", "n"]],
-                title,
-                text,
-                about_zero=True,
-            )
-            | {"height": 470}
-        )
+        spreads = shown.set_index("station_id")[["low", "q1", "median", "q3", "high", "mean", "n"]]
+        show_chart(box_plots(spreads, title, text, about_zero=True, height=470))
     suspects = snapshot.table("suspect_monitors").join(snapshot.stations[["name", "city_id"]], on="station_id")
     show("section", text("models.suspects"), text("models.suspects_note" if len(suspects) else "models.no_suspects"))
     if len(suspects):

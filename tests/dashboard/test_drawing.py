@@ -1,4 +1,7 @@
+"""Rasters, colour scales and charts, as they are handed to the browser."""
+
 import numpy as np
+import pandas as pd
 import pytest
 import shapely
 from hypothesis import given
@@ -6,7 +9,9 @@ from hypothesis import strategies as st
 
 from pm25core.grid import Grid
 from pm25core.present import scales
+from pm25core.present.charts.timelines import by_slot
 from pm25core.present.overlay import Overlay
+from pm25core.present.text import Text
 
 SCALE = scales.Ramp(("#000000", "#FF0000"), 0, 1)
 
@@ -41,3 +46,8 @@ def test_any_values_get_a_scale_with_ordered_ticks(values):
 @pytest.mark.parametrize("stops", [scales.POLLUTION, scales.BLUES, scales.PURPLES])
 def test_continuous_scales_darken_all_the_way(stops):
     assert (np.diff(scales.Ramp(stops, 0, 1).palette @ [0.2126, 0.7152, 0.0722]) < 0).all()
+
+
+def test_small_daily_slopes_are_not_rounded_away():
+    (line,) = by_slot(pd.Series({"2020-03-01": -0.0123, "2020-03-02": -0.0042}), "pblh", Text())["layer"]
+    assert [row["value"] for row in line["data"]["values"]] == [-0.0123, -0.0042]
