@@ -41,15 +41,14 @@ fields = [layers.field_of(snapshot, each, layer) for each in moments]
 scale = layers.scale_for(snapshot, moment.period, fields, options.colouring, text)
 
 if second:
+    for caution in () if second.model else cautions_of(snapshot, second, text):
+        show("caution", f"{second.words(text)} · {caution}")
     map_panels.show_legend(view, moment, fields[0], scale)
     for number, (column, each, field) in enumerate(zip(st.columns(2), moments, fields, strict=True)):
         with column:
             model = each.model or (snapshot.maps.at[each.slot, "model"] if second.model else "")
             show("section", f"{each.words(text)} · {text.name('model', model)}".strip(" ·"))
             map_panels.show_layer(view, f"half_{number}", each, field, scale, options, shape=1.05)
-            # Those of the first stand at the top of the page.
-            for caution in cautions_of(snapshot, each, text) if number and not each.model else ():
-                show("caution", caution)
     map_panels.show_about(view, moment, fields[0])
     if kind:
         map_panels.show_history(view, moment)

@@ -1,5 +1,6 @@
 """How recent each input is, and when the next run comes."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
@@ -61,11 +62,11 @@ def provisional_words(snapshot: Snapshot, first: date, last: date, text: Text) -
     """Empty if no day of the span is provisional."""
     if not (days := provisional_days(snapshot, first, last)):
         return ""
-    kinds = sorted({kind for day in days for kind in snapshot.provisional[day]})
-    inputs = text.listing([text(f"fresh.awaiting_{kind}") for kind in kinds])
+    awaited = Counter(text(f"fresh.awaiting_{kind}") for day in days for kind in snapshot.provisional[day])
     if first == last:
-        return text("fresh.provisional", inputs=inputs)
-    return text("fresh.provisional_days", inputs=inputs, days=text.count("day", len(days)))
+        return text("fresh.provisional", inputs=text.listing(list(awaited)))
+    inputs = [text("fresh.awaited_on", input=name, days=text.count("day", count)) for name, count in awaited.items()]
+    return text("fresh.provisional_days", inputs=text.listing(inputs), span=text.span(days[0], days[-1]))
 
 
 @remembered

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from pm25core.ui.page import PAGES
@@ -26,6 +27,12 @@ VIEWS = {
     "report": [""],
 }  # fmt: skip
 NONSENSE = "date=soon&by=x&layer=../a&threshold=nan&extent=0&city=%&tab=9&exclude=a,b&lang=fr&pick=city:&time=1&from=0"
+
+
+@pytest.fixture(autouse=True)
+def no_search_for_components(monkeypatch):
+    """Each AppTest would search every installed package, which takes longer than most pages do."""
+    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
 
 
 @pytest.fixture
@@ -76,6 +83,7 @@ def test_provisional_days_are_said_wherever_they_are_shown(two_marches, visit):
         ("haze", "threshold=1"), ("haze", "tab=calendar"),
     ):  # fmt: skip
         assert "Provisional: still waiting for monitor readings" in visit(two_marches, page, query), (page, query)
+    assert "readings (1 day). Figures that include 31 March 2020 may change." in visit(two_marches, "rankings")
     for page, query in (("map", "date=2020-03-30"), ("rankings", "date=2019-03-01"), ("haze", "")):
         assert "Provisional" not in visit(two_marches, page, query), (page, query)
 
