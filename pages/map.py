@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pm25core.present import layers
-from pm25core.present.headline import headline
+from pm25core.present.headline import cautions_of, headline
 from pm25core.present.map_exports import MapExport
 from pm25core.ui import map_panels
 from pm25core.ui.map_controls import map_downloads, pick_moment, pick_options, pick_second
@@ -41,6 +41,8 @@ fields = [layers.field_of(snapshot, each, layer) for each in moments]
 scale = layers.scale_for(snapshot, moment.period, fields, options.colouring, text)
 
 if second:
+    for caution in () if second.model else cautions_of(snapshot, second, text):
+        show("caution", f"{second.words(text)} · {caution}")
     map_panels.show_legend(view, moment, fields[0], scale)
     for number, (column, each, field) in enumerate(zip(st.columns(2), moments, fields, strict=True)):
         with column:

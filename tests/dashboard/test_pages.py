@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from pm25core.ui.page import PAGES
@@ -14,10 +15,10 @@ VIEWS = {
         "layer=source&compare=time", "layer=wind", "layer=uncertainty&compare=kriging", "layer=exceedance",
         "layer=source_density", "colours=categories&pick=station:001", "pick=city:1&by=month", "date=2019-08-01",
     ],
-    "haze": ["", "tab=list", "tab=calendar&colours=categories", "threshold=900", "threshold=1&cities=1"],
+    "haze": ["", "tab=list", "tab=calendar&colours=categories", "threshold=900", "threshold=1"],
     "rankings": [
         "", "by=day&basis=monitor&city=1", "by=year&parents=1&basis=population", "by=season&tab=ends", "tab=levels",
-        "by=all&exclude=2020-03-11,2025-01-20&city=2", "by=day&date=2019-08-01",
+        "by=all&exclude=2020-03-11,2025-01-20&city=2", "by=day&date=2019-08-01", "date=9999-12-31",
     ],
     "city": ["", "tab=seasons", "tab=trend", "tab=table", "tab=sources", "year=2019"],
     "models": ["", "tab=monitors", "tab=comparison", "tab=comparison&scheme=fit", "tab=inputs", "tab=inside"]
@@ -26,6 +27,12 @@ VIEWS = {
     "report": [""],
 }  # fmt: skip
 NONSENSE = "date=soon&by=x&layer=../a&threshold=nan&extent=0&city=%&tab=9&exclude=a,b&lang=fr&pick=city:&time=1&from=0"
+
+
+@pytest.fixture(autouse=True)
+def no_search_for_components(monkeypatch):
+    """Each AppTest would search every installed package, which takes longer than most pages do."""
+    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
 
 
 @pytest.fixture
@@ -39,6 +46,7 @@ def visit(monkeypatch):
         monkeypatch.setenv("PM25_WORKSPACE", str(folder))
         app = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page(f"pages/{page}.py")
         app.query_params.update(part.split("=") for part in query.split("&") if part)
+        app.session_state.cities = app.session_state.figures = True  # the expanders, opened
         app.run()
         assert not app.exception, (page, query, app.exception[0].message, app.exception[0].stack_trace[-3:])
         return " ".join([*(each.proto.body for each in app.get("html")), *(each.value for each in app.info)])
@@ -67,6 +75,17 @@ def test_old_data_gaps_and_refusals_are_said(two_marches, visit):
     assert "Incomplete: these means rest on 31 of" in visit(two_marches, "map", "by=year")
     assert "broken.csv was refused" in visit(two_marches, "data", "tab=refused")
     assert "No satellite data" in visit(two_marches, "models")
+
+
+def test_provisional_days_are_said_wherever_they_are_shown(two_marches, visit):
+    for page, query in (
+        ("map", ""), ("map", "date=2020-03-30&compare=time&date2=2020-03-31"), ("rankings", ""), ("city", ""),
+        ("haze", "threshold=1"), ("haze", "tab=calendar"),
+    ):  # fmt: skip
+        assert "Provisional: still waiting for monitor readings" in visit(two_marches, page, query), (page, query)
+    assert "readings (1 day). Figures that include 31 March 2020 may change." in visit(two_marches, "rankings")
+    for page, query in (("map", "date=2020-03-30"), ("rankings", "date=2019-03-01"), ("haze", "")):
+        assert "Provisional" not in visit(two_marches, page, query), (page, query)
 
 
 def test_readings_of_overpass_hours_alone_count_as_monitor_data(overpasses, visit):
