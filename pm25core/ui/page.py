@@ -14,6 +14,7 @@ from pm25core.present.text import LANGUAGES, Text
 from pm25core.slots import local_time
 from pm25core.store.snapshot import DEMO_FOLDER, Snapshot, current_snapshot_path, read_status
 from pm25core.ui.address import Address
+from pm25core.ui.sign_in import require_sign_in
 
 # The names of the files in pages/. None has a Material icon: as a tab's icon, that is fetched from Google.
 PAGES = ("map", "haze", "rankings", "city", "models", "data", "report")
@@ -67,6 +68,7 @@ def open_page(name: str, needs_maps: bool = True) -> View:
     title = text(f"{name}.title")
     st.set_page_config(f"{title} · {text('common.product')}", asset("logo.svg"), "wide")
     st.logo(asset("logo.svg"))
+    require_sign_in(text)
     if path is None:
         show("heading", text("common.product"), "", [])
         _stop_empty("empty.not_published" if (folder / "region.toml").is_file() else "empty.no_workspace", status, text)

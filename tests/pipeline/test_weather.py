@@ -114,6 +114,7 @@ def test_weather_stations_in_separate_files_and_a_list_are_kriged_together(works
     for station, lon, _ in places.to_numpy():
         table = pd.DataFrame({"站号": station, "时间": HOURS[::3], "气温": 4 * (lon - 115), "降水量": 0.5})
         table.to_csv(tmp_path / f"{station}.csv", index=False, encoding="gbk")
+    places.loc[:5, 0] = places.loc[:5, 0].str.lower()
     places.to_csv(tmp_path / "list.csv", header=["station_id", "lon", "lat"], index=False)
     rows = matched(workspace, *tmp_path.glob("W*.csv"), tmp_path / "list.csv")
     assert_rows(rows, 0.25, temp=4 * (rows["lon"] - 115), precip=4)

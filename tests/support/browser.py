@@ -36,9 +36,9 @@ def is_listening(port):
 
 
 @contextmanager
-def serving(*arguments, program=(sys.executable, "-m", "pm25core.cli"), cwd=None, option="--port"):
+def serving(*arguments, program=(sys.executable, "-m", "pm25core.cli"), cwd=None, option="--port", port=None):
     """Yields the address and the process of a `pm25` command that opens the dashboard."""
-    port = free_port()
+    port = port or free_port()
     command = [*program, *map(str, arguments), option, str(port)]
     with subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL) as process:
         try:
