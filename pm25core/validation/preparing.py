@@ -20,7 +20,8 @@ def period_means(table: pd.DataFrame, period: str) -> pd.DataFrame:
     starts = pd.to_datetime(period_starts(np.floor(clock_days(table)), period), unit="D")
     rows = table.drop(columns=["date", "time"], errors="ignore").assign(date=starts)
     groups = rows.groupby(["station_id", "date"], observed=True)
-    numbers = groups.mean(numeric_only=True)
+    # The mean of equal values can be off in its last digit, which would make several places of one station.
+    numbers = groups.mean(numeric_only=True).clip(groups.min(numeric_only=True), groups.max(numeric_only=True))
     return groups.first().drop(columns=numbers.columns).join(numbers).reset_index()
 
 

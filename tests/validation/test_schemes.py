@@ -124,3 +124,10 @@ def test_december_is_averaged_with_the_next_january():
     means = period_means(table, "season")
     assert means["date"].tolist() == pd.to_datetime(["2019-09-01", "2019-12-01"]).tolist()
     assert means[["pm25", "aod"]].to_numpy().tolist() == [[1, 0.1], [20, 0.5]]
+
+
+def test_a_station_keeps_its_very_place_and_elevation_in_every_period():
+    table, fixed = random_table(2, stations=40, days=100), ["station_id", "x_km", "y_km", "elevation"]
+    table["elevation"] = table["x_km"] * 3
+    means = period_means(table, "month")
+    pd.testing.assert_frame_equal(means[fixed].drop_duplicates(ignore_index=True), table[fixed][:40], check_exact=True)
