@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pm25core.models.base import Columns, Model, chunks, positive
-from pm25core.models.points import Points, squared_distances
+from pm25core.models.points import NEAREST_TIME, Points, squared_distances
 
 _TOUCHING_KM2 = 1e-12
 
@@ -27,7 +27,7 @@ class InverseDistance(Model):
         for time, rows in points.rows_by_time.items():
             readings = self._training.nearest_in_time(time)
             if readings.days[0] != time:
-                self._count("no reading at that time: the nearest stood in", len(rows))
+                self._count(NEAREST_TIME, len(rows))
             for part in chunks(len(rows), len(readings)):
                 squared = squared_distances(points.km[rows[part]], readings.km) + _TOUCHING_KM2
                 weights = (squared.min(axis=1, keepdims=True) / squared) ** (self._power / 2)

@@ -12,6 +12,8 @@ from scipy.spatial.distance import cdist
 from pm25core.errors import UsageError
 from pm25core.grid import equal_area_crs
 
+NEAREST_TIME = "no reading at that time: the nearest stood in"
+
 
 @dataclass(frozen=True)
 class Points:
@@ -55,9 +57,18 @@ class Points:
     def site_means(self) -> "Points":
         """One row a place, in the order of `sites`, at the first time."""
         places, site_of = self.sites
-        sums = [np.bincount(site_of, column) for column in (self.pm25, *self.covariates.T)]
-        means = np.transpose(sums / np.bincount(site_of))
-        return Points(places, np.full(len(places), self.days.min()), means[:, 1:], means[:, 0])
+        return Points(places, np.full(len(places), self.days.min()), *self._means_by(site_of))
+
+    def merged(self) -> "Points":
+        """One row a place and time, in order of time and then of `sites`."""
+        (places, site_of), (times, time_of) = self.sites, self.times
+        keys, key_of = np.unique(time_of * len(places) + site_of, return_inverse=True)
+        return Points(places[keys % len(places)], times[keys // len(places)], *self._means_by(key_of))
+
+    def _means_by(self, group_of: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sums = [np.bincount(group_of, column) for column in (self.pm25, *self.covariates.T)]
+        means = np.transpose(sums / np.bincount(group_of))
+        return means[:, 1:], means[:, 0]
 
 
 def extent_km(places: np.ndarray) -> float:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pykrige import OrdinaryKriging
+from scipy.signal import lfilter
 from scipy.stats import multivariate_normal, multivariate_t
 
 from pm25core import make_model
@@ -60,6 +61,24 @@ def test_fitting_recovers_a_known_variogram_and_its_intervals_cover():
     assert table["pm25"][held_out].between(estimates["lower"], estimates["upper"]).mean() == pytest.approx(
         0.9, abs=0.03
     )
+
+
+@pytest.mark.parametrize("known", [(-3, -2, -1), (-3,), (-1, 1), (-2, 1)], ids=str)
+def test_a_day_without_readings_is_unbiased_and_its_interval_covers(known):
+    """As a map is made: tuned on months, and then given only the days around its own."""
+    table, random = random_table(1, stations=6, days=1200), np.random.default_rng(1)
+    day = np.arange(len(table)) // 6
+    level = lfilter([1], [1, -0.7], random.normal(size=1200))
+    table["pm25"] = (8 + level[day] + random.normal(0, 0.3, len(table))) ** 2
+    tuned = make_model("kriging").fit(table).parameters
+    targets = table[day % 8 == 4]
+    estimates = pd.concat(
+        make_model("kriging", **tuned).fit(table[np.isin(day - at, known)]).predict(table[day == at])
+        for at in range(4, 1200, 8)
+    )
+    assert targets["pm25"].between(estimates["lower"], estimates["upper"]).mean() == pytest.approx(0.9, abs=0.05)
+    nearest = [lag for lag in known if abs(lag) == min(map(abs, known))]
+    assert estimates["pm25"].mean() == pytest.approx(table["pm25"][np.isin(day % 8 - 4, nearest)].mean(), abs=0.3)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -17,14 +17,14 @@ from pm25core.models.search import evenly
 Readings = tuple[np.ndarray, np.ndarray]  # inputs and values
 
 PLAIN = ("sill", "range_km", "nugget", "short_sill")
-MOST_DAYS = 120
+_MOST_DAYS = 120
 _MOST_PAIRS = 350_000
 _BATCH_PAIRS = 40_000
 # The logarithm of each value is believed to lie about this far from its start, which steadies small networks.
 _PRIOR_SD = 2.0
 
 
-def tuning_sets(days: Sequence[Readings], most_days: int = MOST_DAYS, most_pairs: int = _MOST_PAIRS) -> list[Readings]:
+def tuning_sets(days: Sequence[Readings], most_days: int = _MOST_DAYS, most_pairs: int = _MOST_PAIRS) -> list[Readings]:
     """An even sample of days, or of their tiles in a large network, so that tuning costs the same on any table."""
     sets: list[tuple[Readings, Tile]] = []
     for position in evenly(len(days), most_days):
