@@ -34,9 +34,10 @@ class LME(Model):
             raise UsageError('random and terms must be lists of names, like ["aod"].')
         self._given = {"random": random, "correlated": bool(correlated), "terms": list(terms)}
         self._random, self._names = random, [*self.covariates, *terms]
-        for name in [*(factor for term in terms for factor in factors(term)), *(random or ())]:
-            if name not in self._names:
-                raise UsageError(f"'{name}' is not among the model's covariates: {', '.join(self.covariates)}.")
+        unknown = [factor for term in terms for factor in factors(term) if factor not in self.covariates]
+        unknown += [name for name in random or () if name not in self._names]
+        if unknown:
+            raise UsageError(f"'{unknown[0]}' is not among the model's covariates: {', '.join(self.covariates)}.")
         self._products = [[self.covariates.index(name) for name in factors(term)] for term in terms]
 
     def predict_points(self, points: Points) -> Columns:

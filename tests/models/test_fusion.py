@@ -140,6 +140,14 @@ def test_without_later_days_the_future_changes_nothing(model):
     pd.testing.assert_frame_equal(*estimates)
 
 
+@pytest.mark.parametrize("name", ["dry_aod", "history"])
+def test_a_covariate_named_like_an_ingredient_is_the_users_own(name):
+    rows = TABLE[:400].assign(own=TABLE["x_km"] % 7)
+    named = rows.rename(columns={"own": name})
+    expected = make_model("fusion", ["own", "aod"], without=[name]).fit(rows).predict(rows)
+    pd.testing.assert_frame_equal(make_model("fusion", [name, "aod"]).fit(named).predict(named), expected)
+
+
 @given(st.integers(0, 2**32 - 1))
 def test_history_is_the_mean_anomaly_of_earlier_days_alone(seed):
     random = np.random.default_rng(seed)
@@ -150,11 +158,11 @@ def test_history_is_the_mean_anomaly_of_earlier_days_alone(seed):
     points = Points(
         np.column_stack([rows["x"], rows["x"]]), rows["day"].to_numpy(float), rows[["aod"]].to_numpy(), None
     )
-    anomaly = rows["aod"] - rows.groupby("day")["aod"].transform("mean")
-    earlier = [
-        anomaly[(rows["x"] == x) & rows["day"].between(day - HISTORY_DAYS, day - 1)] for day, x, _ in rows.to_numpy()
-    ]
-    expected = [values.sum() / (values.count() + 5) for values in earlier]
+    anomaly = (rows["aod"] - rows.groupby("day")["aod"].transform("mean")).to_numpy()
+    day, x, _ = rows.to_numpy().T
+    ago = day[:, None] - day
+    earlier = (x[:, None] == x) & (ago >= 1) & (ago <= HISTORY_DAYS) & ~np.isnan(anomaly)
+    expected = earlier @ np.nan_to_num(anomaly) / (earlier.sum(axis=1) + 5)
     np.testing.assert_allclose(table_columns(points, len(points))[:, 1], expected, atol=1e-4)
 
 

@@ -1,6 +1,7 @@
 """What every model promises."""
 
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,10 @@ def test_predicts_more_targets_than_rows_in_their_order_and_repeats(model):
 def test_its_parameters_rebuild_it_with_nothing_left_to_tune(model):
     again = make_model(model.name, ["aod", "rh"], **json.loads(json.dumps(model.parameters))).fit(TABLE)
     pd.testing.assert_frame_equal(again.predict(TARGETS), model.predict(TARGETS), rtol=1e-6)
+
+
+def test_a_fitted_model_can_be_saved_and_loaded(model):
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).predict(TARGETS), model.predict(TARGETS))
 
 
 def test_a_missing_covariate_gives_a_gap_unless_the_model_tolerates_it(model):
@@ -70,6 +75,8 @@ def test_ols_recovers_a_plane():
         ("gtwrr", {}, "Did you mean 'gtwr'"),
         ("gtwr", {"bandwith_km": 5}, "Did you mean 'bandwidth_km'"),
         ("gtwr", {"bandwidth_km": -5}, "above 0"),
+        ("lme", {"covariates": ["aod"], "terms": ["aod^3"]}, r"'aod\^3' is not among"),
+        ("lme", {"covariates": ["aod"], "random": ["rh"]}, "'rh' is not among"),
     ],
 )
 def test_wrong_names_and_values_are_named(name, parameters, words):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -87,15 +86,18 @@ class Fusion(Model):
         self._tuned = self._given or tune(
             [self._window(time) for time in times[evenly(len(times), _TUNING_DAYS)]], knots, self._without
         )
-        self._moment = lru_cache(maxsize=1)(self._moment_at)
+        self._latest: Moment | None = None
         self.parameters = {"without": self._without, "tuned": asdict(self._tuned)}
         if self._features.names and not self._given:
             effects = {"slope": self._tuned.trend.slopes, "daily_sd": np.sqrt(self._tuned.passing.slopes)}
             like_km = np.multiply(self._tuned.passing.stretch, self._tuned.passing.range_km)
             self.tables["effects"] = pd.DataFrame({"term": self._features.names} | effects | {"like_km": like_km})
 
-    def _moment_at(self, time: float) -> Moment:
-        return Moment(self._window(time), self._tuned, self._without)
+    def _moment(self, time: float) -> Moment:
+        """The latest is kept, since a map asks for one time in many parts."""
+        if self._latest is None or self._latest.window.time != time:
+            self._latest = Moment(self._window(time), self._tuned, self._without)
+        return self._latest
 
     def _window(self, time: float) -> Window:
         days, after = self._rows.days, 0 if "later_days" in self._without else self.days_after

@@ -20,8 +20,13 @@ class Features:
     def __init__(self, covariates: list[str], without: Collection[str]) -> None:
         self._covariates = covariates
         needs = {"history": {"aod"}, "dry_aod": {"aod", "pblh", "rh"}}
-        self.names = covariates + [name for name in needs if needs[name] <= set(covariates) and name not in without]
-        self.of_aod = [position for position, name in enumerate(self.names) if name in ("aod", "dry_aod")]
+        # A covariate that has one of these names is the user's own, and takes its place.
+        self._derived = [
+            name for name in needs if needs[name] <= set(covariates) and name not in (*without, *covariates)
+        ]
+        self.names = covariates + self._derived
+        from_aod = {"aod", *self._derived} - {"history"}
+        self.of_aod = [position for position, name in enumerate(self.names) if name in from_aod]
 
     def of(self, points: Points, others: Points) -> tuple[np.ndarray, np.ndarray]:
         """The features of some rows, and how well their AOD is known. `others` may know of AOD near them."""
@@ -29,8 +34,10 @@ class Features:
             return points.covariates, np.ones(len(points))
         columns = dict(zip(self._covariates, points.covariates.T, strict=False))
         brought = points.covariates[:, len(self._covariates) :]
-        columns["aod"], columns["history"], certainty = (brought if brought.shape[1] else self._aod(points, others)).T
-        if "dry_aod" in self.names:
+        columns["aod"], history, certainty = (brought if brought.shape[1] else self._aod(points, others)).T
+        if "history" in self._derived:
+            columns["history"] = history
+        if "dry_aod" in self._derived:
             # The column's extinction, less the swelling of wet particles, spread through the mixed layer.
             dryness = 1 - np.minimum(columns["rh"], 95) / 100
             columns["dry_aod"] = columns["aod"] * dryness / np.maximum(columns["pblh"], 50)
