@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.constants import golden
 from scipy.special import ndtr
 
 from pm25core.variables import Z90
@@ -40,6 +41,6 @@ def representatives(weights: sparse.csr_array, count: int) -> np.ndarray:
     totals = np.r_[0, np.cumsum(weights.data)]
     starts, ends = totals[weights.indptr[:-1]], totals[weights.indptr[1:]]
     # One from each equal share of the weight, at steps that cannot fall in with the width of the grid.
-    shares = (np.arange(count) + (np.arange(1, count + 1) * 0.6180339887) % 1) / count
+    shares = (np.arange(count) + (np.arange(1, count + 1) * golden) % 1) / count
     at = (starts[:, None] + (ends - starts)[:, None] * shares)[ends > starts]
     return weights.indices[np.searchsorted(totals, at) - 1]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.constants import golden
 from scipy.optimize import minimize
 
 from pm25core.models.gaussian.field import SCALE_READINGS, WHOLE_NETWORK, inverse_root
@@ -31,7 +32,7 @@ def tuning_sets(days: Sequence[Readings], most_days: int = _MOST_DAYS, most_pair
         sets += [(days[position], tile) for tile in Tile.over(days[position][0][:, PLACE], WHOLE_NETWORK).smallest()]
     pairs = sum(min(len(tile.places), WHOLE_NETWORK) ** 2 for _, tile in sets)
     # Steps of the golden ratio never fall in with the number of tiles a day, or with a weekly schedule.
-    order = np.argsort(np.arange(len(sets)) * 0.6180339887 % 1)[: max(len(sets) * most_pairs // max(pairs, 1), 1)]
+    order = np.argsort(np.arange(len(sets)) * golden % 1)[: max(len(sets) * most_pairs // max(pairs, 1), 1)]
     return [(inputs[tile.monitors], values[tile.monitors]) for (inputs, values), tile in (sets[at] for at in order)]
 
 
