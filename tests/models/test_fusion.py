@@ -9,7 +9,8 @@ from pm25core import make_model
 from pm25core.errors import UsageError
 from pm25core.models.fusion.aerosol import HISTORY_DAYS, table_columns
 from pm25core.models.fusion.filling import Scene
-from pm25core.models.gaussian.field import Field
+from pm25core.models.fusion.monitors import _squared_surprises
+from pm25core.models.gaussian.field import SCALE_READINGS, Field
 from pm25core.models.gaussian.kernel import Kernel
 from pm25core.models.points import Points
 
@@ -134,6 +135,22 @@ def test_a_stuck_monitor_is_left_out(model):
     assert stuck.fallbacks["a monitor repeated one value: those readings were left out"] == jammed.sum()
 
 
+def test_a_surprise_is_the_error_of_kriging_from_the_others_of_that_time():
+    random = np.random.default_rng(0)
+    covariance, residuals = np.cov(random.normal(size=(6, 9))), random.normal(0, 0.5, (12, 6))
+    residuals[random.random((12, 6)) < np.linspace(0, 1, 12)[:, None]] = np.nan
+    expected = np.full((12, 6), np.nan)
+    for time, place in np.argwhere(~np.isnan(residuals)):
+        values, there = residuals[time], np.flatnonzero(~np.isnan(residuals[time]))
+        others = there[there != place]
+        weights = np.linalg.solve(covariance[np.ix_(others, others)], covariance[others, place])
+        variance = covariance[place, place] - weights @ covariance[others, place]
+        misfit = values[there] @ np.linalg.solve(covariance[np.ix_(there, there)], values[there])
+        scale = (SCALE_READINGS + misfit) / (SCALE_READINGS + len(there))
+        expected[time, place] = (values[place] - weights @ values[others]) ** 2 / variance / scale
+    np.testing.assert_allclose(_squared_surprises(np.linalg.inv(covariance), residuals), expected)
+
+
 def test_without_later_days_the_future_changes_nothing(model):
     future = TABLE.assign(pm25=TABLE["pm25"] * np.where(TABLE["date"] > DAY, 3, 1))
     estimates = [refitted(model, table, without=["later_days"]).predict(GRID) for table in (TABLE, future)]
@@ -194,6 +211,7 @@ def test_the_error_of_a_sum_is_that_of_the_textbook_posterior(monitors, toleranc
     ]
     field = Field(kernel, inputs, random.normal(size=monitors), rescale=False)
     np.testing.assert_allclose(field.variance_of_sums(targets, weights), expected, rtol=tolerance)
+    np.testing.assert_allclose(field.mean(targets[0]), field.predict(targets[0])[0])
 
 
 @pytest.mark.parametrize(

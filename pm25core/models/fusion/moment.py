@@ -32,12 +32,10 @@ class Moment:
 
     def predict(self, km: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of a new reading at each place."""
-        return self._predict(self._inputs(km, scores))
-
-    def _predict(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        inputs = self._inputs(km, scores)
         passing, passing_variance = self._passing.predict(inputs, quick=True)
         lasting, lasting_variance = self._lasting.predict(_timeless(inputs), quick=True)
-        mean = self.window.mean_level + inputs[:, FEATURES] @ self._slopes + self._relative * lasting + passing
+        mean = self._total(inputs, lasting, passing)
         return mean, self._widening(mean) * (passing_variance + self._relative**2 * lasting_variance)
 
     def variance_if_unknown(self, features: list[int], known_share: float) -> float:
@@ -50,7 +48,8 @@ class Moment:
 
     def errors_of_means(self, km: np.ndarray, scores: np.ndarray, groups: int) -> np.ndarray:
         inputs = self._inputs(km, scores)
-        mean = np.maximum(self._predict(inputs)[0], LEAST_LEVEL)
+        mean = self._total(inputs, self._lasting.mean(_timeless(inputs)), self._passing.mean(inputs))
+        mean = np.maximum(mean, LEAST_LEVEL)
         # A small error in the root is twice the root as large in the concentration.
         weights = (2 * mean * np.sqrt(self._widening(mean))).reshape(groups, -1) * groups / len(mean)
         inputs = inputs.reshape(*weights.shape, -1)
@@ -59,6 +58,9 @@ class Moment:
         lasting = self._lasting.variance_of_sums(_timeless(inputs), unshrunk)
         lasting += (_SLOPE_ERROR * (weights * (inputs[..., FEATURES] @ self._slopes)).sum(axis=1)) ** 2
         return np.sqrt(np.column_stack([passing, lasting]))
+
+    def _total(self, inputs: np.ndarray, lasting: np.ndarray, passing: np.ndarray) -> np.ndarray:
+        return self.window.mean_level + inputs[:, FEATURES] @ self._slopes + self._relative * lasting + passing
 
     def _widening(self, mean: np.ndarray) -> np.ndarray:
         """Above the usual level, even the root errs more the higher it is."""

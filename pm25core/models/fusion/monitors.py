@@ -43,13 +43,15 @@ def extra_noise(kernel: Kernel, places: np.ndarray, residuals: np.ndarray) -> np
 
 def _squared_surprises(precision: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """Each value's distance from what the others of its time say, in that time's standard errors."""
-    squares = np.full(residuals.shape, np.nan)
-    for row, values in zip(squares, residuals, strict=True):
-        gaps, known = np.isnan(values), np.nan_to_num(values)
-        if not gaps.all():
-            # The precision of the values that are there.
-            among = precision - precision[:, gaps] @ np.linalg.solve(precision[np.ix_(gaps, gaps)], precision[gaps])
-            solved = among @ known
-            scale = (SCALE_READINGS + solved @ known) / (SCALE_READINGS + (~gaps).sum())
-            row[~gaps] = solved[~gaps] ** 2 / np.diag(among)[~gaps] / scale
-    return np.minimum(squares, _MOST_SURPRISE**2)
+    gaps, known = np.isnan(residuals), np.nan_to_num(residuals)
+    solved, diagonals, gap_counts = known @ precision, np.tile(np.diag(precision), (len(known), 1)), gaps.sum(axis=1)
+    # The precision of the values that are there is a Schur complement. Times with equally many gaps are one batch.
+    for count in np.unique(gap_counts[gap_counts > 0]):
+        times = np.flatnonzero(gap_counts == count)
+        missing = np.nonzero(gaps[times])[1].reshape(len(times), count)
+        across = precision[missing]
+        absorbed = np.linalg.solve(precision[missing[:, :, None], missing[:, None, :]], across)
+        solved[times] -= (across * (absorbed @ known[times, :, None])).sum(axis=1)
+        diagonals[times] -= (across * absorbed).sum(axis=1)
+    scales = (SCALE_READINGS + (solved * known).sum(axis=1)) / (SCALE_READINGS + len(precision) - gap_counts)
+    return np.minimum(solved**2 / np.where(gaps, np.nan, diagonals) / scales[:, None], _MOST_SURPRISE**2)

@@ -73,6 +73,9 @@ class Conditioned:
             mean[part], explained[part] = self._white @ white, np.einsum("ij,ij->j", white, white)
         return mean, self.scale * np.maximum(self._kernel.own(targets) - explained + self._kernel.nugget, 0)
 
+    def mean(self, targets: np.ndarray) -> np.ndarray:
+        return self._white @ self._root @ self._kernel.between(self._inputs, targets)
+
     def solve(self, values: np.ndarray) -> np.ndarray:
         return self._root.T @ (self._root @ values)
 
@@ -109,6 +112,13 @@ class Field:
             mean[rows] += share * local_mean
             variance[rows] += share * local_variance
         return mean, variance
+
+    def mean(self, targets: np.ndarray) -> np.ndarray:
+        """Without the variance, which costs more."""
+        mean = np.zeros(len(targets))
+        for tile, rows, share in self._tiles.shares(targets[:, PLACE]):
+            mean[rows] += share * self._given(tile).mean(targets[rows])
+        return mean
 
     def variance_of_sums(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The squared error of weighted sums of the field, for targets by (sum, term, input).
