@@ -11,7 +11,7 @@ import pandas as pd
 from pm25core.errors import CannotFit
 from pm25core.models.base import Columns, Model, one_of, positive
 from pm25core.models.linear import aicc
-from pm25core.models.moments import LocalFits, row_moments, solve_local
+from pm25core.models.moments import LocalFits, LocalSystems, row_moments
 from pm25core.models.points import Points, Scaler
 from pm25core.models.search import descend, evenly, narrow
 
@@ -97,7 +97,7 @@ class LocalRegression(Model):
     def _local_fits(self, points: Points) -> Iterator[tuple[np.ndarray, np.ndarray, LocalFits]]:
         for rows, moments in self._around(self._smoother, points):
             self._count("no reading in reach: the global regression stood in", self._fill_unreached(moments))
-            fits = solve_local(moments, self.parameters["ridge"])
+            fits = LocalSystems(moments).solve(self.parameters["ridge"])
             self._count("singular local fit: a covariate was dropped", fits.singular.sum())
             yield rows, moments, fits
 
@@ -112,7 +112,8 @@ class LocalRegression(Model):
         wild = (estimate < self._plausible[0]) | (estimate > self._plausible[1])
         if wild.any():
             wild &= fits.leverage(covariates) > _FAR
-            estimate[wild] = np.clip(solve_local(moments[wild], 1.0).predict(covariates[wild]), *self._plausible)
+            shrunk = LocalSystems(moments[wild]).solve(1.0)
+            estimate[wild] = np.clip(shrunk.predict(covariates[wild]), *self._plausible)
             self._count("wild local extrapolation: its slopes were shrunk", wild.sum())
         return estimate
 
@@ -150,9 +151,9 @@ class LocalRegression(Model):
 
     def _scores(self, rows: Points, moments: np.ndarray, ridges: Sequence[float]) -> list[float]:
         self._fill_unreached(moments)
-        covariates, scores = self._scaler(rows.covariates), []
+        systems, covariates, scores = LocalSystems(moments), self._scaler(rows.covariates), []
         for ridge in ridges:
-            fits = solve_local(moments, ridge)
+            fits = systems.solve(ridge)
             errors = self._level + fits.predict(covariates) - rows.pm25
             own = np.zeros(1) if self._criterion == "station" else fits.leverage(covariates) / moments[:, 0]
             if self._criterion == "aicc":

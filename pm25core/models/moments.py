@@ -38,7 +38,7 @@ class LocalFits:
     means: np.ndarray  # weighted means of the covariates, then of the response
     slopes: np.ndarray
     singular: np.ndarray  # where a covariate had to be dropped
-    _reduced: np.ndarray  # the covariance after elimination: row k holds pivot k and its multipliers
+    _reduced: list[np.ndarray]  # the covariance after elimination: row k holds pivot k and its multipliers
     _inverse_pivots: np.ndarray
 
     @property
@@ -52,30 +52,34 @@ class LocalFits:
         """xᵀ(XᵀWX)⁻¹x for weights that sum to one."""
         offsets = covariates.T - self.means[:-1]
         for k in range(len(offsets) - 1):
-            offsets[k + 1 :] -= self._reduced[k, k + 1 : -1] * (self._inverse_pivots[k] * offsets[k])
+            offsets[k + 1 :] -= self._reduced[k][1:-1] * (self._inverse_pivots[k] * offsets[k])
         return 1 + (offsets**2 * self._inverse_pivots).sum(axis=0)
 
 
-def solve_local(moments: np.ndarray, ridge: float = 0.0) -> LocalFits:
-    """Solve (targets, moments) weighted sums. `ridge` is added to each covariate's local variance."""
-    size = int(np.sqrt(2 * moments.shape[1]))
-    count = size - 2
-    scaled = np.ascontiguousarray(moments.T) / moments[:, 0]
-    means = scaled[1:size]
-    # Only the upper triangle is filled and read. Looping over it, with targets as the vector, is several
-    # times faster than LAPACK on tiny systems, and shows each pivot, so a singular fit is seen and mended.
-    reduced = np.empty((count + 1, count + 1, len(moments)))
-    start = size
-    for k in range(count + 1):
-        reduced[k, k:] = scaled[start : start + count + 1 - k] - means[k] * means[k:]
-        start += count + 1 - k
-    inverse_pivots = np.zeros((count, len(moments)))
-    for k in range(count):
-        pivot = reduced[k, k] + ridge
-        np.divide(1, pivot, out=inverse_pivots[k], where=pivot > _SINGULAR)
-        for row in range(k + 1, count):
-            reduced[row, row:] -= (reduced[k, row] * inverse_pivots[k]) * reduced[k, row:]
-    slopes = np.zeros((count, len(moments)))
-    for k in reversed(range(count)):
-        slopes[k] = (reduced[k, -1] - (reduced[k, k + 1 : -1] * slopes[k + 1 :]).sum(axis=0)) * inverse_pivots[k]
-    return LocalFits(means, slopes, (inverse_pivots == 0).any(axis=0), reduced, inverse_pivots)
+class LocalSystems:
+    """The means and covariances of (targets, moments) weighted sums, which fits with any ridge share."""
+
+    def __init__(self, moments: np.ndarray) -> None:
+        size = int(np.sqrt(2 * moments.shape[1]))
+        scaled = np.divide(moments.T, moments[:, 0], order="C")
+        self._means = means = scaled[1:size]
+        # Row k of the upper triangle, from the diagonal on.
+        self._rows = np.split(scaled[size:], np.cumsum(range(size - 1, 1, -1), dtype=int))
+        for k, row in enumerate(self._rows):
+            row -= means[k] * means[k:]
+
+    def solve(self, ridge: float) -> LocalFits:
+        """`ridge` is added to each covariate's local variance."""
+        count, targets = len(self._means) - 1, self._means.shape[1]
+        # Looping over the triangle, with targets as the vector, is several times faster than LAPACK on tiny
+        # systems, and shows each pivot, so a singular fit is seen and mended.
+        reduced = [row.copy() for row in self._rows[:-1]]
+        inverse_pivots, slopes = np.zeros((2, count, targets))
+        for k, row in enumerate(reduced):
+            pivot = row[0] + ridge
+            np.divide(1, pivot, out=inverse_pivots[k], where=pivot > _SINGULAR)
+            for step, later in enumerate(reduced[k + 1 :], start=1):
+                later -= (row[step] * inverse_pivots[k]) * row[step:]
+        for k in reversed(range(count)):
+            slopes[k] = (reduced[k][-1] - (reduced[k][1:-1] * slopes[k + 1 :]).sum(axis=0)) * inverse_pivots[k]
+        return LocalFits(self._means, slopes, (inverse_pivots == 0).any(axis=0), reduced, inverse_pivots)

@@ -73,7 +73,8 @@ class Kernel:
         covariance = np.add(covariance, self.level, dtype=np.float64)
         if self.slopes:
             covariance += (first[..., FEATURES] * self.slopes) @ second[..., FEATURES].mT
-        if np.ptp(np.append(first[..., DAY], second[..., DAY])):
+        day = first[..., DAY].flat[0]
+        if (first[..., DAY] != day).any() or (second[..., DAY] != day).any():
             covariance *= self._fading(first[..., DAY], second[..., DAY])
         return covariance
 
@@ -83,7 +84,7 @@ class Kernel:
 
     def stretched(self, inputs: np.ndarray) -> np.ndarray:
         factors = np.array([1 / self.range_km, 1 / self.range_km, *self.stretch])
-        return (np.delete(inputs.mT, DAY, axis=-2) * factors[:, None]).mT
+        return (inputs.mT[..., np.arange(inputs.shape[-1]) != DAY, :] * factors[:, None]).mT
 
     def _fading(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         first = first if np.ptp(first) else first[..., :1]
@@ -93,7 +94,7 @@ class Kernel:
 
 def distances(first: np.ndarray, second: np.ndarray, precision: type = np.float64) -> np.ndarray:
     """Euclidean, as one matrix product. Centring on `first` keeps its rounding to centimetres."""
-    centre = first.mean(axis=-2)[..., None]
+    centre = first.sum(axis=-2)[..., None] / first.shape[-2]
 
     def extended(values: np.ndarray, squares_at: int) -> np.ndarray:
         """Coordinates by row, then their sum of squares and ones. A hair more, so that no result is negative."""

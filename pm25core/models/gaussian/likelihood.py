@@ -81,9 +81,10 @@ class _Batch:
 
     def __init__(self, sets: Sequence[Readings], short_range_km: float) -> None:
         self._sizes = np.array([len(values) for _, values in sets])
-        size = self._sizes.max()
-        self._inputs = np.array([np.pad(inputs, ((0, size - len(inputs)), (0, 0)), "edge") for inputs, _ in sets])
-        self._values = np.array([np.pad(values, (0, size - len(values))) for _, values in sets])
+        positions, lasts = np.arange(self._sizes.max()), self._sizes[:, None] - 1
+        rows = np.minimum(positions, lasts) + (np.cumsum(self._sizes) - self._sizes)[:, None]
+        self._inputs, values = (np.concatenate(parts)[rows] for parts in zip(*sets, strict=True))
+        self._values = np.where(positions <= lasts, values, 0)
         places = self._inputs[..., PLACE] / short_range_km
         self._short = SHAPES["exponential"][0](distances(places, places))
         self._lags = np.abs(self._inputs[:, :, None, DAY] - self._inputs[:, None, :, DAY])
@@ -95,13 +96,16 @@ class _Batch:
         stretched, features = kernel.stretched(self._inputs), self._inputs[..., FEATURES]
         apart = distances(stretched, stretched)
         long = correlation(apart)
-        covariance = kernel.sill * long + kernel.short_sill * self._short + kernel.level
+        covariance = kernel.sill * long
+        covariance += kernel.short_sill * self._short
+        covariance += kernel.level
         if kernel.slopes:
             covariance += (features * kernel.slopes) @ features.mT
         if self._spans_days:
             fading = np.exp(self._lags / -kernel.memory_days)
             covariance *= fading
-        deviance, weights = self._weights(covariance, kernel.nugget, rescale)
+        np.einsum("bii->bi", covariance)[:] += kernel.nugget
+        deviance, weights = self._weights(covariance, rescale)
         slopes: dict[str, Any] = {"nugget": kernel.nugget * np.einsum("bii", weights).sum(), "memory_days": 0.0}
         if self._spans_days:
             slopes["memory_days"] = np.vdot(weights * covariance, self._lags) / kernel.memory_days
@@ -119,11 +123,11 @@ class _Batch:
             "slopes": (features * (weights @ features)).sum(axis=(0, 1)) * kernel.slopes,
         }
 
-    def _weights(self, covariance: np.ndarray, nugget: float, rescale: bool) -> tuple[float, np.ndarray]:
+    def _weights(self, covariance: np.ndarray, rescale: bool) -> tuple[float, np.ndarray]:
         """The deviance, and its derivative by each covariance; zero in the padding."""
         roots = np.zeros_like(covariance)
         for root, matrix, size in zip(roots, covariance, self._sizes, strict=True):
-            root[:size, :size] = inverse_root(matrix[:size, :size] + nugget * np.eye(size))
+            root[:size, :size] = inverse_root(matrix[:size, :size])
         white = roots @ self._values[..., None]
         squares, solved = (white**2).sum(axis=(1, 2)), roots.mT @ white
         misfit, pull = squares, np.ones(len(squares))
