@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from pm25core.config import SETTINGS_FILE, load_settings
-from pm25core.demo.files import write_boundaries, write_inputs
+from pm25core.demo.files import MONITORS_FILE, write_boundaries, write_inputs
 from pm25core.demo.land import TIMEZONE
 from pm25core.demo.simulation import Simulation
 from pm25core.errors import UsageError
@@ -15,7 +15,6 @@ from pm25core.readers.boundaries import BoundaryFields, read_cities
 from pm25core.store.layout import INBOX
 
 DAYS = 400
-_LAST_FILE = "monitors.csv"
 
 
 def prepare_demo(folder: Path, simulation: Simulation | None = None, track: Track = untracked) -> Simulation | None:
@@ -31,8 +30,8 @@ def prepare_demo(folder: Path, simulation: Simulation | None = None, track: Trac
         create_workspace(folder, cities, region, {"score_months": 2})
     elif not load_settings(folder).region.simulated:
         raise UsageError(f"{folder} holds a real workspace. Give the demo another folder.")
-    if (folder / INBOX / _LAST_FILE).exists():
+    if (folder / INBOX / MONITORS_FILE).exists():
         return None
     simulation = simulation or Simulation(date.today() - timedelta(1), DAYS)
-    write_inputs(simulation, folder / INBOX, _LAST_FILE, track)
+    write_inputs(simulation, folder / INBOX, track)
     return simulation

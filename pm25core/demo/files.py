@@ -13,6 +13,7 @@ from pm25core.demo.simulation import Simulation
 from pm25core.pipeline.progress import Track
 from pm25core.store.layout import replacing
 
+MONITORS_FILE = "monitors.csv"  # written last, so the inputs are complete if it exists
 _WEATHER_UNITS = {"temp": "degC", "rh": "%", "pblh": "m", "wind_u": "m s-1", "wind_v": "m s-1"}
 _WEATHER_COARSENING = 8
 
@@ -23,7 +24,7 @@ def write_boundaries(folder: Path) -> Path:
     return path
 
 
-def write_inputs(simulation: Simulation, inbox: Path, monitors_name: str, track: Track) -> None:
+def write_inputs(simulation: Simulation, inbox: Path, track: Track) -> None:
     """Land as GeoTIFF, AOD and weather as a NetCDF file a month, and last the monitors as CSV."""
     fields = simulation.fields()
     for name, values in (("elevation", land.elevation()), ("population", land.population())):
@@ -40,7 +41,7 @@ def write_inputs(simulation: Simulation, inbox: Path, monitors_name: str, track:
     for month in track(sorted(set(days.strftime("%Y-%m"))), "Simulating the region"):
         aod.sel(time=month).to_netcdf(inbox / f"aod_{month}.nc")
         weather.sel(time=month).to_netcdf(inbox / f"weather_{month}.nc")
-    with replacing(inbox / monitors_name) as scratch:
+    with replacing(inbox / MONITORS_FILE) as scratch:
         simulation.readings(fields["pm25"]).to_csv(scratch, index=False)
 
 

@@ -12,7 +12,8 @@ KERNELS = ("gaussian", "bisquare")
 # The k-th neighbour lies just inside an adaptive bandwidth.
 _JUST_BEYOND = 1.0000001**2
 _LEAST_SQUARED_KM = 1e-12
-_LEAST_LOG_WEIGHT = -300.0  # subnormal weights would slow the matrix product
+# Weights are floored here because subnormal numbers make matrix products a hundred times slower.
+LEAST_LOG_WEIGHT = -300.0
 
 
 class Patch:
@@ -46,7 +47,7 @@ class Patch:
             # The nearest site weighs 1, which changes no estimate and keeps far targets from underflowing.
             weights -= np.maximum(weights.max(axis=1, keepdims=True), -1e200)
             weights *= 0.5
-            np.exp(np.maximum(weights, _LEAST_LOG_WEIGHT, out=weights), out=weights)
+            np.exp(np.maximum(weights, LEAST_LOG_WEIGHT, out=weights), out=weights)
         else:
             weights += 1
             np.square(np.maximum(weights, 0, out=weights), out=weights)

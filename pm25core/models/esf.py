@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from pm25core.models.base import Columns, positive
 from pm25core.models.linear import DROPPED, Design, LeastSquares, aicc
 from pm25core.models.period_means import PeriodModel
-from pm25core.models.points import Points
+from pm25core.models.points import Points, Scaler
 
 
 class SpatialPatterns:
@@ -100,7 +100,7 @@ class ESF(PeriodModel):
 def _stepwise(forced: np.ndarray, candidates: np.ndarray, response: np.ndarray) -> list[int]:
     """Add or remove the candidate that lowers AICc most, until none does. Each step is one sweep of XᵀX."""
     rows, fixed = len(response), forced.shape[1]
-    values = np.column_stack([Design.of(forced).scaler(forced), candidates, response - response.mean()])
+    values = np.column_stack([Scaler.of(forced)(forced), candidates, response - response.mean()])
     swept = values.T @ values
     inside = np.zeros(len(swept) - 1, bool)
     least_squares = 1e-12 * swept[-1, -1]

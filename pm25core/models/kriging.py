@@ -9,7 +9,7 @@ import numpy as np
 from pm25core.models.base import Columns, Model, one_of, positive
 from pm25core.models.drift import drift_variance, fit_drift
 from pm25core.models.gaussian.field import WHOLE_NETWORK, Field
-from pm25core.models.gaussian.kernel import SHAPES, SHORT_RANGE_KM, Kernel
+from pm25core.models.gaussian.kernel import SHAPES, SHORT_RANGE_KM, Kernel, inputs_at
 from pm25core.models.gaussian.likelihood import first_guess, fit_kernel, tuning_sets
 from pm25core.models.gaussian.roots import from_root, to_root
 from pm25core.models.points import NEAREST_TIME, Points
@@ -76,8 +76,8 @@ class Kriging(Model):
                 self._count("fewer than three monitors that day", len(rows))
             values = self._scaled(readings.pm25)
             level = values.mean()
-            field = Field(self._kernel, _inputs(readings.km), values - level, self._rescale, whole)
-            offsets, variance[rows] = field.predict(_inputs(points.km[rows]))
+            field = Field(self._kernel, inputs_at(readings.km), values - level, self._rescale, whole)
+            offsets, variance[rows] = field.predict(inputs_at(points.km[rows]))
             mean[rows] = level + offsets
         total = variance + drift
         if self._nested:
@@ -102,7 +102,7 @@ class Kriging(Model):
             self.parameters |= {name: value for name, value in fitted if self._given_drift[name] is None}
 
     def _fitted(self, scaled: Points, shape: str) -> Kernel:
-        inputs, values = _inputs(scaled.km), scaled.pm25
+        inputs, values = inputs_at(scaled.km), scaled.pm25
         sets = tuning_sets(
             [(inputs[rows], values[rows] - values[rows].mean()) for rows in scaled.rows_by_time.values()]
         )
@@ -113,7 +113,3 @@ class Kriging(Model):
 
     def _scaled(self, pm25: np.ndarray) -> np.ndarray:
         return to_root(pm25) if self._nested else pm25
-
-
-def _inputs(km: np.ndarray) -> np.ndarray:
-    return np.column_stack([km, np.zeros(len(km))])

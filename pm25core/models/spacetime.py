@@ -6,14 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from pm25core.models.base import chunks
+from pm25core.models.distance_weights import LEAST_LOG_WEIGHT
 from pm25core.models.moments import row_moments
 from pm25core.models.points import Points, squared_distances
 
 # Times whose weight is below exp(−60) of the nearest one's are left out, so cost is linear in the days.
 _TIME_REACH = 60.0
 _TIMES_AT_ONCE = 32
-# Weights are floored here because subnormal numbers make matrix products a hundred times slower.
-_LEAST_LOG_WEIGHT = -300.0
 
 
 class SpaceTimeMoments:
@@ -66,6 +65,6 @@ class SpaceTimeMoments:
         squared = squared_distances(places, self.sites)
         own = (squared == 0) & without_own_site
         squared -= np.where(own, squared.max(), squared).min(axis=1, keepdims=True)
-        weights = np.exp(np.clip(squared / -(bandwidth_km**2), _LEAST_LOG_WEIGHT, 0))
+        weights = np.exp(np.clip(squared / -(bandwidth_km**2), LEAST_LOG_WEIGHT, 0))
         weights[own] = 0
         return weights

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pm25core.models.linear import Design
 from pm25core.models.period_means import period_starts
-from pm25core.models.points import clock_days
+from pm25core.models.points import Scaler, clock_days
 from pm25core.models.search import evenly
 
 MOST_VIF = 10.0
@@ -54,7 +53,7 @@ def variance_inflation(columns: pd.DataFrame) -> pd.Series:
     if columns.shape[1] < 2 or len(values) < columns.shape[1] + 2:
         return pd.Series(dtype=float)
     values = values[evenly(len(values), _VIF_ROWS)]
-    matrix = np.column_stack([np.ones(len(values)), Design.of(values).scaler(values)])
+    matrix = np.column_stack([np.ones(len(values)), Scaler.of(values)(values)])
     with warnings.catch_warnings(action="ignore"):
         factors = [variance_inflation_factor(matrix, position + 1) for position in range(columns.shape[1])]
     return pd.Series(factors, columns.columns).fillna(np.inf).round(6)

@@ -68,7 +68,7 @@ def test_changing_held_out_readings_moves_no_prediction(name, scheme):
             lambda: make_model(name, ["aod", "rh"]), table, first_fold, lambda items, _: items, ""
         ).estimates
 
-    before = estimates(first_fold == 99)
+    before = estimates(np.zeros(len(TABLE), bool))
     pd.testing.assert_frame_equal(estimates(first_fold == 0), before, check_exact=True)
     assert not estimates(first_fold != 0).equals(before)
 

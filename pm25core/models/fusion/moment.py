@@ -9,7 +9,7 @@ from pm25core.models.fusion.monitors import extra_noise
 from pm25core.models.fusion.tuning import Tuned
 from pm25core.models.fusion.window import LEAST_LEVEL, Window
 from pm25core.models.gaussian.field import Field
-from pm25core.models.gaussian.kernel import FEATURES, SHAPES
+from pm25core.models.gaussian.kernel import FEATURES, PLACE, SHAPES
 
 # The kernels and slopes are estimates too, which the fields' own variances leave out.
 _TUNING_ALLOWANCE = 1.1
@@ -23,7 +23,7 @@ class Moment:
     def __init__(self, window: Window, tuned: Tuned, without: Collection[str]) -> None:
         self.window, self._tuned = window, tuned
         self._slopes, self._relative = window.slopes(tuned.trend, window.level), window.relative(window.level)
-        split = window.split(tuned.trend, "lasting" not in without, "borrowing" not in without)
+        split = window.split(tuned.trend, without)
         extra = extra_noise(tuned.passing, window.places, split.every_passing)[split.passing_places]
         extra *= "noise" not in without
         self._lasting = Field(tuned.lasting, *split.lasting, robust="doubt" not in without)
@@ -70,7 +70,7 @@ class Moment:
         inputs = np.column_stack([km, np.full(len(km), self.window.time), scores - self.window.centre])
         monitors = self.window.inputs[self.window.today]
         for column in np.flatnonzero(np.isnan(inputs).any(axis=0)):
-            filled = Scene(monitors[:, :2], monitors[:, column]).filled(km, inputs[:, column])
+            filled = Scene(monitors[:, PLACE], monitors[:, column]).filled(km, inputs[:, column])
             inputs[:, column] = np.nan_to_num(filled)
         return inputs
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pm25core.models.gaussian.field import SCALE_READINGS, WHOLE_NETWORK, inverse_root
+from pm25core.models.gaussian.field import SCALE_READINGS, WHOLE_NETWORK, precision_at
 from pm25core.models.gaussian.kernel import Kernel
 from pm25core.models.gaussian.tiles import Tile
 from pm25core.models.points import Points
@@ -33,9 +33,7 @@ def extra_noise(kernel: Kernel, places: np.ndarray, residuals: np.ndarray) -> np
     """
     plain, ratio = replace(kernel, stretch=(), slopes=()), np.empty(len(places))
     for tile in Tile.over(places, WHOLE_NETWORK).smallest():
-        inputs = np.column_stack([places[tile.monitors], np.zeros(len(tile.monitors))])
-        root = inverse_root(plain.between(inputs, inputs) + plain.nugget * np.eye(len(inputs)))
-        squares = _squared_surprises(root.T @ root, residuals[:, tile.monitors])
+        squares = _squared_surprises(precision_at(plain, places[tile.monitors]), residuals[:, tile.monitors])
         ratios = (np.nansum(squares, axis=0) + _ORDINARY_READINGS) / ((squares >= 0).sum(axis=0) + _ORDINARY_READINGS)
         ratio[tile.own] = ratios[: len(tile.own)] / ratios.mean()
     return _SHARE * np.maximum((ratio - 1) * (kernel.nugget + kernel.short_sill), -kernel.nugget)

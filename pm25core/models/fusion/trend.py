@@ -4,8 +4,8 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from pm25core.models.fusion.window import Trend, Window
-from pm25core.models.gaussian.field import inverse_root
-from pm25core.models.gaussian.kernel import FEATURES, PLACE, Kernel
+from pm25core.models.gaussian.field import precision_at
+from pm25core.models.gaussian.kernel import FEATURES, PLACE, Kernel, inputs_at
 from pm25core.models.gaussian.likelihood import fit_plain_kernel, tuning_sets
 from pm25core.models.points import extent_km
 
@@ -27,7 +27,7 @@ def fit_trend(windows: list[Window]) -> Trend:
         days.append((np.column_stack([inputs, growing]), rows.pm25 - window.level))
         scores = np.nan_to_num(rows.covariates - window.mean_scores)
         pooled.append(np.column_stack([rows.pm25 - window.mean_level, scores]))
-    kernel = fit_plain_kernel(tuning_sets([(inputs[:, :3], values) for inputs, values in days]))
+    kernel = fit_plain_kernel(tuning_sets([(inputs_at(inputs[:, PLACE]), values) for inputs, values in days]))
     slopes = _ridge(np.vstack([_town_errors(kernel, *day) for day in tuning_sets(days, len(days), _MOST_PAIRS)]))
     return Trend(slopes[:count], slopes[count:], _ridge(np.vstack(pooled)), typical)
 
@@ -38,8 +38,7 @@ def _town_errors(kernel: Kernel, inputs: np.ndarray, values: np.ndarray) -> np.n
     if len(values) < 3:
         return columns[:0]
     towns = fcluster(linkage(places, "average"), min(_TOWN_KM, extent_km(places) / 8), "distance")
-    root = inverse_root(kernel.between(inputs[:, :3], inputs[:, :3]) + kernel.nugget * np.eye(len(values)))
-    precision, together = root.T @ root, towns[:, None] == towns
+    precision, together = precision_at(kernel, places), towns[:, None] == towns
     return np.linalg.solve(precision * together, precision @ columns) / np.sqrt(together.sum(axis=1))[:, None]
 
 

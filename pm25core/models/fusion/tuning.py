@@ -8,7 +8,7 @@ import numpy as np
 
 from pm25core.models.fusion.features import Knots
 from pm25core.models.fusion.trend import fit_trend
-from pm25core.models.fusion.window import Split, Trend, Window
+from pm25core.models.fusion.window import Trend, Window
 from pm25core.models.gaussian.kernel import Kernel
 from pm25core.models.gaussian.likelihood import PLAIN, first_guess, fit_kernel, fit_plain_kernel, tuning_sets
 from pm25core.models.search import evenly
@@ -39,15 +39,12 @@ def tune(windows: list[Window], knots: list[Knots], without: Collection[str]) ->
     if "trend" in without:
         trend = replace(trend, slopes=none, growth=none)
 
-    def split(position: int) -> Split:
-        return windows[position].split(trend, "lasting" not in without, "borrowing" not in without)
-
     few = evenly(len(windows), _FEW_WINDOWS)
-    lasting = fit_plain_kernel(tuning_sets([split(at).lasting for at in few]))
+    lasting = fit_plain_kernel(tuning_sets([windows[at].split(trend, without).lasting for at in few]))
     # The errors that matter are made in haze, so the kernel is made to suit the hazier half of the days.
     levels = np.array([window.level for window in windows])
     hazy = np.sort(np.argsort(-levels, kind="stable")[: max(len(windows) // 2, _LEAST_HAZY_WINDOWS)])
-    sets = tuning_sets([split(at).passing for at in hazy])
+    sets = tuning_sets([windows[at].split(trend, without).passing for at in hazy])
     start, free = first_guess(sets), ["level", "memory_days", *PLAIN]
     start = replace(start, level=max(float(levels.var()), start.sill), memory_days=1.5, stretch=none, slopes=none)
     if knots and "local_effects" not in without:

@@ -1,9 +1,11 @@
 """The readings of the weeks around one time, split into what lasts at a place and what passes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
+from pm25core.models.gaussian.kernel import FEATURES, inputs_at
 from pm25core.models.gaussian.likelihood import Readings
 from pm25core.models.points import Points
 
@@ -65,17 +67,17 @@ class Window:
         """Lasting contrasts are in proportion to the day's level."""
         return np.asarray(level / max(self.mean_level, LEAST_LEVEL))
 
-    def split(self, trend: Trend, lasting: bool, borrowing: bool) -> Split:
-        trends = (self.inputs[:, 3:] * self.slopes(trend, self._levels)).sum(axis=1)
+    def split(self, trend: Trend, without: Collection[str]) -> Split:
+        trends = (self.inputs[:, FEATURES] * self.slopes(trend, self._levels)).sum(axis=1)
         residuals, relative = self.rows.pm25 - self.mean_level - trends, self.relative(self._levels)
-        means = self._means_by_place(residuals, relative) if lasting else np.zeros(len(self.places))
+        means = np.zeros(len(self.places)) if "lasting" in without else self._means_by_place(residuals, relative)
         apart = np.abs(self.rows.days - self.time)
-        thin = borrowing and self.today.sum() < _THIN_SHARE * len(self.places)
+        thin = "borrowing" not in without and self.today.sum() < _THIN_SHARE * len(self.places)
         heard = np.flatnonzero(apart <= max(_BORROWED_DAYS * thin, apart.min()))
         passing = residuals - relative * means[self._site_of]
         table = np.full((self._time_of.max() + 1, len(means)), np.nan)
         table[self._time_of, self._site_of] = passing
-        places = np.column_stack([self.places, np.zeros(len(means))])
+        places = inputs_at(self.places)
         return Split((places, means), (self.inputs[heard], passing[heard]), self._site_of[heard], table)
 
     @property

@@ -6,7 +6,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import stdtrit
 
 from pm25core.models.base import chunks
-from pm25core.models.gaussian.kernel import PLACE, Kernel
+from pm25core.models.gaussian.kernel import PLACE, Kernel, inputs_at
 from pm25core.models.gaussian.tiles import Tile
 from pm25core.variables import Z90
 
@@ -27,6 +27,13 @@ def inverse_root(covariance: np.ndarray) -> np.ndarray:
         if not failed:
             return dtrtri(lower, lower=1, overwrite_c=1)[0]
     raise np.linalg.LinAlgError("The covariance is not positive definite.")
+
+
+def precision_at(kernel: Kernel, places: np.ndarray) -> np.ndarray:
+    """The inverse covariance of one time's readings, for a kernel without features."""
+    inputs = inputs_at(places)
+    root = inverse_root(kernel.between(inputs, inputs) + kernel.nugget * np.eye(len(places)))
+    return root.T @ root
 
 
 def doubts(root: np.ndarray, values: np.ndarray) -> np.ndarray:

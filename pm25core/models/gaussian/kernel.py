@@ -17,6 +17,11 @@ _FAINT = -60.0
 Curve = Callable[[np.ndarray], np.ndarray]
 
 
+def inputs_at(places: np.ndarray) -> np.ndarray:
+    """All at one time, and without features."""
+    return np.column_stack([places, np.zeros(len(places))])
+
+
 def _decay(distance: np.ndarray, rate: float = 1.0) -> np.ndarray:
     values = distance * -rate
     return np.exp(np.maximum(values, _FAINT, out=values), out=values)
