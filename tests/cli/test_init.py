@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import shapely
 
 from tests.support.region import make_workspace, ok, pm25, query, set_setting, towns
 
@@ -12,6 +13,17 @@ def test_boundaries_in_other_formats_and_projections(tmp_path, name):
     ok("init", folder, "--boundaries", tmp_path / name, "--name-field", "NAME", "--timezone", "Asia/Kolkata")
     assert query(folder, "SELECT city, round(area_km2, -1) FROM cities") == [("石家庄", 2520), ("Easton", 2520)]
     assert json.loads(ok("status", folder, "--json").stdout)["standard"] == "in"
+
+
+def test_a_chinese_shapefile_is_refused_until_it_states_its_encoding(tmp_path):
+    towns(["石家庄", "保定"]).to_file(tmp_path / "towns.shp", encoding="gbk")
+    (tmp_path / "towns.cpg").unlink()
+    command = "init", tmp_path / "region", "--boundaries", tmp_path / "towns.shp", "--name-field=name", "--timezone=UTC"
+    result = pm25(*command)
+    assert result.status == 1 and "towns.cpg" in result.output
+    (tmp_path / "towns.cpg").write_text("GBK\n")
+    ok(*command)
+    assert query(tmp_path / "region", "SELECT city FROM cities") == [("石家庄",), ("保定",)]
 
 
 def test_a_box_clips_areas_and_populations(tmp_path):
@@ -63,3 +75,24 @@ def test_a_wrong_setting_is_named_with_its_fix(workspace, old, new, words):
     set_setting(workspace, old, new)
     result = pm25("run", workspace)
     assert result.status == 2 and words in result.output
+
+
+def test_of_a_geopackages_layers_the_first_with_the_name_field_is_read(tmp_path):
+    path, folder = tmp_path / "levels.gpkg", tmp_path / "region"
+    towns()[["geometry"]].dissolve().assign(country="Land").to_file(path, layer="country")
+    towns().set_geometry(towns().boundary).to_file(path, layer="borders")
+    towns().to_file(path, layer="towns")
+    ok("init", folder, "--boundaries", path, "--name-field", "name", "--timezone", "UTC")
+    assert query(folder, "SELECT city FROM cities") == [("Weston",), ("Easton",)]
+
+
+def test_a_box_across_180_degrees_keeps_both_sides(tmp_path):
+    islands = towns().set_geometry([shapely.box(179, -17, 180, -16), shapely.box(-180, -17, -179, -16)], crs=4326)
+    folder = make_workspace(tmp_path, "--bbox=179.5,-17,180.5,-16", "--population-field=people", boundaries=islands)
+    assert query(folder, "SELECT round(population) FROM cities") == [(500,), (1500,)]
+
+
+def test_readings_that_miss_their_station_list_by_letter_case_are_told_why(workspace, tmp_path):
+    (tmp_path / "list.csv").write_text("station_id,lon,lat\n1001a,116.2,35.2\n")
+    (tmp_path / "readings.csv").write_text("station_id,date,pm25\n1001A,2020-03-01,10\n")
+    assert "letter case" in ok("ingest", workspace, tmp_path / "list.csv", tmp_path / "readings.csv").output

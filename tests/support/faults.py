@@ -65,7 +65,7 @@ class Trials:
         times = dict(iter(news.recv, None))
         edges = [*(times[stage] for stage in STAGES), times["end"]]
         self._seconds = {stage: edges[number + 1] - edges[number] for number, stage in enumerate(STAGES)}
-        self._after = results(folder)
+        self._after, self._growth = results(folder), _size(folder) - _size(self._start)
         assert self._after[0] != self._before
         self.reads = 0
 
@@ -85,11 +85,11 @@ class Trials:
         with self._trial() as folder:
             return _failed_plainly(folder, *_start_run(folder, most_bytes))
 
-    def fill_disk(self, free_bytes):
-        """Only where the trials have a small file system to themselves."""
+    def fill_disk(self, share):
+        """Leaves a share of the room that the run needs. Only on a small file system that nothing else uses."""
         with self._trial() as folder:
             with (ballast := self._parent / "ballast").open("wb") as file:
-                os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(folder).free - free_bytes)
+                os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(folder).free - int(share * self._growth))
             try:
                 return _failed_plainly(folder, *_start_run(folder))
             finally:
@@ -134,6 +134,10 @@ class Trials:
         return shutil.copytree(self._start, folder)
 
 
+def _size(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*"))
+
+
 def _start_run(folder, most_bytes=None):
     news, teller = _PROCESSES.Pipe(duplex=False)
     process = _PROCESSES.Process(target=_run, args=(folder, teller, most_bytes))
@@ -166,7 +170,7 @@ def _run(folder, teller, most_bytes):
     for stage, name in STAGES.items():
         setattr(pipeline, name, partial(announced, stage, getattr(pipeline, name)))
     # Otherwise most of the ingest would be the wait for a reading process to start, and few kills would meet a write.
-    ingest.read_file = lambda path, context: readers.read(readers.recognise(path), path, context)
+    ingest.read_file = readers.read
     if most_bytes:
         # A failure's details would go to a file that pytest holds, which is under the same limit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
