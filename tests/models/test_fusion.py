@@ -9,7 +9,8 @@ from pm25core import make_model
 from pm25core.errors import UsageError
 from pm25core.models.fusion.aerosol import HISTORY_DAYS, table_columns
 from pm25core.models.fusion.filling import Scene
-from pm25core.models.gaussian.field import Field
+from pm25core.models.fusion.monitors import _squared_surprises
+from pm25core.models.gaussian.field import SCALE_READINGS, Field
 from pm25core.models.gaussian.kernel import Kernel
 from pm25core.models.points import Points
 
@@ -134,10 +135,34 @@ def test_a_stuck_monitor_is_left_out(model):
     assert stuck.fallbacks["a monitor repeated one value: those readings were left out"] == jammed.sum()
 
 
+def test_a_surprise_is_the_error_of_kriging_from_the_others_of_that_time():
+    random = np.random.default_rng(0)
+    covariance, residuals = np.cov(random.normal(size=(6, 9))), random.normal(0, 0.5, (12, 6))
+    residuals[random.random((12, 6)) < np.linspace(0, 1, 12)[:, None]] = np.nan
+    expected = np.full((12, 6), np.nan)
+    for time, place in np.argwhere(~np.isnan(residuals)):
+        values, there = residuals[time], np.flatnonzero(~np.isnan(residuals[time]))
+        others = there[there != place]
+        weights = np.linalg.solve(covariance[np.ix_(others, others)], covariance[others, place])
+        variance = covariance[place, place] - weights @ covariance[others, place]
+        misfit = values[there] @ np.linalg.solve(covariance[np.ix_(there, there)], values[there])
+        scale = (SCALE_READINGS + misfit) / (SCALE_READINGS + len(there))
+        expected[time, place] = (values[place] - weights @ values[others]) ** 2 / variance / scale
+    np.testing.assert_allclose(_squared_surprises(np.linalg.inv(covariance), residuals), expected)
+
+
 def test_without_later_days_the_future_changes_nothing(model):
     future = TABLE.assign(pm25=TABLE["pm25"] * np.where(TABLE["date"] > DAY, 3, 1))
     estimates = [refitted(model, table, without=["later_days"]).predict(GRID) for table in (TABLE, future)]
     pd.testing.assert_frame_equal(*estimates)
+
+
+@pytest.mark.parametrize("name", ["dry_aod", "history"])
+def test_a_covariate_named_like_an_ingredient_is_the_users_own(name):
+    rows = TABLE[:400].assign(own=TABLE["x_km"] % 7)
+    named = rows.rename(columns={"own": name})
+    expected = make_model("fusion", ["own", "aod"], without=[name]).fit(rows).predict(rows)
+    pd.testing.assert_frame_equal(make_model("fusion", [name, "aod"]).fit(named).predict(named), expected)
 
 
 @given(st.integers(0, 2**32 - 1))
@@ -150,11 +175,11 @@ def test_history_is_the_mean_anomaly_of_earlier_days_alone(seed):
     points = Points(
         np.column_stack([rows["x"], rows["x"]]), rows["day"].to_numpy(float), rows[["aod"]].to_numpy(), None
     )
-    anomaly = rows["aod"] - rows.groupby("day")["aod"].transform("mean")
-    earlier = [
-        anomaly[(rows["x"] == x) & rows["day"].between(day - HISTORY_DAYS, day - 1)] for day, x, _ in rows.to_numpy()
-    ]
-    expected = [values.sum() / (values.count() + 5) for values in earlier]
+    anomaly = (rows["aod"] - rows.groupby("day")["aod"].transform("mean")).to_numpy()
+    day, x, _ = rows.to_numpy().T
+    ago = day[:, None] - day
+    earlier = (x[:, None] == x) & (ago >= 1) & (ago <= HISTORY_DAYS) & ~np.isnan(anomaly)
+    expected = earlier @ np.nan_to_num(anomaly) / (earlier.sum(axis=1) + 5)
     np.testing.assert_allclose(table_columns(points, len(points))[:, 1], expected, atol=1e-4)
 
 
@@ -186,6 +211,7 @@ def test_the_error_of_a_sum_is_that_of_the_textbook_posterior(monitors, toleranc
     ]
     field = Field(kernel, inputs, random.normal(size=monitors), rescale=False)
     np.testing.assert_allclose(field.variance_of_sums(targets, weights), expected, rtol=tolerance)
+    np.testing.assert_allclose(field.mean(targets[0]), field.predict(targets[0])[0])
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_changing_held_out_readings_moves_no_prediction(name, scheme):
             lambda: make_model(name, ["aod", "rh"]), table, first_fold, lambda items, _: items, ""
         ).estimates
 
-    before = estimates(first_fold == 99)
+    before = estimates(np.zeros(len(TABLE), bool))
     pd.testing.assert_frame_equal(estimates(first_fold == 0), before, check_exact=True)
     assert not estimates(first_fold != 0).equals(before)
 
@@ -124,3 +124,10 @@ def test_december_is_averaged_with_the_next_january():
     means = period_means(table, "season")
     assert means["date"].tolist() == pd.to_datetime(["2019-09-01", "2019-12-01"]).tolist()
     assert means[["pm25", "aod"]].to_numpy().tolist() == [[1, 0.1], [20, 0.5]]
+
+
+def test_a_station_keeps_its_very_place_and_elevation_in_every_period():
+    table, fixed = random_table(2, stations=40, days=100), ["station_id", "x_km", "y_km", "elevation"]
+    table["elevation"] = table["x_km"] * 3
+    means = period_means(table, "month")
+    pd.testing.assert_frame_equal(means[fixed].drop_duplicates(ignore_index=True), table[fixed][:40], check_exact=True)

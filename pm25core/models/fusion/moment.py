@@ -9,7 +9,7 @@ from pm25core.models.fusion.monitors import extra_noise
 from pm25core.models.fusion.tuning import Tuned
 from pm25core.models.fusion.window import LEAST_LEVEL, Window
 from pm25core.models.gaussian.field import Field
-from pm25core.models.gaussian.kernel import FEATURES, SHAPES
+from pm25core.models.gaussian.kernel import FEATURES, PLACE, SHAPES
 
 # The kernels and slopes are estimates too, which the fields' own variances leave out.
 _TUNING_ALLOWANCE = 1.1
@@ -23,7 +23,7 @@ class Moment:
     def __init__(self, window: Window, tuned: Tuned, without: Collection[str]) -> None:
         self.window, self._tuned = window, tuned
         self._slopes, self._relative = window.slopes(tuned.trend, window.level), window.relative(window.level)
-        split = window.split(tuned.trend, "lasting" not in without, "borrowing" not in without)
+        split = window.split(tuned.trend, without)
         extra = extra_noise(tuned.passing, window.places, split.every_passing)[split.passing_places]
         extra *= "noise" not in without
         self._lasting = Field(tuned.lasting, *split.lasting, robust="doubt" not in without)
@@ -32,12 +32,10 @@ class Moment:
 
     def predict(self, km: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of a new reading at each place."""
-        return self._predict(self._inputs(km, scores))
-
-    def _predict(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        inputs = self._inputs(km, scores)
         passing, passing_variance = self._passing.predict(inputs, quick=True)
         lasting, lasting_variance = self._lasting.predict(_timeless(inputs), quick=True)
-        mean = self.window.mean_level + inputs[:, FEATURES] @ self._slopes + self._relative * lasting + passing
+        mean = self._total(inputs, lasting, passing)
         return mean, self._widening(mean) * (passing_variance + self._relative**2 * lasting_variance)
 
     def variance_if_unknown(self, features: list[int], known_share: float) -> float:
@@ -50,7 +48,8 @@ class Moment:
 
     def errors_of_means(self, km: np.ndarray, scores: np.ndarray, groups: int) -> np.ndarray:
         inputs = self._inputs(km, scores)
-        mean = np.maximum(self._predict(inputs)[0], LEAST_LEVEL)
+        mean = self._total(inputs, self._lasting.mean(_timeless(inputs)), self._passing.mean(inputs))
+        mean = np.maximum(mean, LEAST_LEVEL)
         # A small error in the root is twice the root as large in the concentration.
         weights = (2 * mean * np.sqrt(self._widening(mean))).reshape(groups, -1) * groups / len(mean)
         inputs = inputs.reshape(*weights.shape, -1)
@@ -60,6 +59,9 @@ class Moment:
         lasting += (_SLOPE_ERROR * (weights * (inputs[..., FEATURES] @ self._slopes)).sum(axis=1)) ** 2
         return np.sqrt(np.column_stack([passing, lasting]))
 
+    def _total(self, inputs: np.ndarray, lasting: np.ndarray, passing: np.ndarray) -> np.ndarray:
+        return self.window.mean_level + inputs[:, FEATURES] @ self._slopes + self._relative * lasting + passing
+
     def _widening(self, mean: np.ndarray) -> np.ndarray:
         """Above the usual level, even the root errs more the higher it is."""
         return _TUNING_ALLOWANCE * np.maximum(mean / self._tuned.trend.typical_level, 1)
@@ -68,7 +70,7 @@ class Moment:
         inputs = np.column_stack([km, np.full(len(km), self.window.time), scores - self.window.centre])
         monitors = self.window.inputs[self.window.today]
         for column in np.flatnonzero(np.isnan(inputs).any(axis=0)):
-            filled = Scene(monitors[:, :2], monitors[:, column]).filled(km, inputs[:, column])
+            filled = Scene(monitors[:, PLACE], monitors[:, column]).filled(km, inputs[:, column])
             inputs[:, column] = np.nan_to_num(filled)
         return inputs
 

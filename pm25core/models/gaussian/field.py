@@ -6,7 +6,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import stdtrit
 
 from pm25core.models.base import chunks
-from pm25core.models.gaussian.kernel import PLACE, Kernel
+from pm25core.models.gaussian.kernel import PLACE, Kernel, inputs_at
 from pm25core.models.gaussian.tiles import Tile
 from pm25core.variables import Z90
 
@@ -27,6 +27,13 @@ def inverse_root(covariance: np.ndarray) -> np.ndarray:
         if not failed:
             return dtrtri(lower, lower=1, overwrite_c=1)[0]
     raise np.linalg.LinAlgError("The covariance is not positive definite.")
+
+
+def precision_at(kernel: Kernel, places: np.ndarray) -> np.ndarray:
+    """The inverse covariance of one time's readings, for a kernel without features."""
+    inputs = inputs_at(places)
+    root = inverse_root(kernel.between(inputs, inputs) + kernel.nugget * np.eye(len(places)))
+    return root.T @ root
 
 
 def doubts(root: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -73,6 +80,9 @@ class Conditioned:
             mean[part], explained[part] = self._white @ white, np.einsum("ij,ij->j", white, white)
         return mean, self.scale * np.maximum(self._kernel.own(targets) - explained + self._kernel.nugget, 0)
 
+    def mean(self, targets: np.ndarray) -> np.ndarray:
+        return self._white @ self._root @ self._kernel.between(self._inputs, targets)
+
     def solve(self, values: np.ndarray) -> np.ndarray:
         return self._root.T @ (self._root @ values)
 
@@ -109,6 +119,13 @@ class Field:
             mean[rows] += share * local_mean
             variance[rows] += share * local_variance
         return mean, variance
+
+    def mean(self, targets: np.ndarray) -> np.ndarray:
+        """Without the variance, which costs more."""
+        mean = np.zeros(len(targets))
+        for tile, rows, share in self._tiles.shares(targets[:, PLACE]):
+            mean[rows] += share * self._given(tile).mean(targets[rows])
+        return mean
 
     def variance_of_sums(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The squared error of weighted sums of the field, for targets by (sum, term, input).

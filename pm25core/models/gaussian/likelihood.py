@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.constants import golden
 from scipy.optimize import minimize
 
 from pm25core.models.gaussian.field import SCALE_READINGS, WHOLE_NETWORK, inverse_root
@@ -17,21 +18,21 @@ from pm25core.models.search import evenly
 Readings = tuple[np.ndarray, np.ndarray]  # inputs and values
 
 PLAIN = ("sill", "range_km", "nugget", "short_sill")
-MOST_DAYS = 120
+_MOST_DAYS = 120
 _MOST_PAIRS = 350_000
 _BATCH_PAIRS = 40_000
 # The logarithm of each value is believed to lie about this far from its start, which steadies small networks.
 _PRIOR_SD = 2.0
 
 
-def tuning_sets(days: Sequence[Readings], most_days: int = MOST_DAYS, most_pairs: int = _MOST_PAIRS) -> list[Readings]:
+def tuning_sets(days: Sequence[Readings], most_days: int = _MOST_DAYS, most_pairs: int = _MOST_PAIRS) -> list[Readings]:
     """An even sample of days, or of their tiles in a large network, so that tuning costs the same on any table."""
     sets: list[tuple[Readings, Tile]] = []
     for position in evenly(len(days), most_days):
         sets += [(days[position], tile) for tile in Tile.over(days[position][0][:, PLACE], WHOLE_NETWORK).smallest()]
     pairs = sum(min(len(tile.places), WHOLE_NETWORK) ** 2 for _, tile in sets)
     # Steps of the golden ratio never fall in with the number of tiles a day, or with a weekly schedule.
-    order = np.argsort(np.arange(len(sets)) * 0.6180339887 % 1)[: max(len(sets) * most_pairs // max(pairs, 1), 1)]
+    order = np.argsort(np.arange(len(sets)) * golden % 1)[: max(len(sets) * most_pairs // max(pairs, 1), 1)]
     return [(inputs[tile.monitors], values[tile.monitors]) for (inputs, values), tile in (sets[at] for at in order)]
 
 
@@ -80,9 +81,10 @@ class _Batch:
 
     def __init__(self, sets: Sequence[Readings], short_range_km: float) -> None:
         self._sizes = np.array([len(values) for _, values in sets])
-        size = self._sizes.max()
-        self._inputs = np.array([np.pad(inputs, ((0, size - len(inputs)), (0, 0)), "edge") for inputs, _ in sets])
-        self._values = np.array([np.pad(values, (0, size - len(values))) for _, values in sets])
+        positions, lasts = np.arange(self._sizes.max()), self._sizes[:, None] - 1
+        rows = np.minimum(positions, lasts) + (np.cumsum(self._sizes) - self._sizes)[:, None]
+        self._inputs, values = (np.concatenate(parts)[rows] for parts in zip(*sets, strict=True))
+        self._values = np.where(positions <= lasts, values, 0)
         places = self._inputs[..., PLACE] / short_range_km
         self._short = SHAPES["exponential"][0](distances(places, places))
         self._lags = np.abs(self._inputs[:, :, None, DAY] - self._inputs[:, None, :, DAY])
@@ -94,13 +96,16 @@ class _Batch:
         stretched, features = kernel.stretched(self._inputs), self._inputs[..., FEATURES]
         apart = distances(stretched, stretched)
         long = correlation(apart)
-        covariance = kernel.sill * long + kernel.short_sill * self._short + kernel.level
+        covariance = kernel.sill * long
+        covariance += kernel.short_sill * self._short
+        covariance += kernel.level
         if kernel.slopes:
             covariance += (features * kernel.slopes) @ features.mT
         if self._spans_days:
             fading = np.exp(self._lags / -kernel.memory_days)
             covariance *= fading
-        deviance, weights = self._weights(covariance, kernel.nugget, rescale)
+        np.einsum("bii->bi", covariance)[:] += kernel.nugget
+        deviance, weights = self._weights(covariance, rescale)
         slopes: dict[str, Any] = {"nugget": kernel.nugget * np.einsum("bii", weights).sum(), "memory_days": 0.0}
         if self._spans_days:
             slopes["memory_days"] = np.vdot(weights * covariance, self._lags) / kernel.memory_days
@@ -118,11 +123,11 @@ class _Batch:
             "slopes": (features * (weights @ features)).sum(axis=(0, 1)) * kernel.slopes,
         }
 
-    def _weights(self, covariance: np.ndarray, nugget: float, rescale: bool) -> tuple[float, np.ndarray]:
+    def _weights(self, covariance: np.ndarray, rescale: bool) -> tuple[float, np.ndarray]:
         """The deviance, and its derivative by each covariance; zero in the padding."""
         roots = np.zeros_like(covariance)
         for root, matrix, size in zip(roots, covariance, self._sizes, strict=True):
-            root[:size, :size] = inverse_root(matrix[:size, :size] + nugget * np.eye(size))
+            root[:size, :size] = inverse_root(matrix[:size, :size])
         white = roots @ self._values[..., None]
         squares, solved = (white**2).sum(axis=(1, 2)), roots.mT @ white
         misfit, pull = squares, np.ones(len(squares))
