@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 Period = Literal["day", "month", "season", "year"]
 # mgwr is left out: its package's search takes minutes.
 _USUAL_MODELS = ("fusion", "ols", "gwr", "twr", "gtwr", "esf", "lme", "lme_gwr", "lme_gam", "idw")
-# More readings a day than this are an hourly series, and not a few overpasses.
-_MOST_OVERPASSES = 6
 
 
 @reading.with_options(reading.OF_TABLES)
@@ -87,7 +85,7 @@ def _prepared(
     from pm25core.models.points import clock_days
     from pm25core.readers.ground.whole_table import read_station_table
     from pm25core.readers.shapes import ReadContext
-    from pm25core.validation.preparing import MOST_VIF, choose_covariates, period_means
+    from pm25core.validation.preparing import MOST_VIF, choose_covariates, complete_days, is_hourly, period_means
     from pm25core.variables import canonical_name
 
     context = ReadContext(options=options)
@@ -97,9 +95,12 @@ def _prepared(
         raise RefusedFile(f"{path}: {reason}") from None
     errors.print(f"Read {counted(len(table), 'reading')} of {counted(table['station_id'].nunique(), 'station')}.")
     print_screened(context.screened, errors)
-    if period or table.groupby(["station_id", table["time"].dt.floor("D")]).size().median() > _MOST_OVERPASSES:
-        table = period_means(table, period or "day")
-        errors.print(f"  Averaged by {period or 'day'}: {counted(len(table), 'row')}.")
+    if is_hourly(table):
+        table = period_means(complete_days(table), "day")
+        errors.print(f"  Averaged by day, where three quarters of the hours are there: {counted(len(table), 'row')}.")
+    if period:
+        table = period_means(table, period)
+        errors.print(f"  Averaged by {period}: {counted(len(table), 'row')}.")
     chosen, left_out = list(dict.fromkeys(map(canonical_name, asked))), dict[str, str]()
     if absent := [name for name in chosen if name not in offered]:
         raise UsageError(f"--covariates: the table has no covariate '{absent[0]}'. {suggest(absent[0], offered)}")

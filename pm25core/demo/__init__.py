@@ -10,7 +10,7 @@ from pm25core.demo.land import TIMEZONE
 from pm25core.demo.simulation import Simulation
 from pm25core.errors import UsageError
 from pm25core.pipeline.create import create_workspace
-from pm25core.pipeline.progress import Track, untracked
+from pm25core.progress import Track, untracked
 from pm25core.readers.boundaries import BoundaryFields, read_cities
 from pm25core.store.layout import INBOX
 

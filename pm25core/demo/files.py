@@ -10,7 +10,7 @@ import xarray as xr
 
 from pm25core.demo import land
 from pm25core.demo.simulation import Simulation
-from pm25core.pipeline.progress import Track
+from pm25core.progress import Track
 from pm25core.store.layout import replacing
 
 MONITORS_FILE = "monitors.csv"  # written last, so the inputs are complete if it exists

@@ -10,8 +10,8 @@ from pm25core.models.search import evenly
 from pm25core.models.splitters import folds
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import Span, digest
-from pm25core.pipeline.progress import Track
 from pm25core.pipeline.workspace import Workspace
+from pm25core.progress import Track
 from pm25core.slots import month_start
 from pm25core.store import comparisons
 from pm25core.validation.comparison import Comparison

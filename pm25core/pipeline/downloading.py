@@ -10,8 +10,8 @@ from pm25core.config import Settings
 from pm25core.errors import SourceFailed, is_foreseen
 from pm25core.grid import Grid
 from pm25core.pipeline.ingest import file_sha256
-from pm25core.pipeline.progress import Track
 from pm25core.pipeline.workspace import Workspace, utc_now
+from pm25core.progress import Track
 from pm25core.slots import days_between, local_time
 from pm25core.sources import SOURCES
 from pm25core.sources.area import Area

@@ -16,8 +16,8 @@ from pm25core.models import Model, make_model
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.parallel import Job, Workers
 from pm25core.pipeline.planning import MapPlan, TuningPlan, digest
-from pm25core.pipeline.progress import untracked
 from pm25core.pipeline.workspace import Workspace
+from pm25core.progress import untracked
 from pm25core.store import results
 from pm25core.store.mapfiles import Source
 from pm25core.variables import VARIABLES

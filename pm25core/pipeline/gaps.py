@@ -71,7 +71,7 @@ class GapFiller(_Places):
         if "aod" in covariates:
             scene = self._scenes.at(slot, "aod")
             self._scenes.mean_aod(slot)  # noted now, or tomorrow's history would read the scene again
-            added |= zip(COLUMNS, self._aerosol.columns(slot.day.toordinal(), scene, slice(None), self.km), strict=True)
+            added |= zip(COLUMNS, self._aerosol.columns(slot.day, scene, self.km), strict=True)
         return covariates | added
 
     def _anomalies_on(self, day: int) -> list[Anomalies]:

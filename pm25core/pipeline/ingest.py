@@ -13,9 +13,9 @@ from pm25core import readers
 from pm25core.errors import RefusedFile, UsageError, is_disk_full
 from pm25core.pipeline.derived import refresh_derived
 from pm25core.pipeline.monitor_intake import join_twins
-from pm25core.pipeline.progress import Track, untracked
 from pm25core.pipeline.storing import store_pieces
 from pm25core.pipeline.workspace import Workspace, utc_now
+from pm25core.progress import Track, untracked
 from pm25core.readers.isolation import read_file
 from pm25core.readers.shapes import ReadContext, ReadOptions
 from pm25core.store import ledger

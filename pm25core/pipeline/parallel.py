@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from pm25core import __version__
 from pm25core.errors import Pm25Error, UsageError
-from pm25core.pipeline.progress import Track
+from pm25core.progress import Track
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

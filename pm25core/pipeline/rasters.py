@@ -12,9 +12,9 @@ import numpy as np
 from pm25core.grid import Grid
 from pm25core.pipeline.catalogue import Catalogue, Layers
 from pm25core.pipeline.planning import digest
-from pm25core.pipeline.progress import Track
 from pm25core.pipeline.sampling import CellSampler
 from pm25core.pipeline.workspace import Workspace
+from pm25core.progress import Track
 from pm25core.slots import Slot
 from pm25core.store import summaries
 from pm25core.store.layout import RASTERS

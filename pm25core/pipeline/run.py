@@ -18,11 +18,11 @@ from pm25core.pipeline.mapping import NoMap, make_maps
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.parallel import Workers
 from pm25core.pipeline.planning import MapPlan, Planner, Span, check_models, digest
-from pm25core.pipeline.progress import Track, untracked
 from pm25core.pipeline.revising import mark_provisional, record_revisions
 from pm25core.pipeline.scoring import score_maps, summarise
 from pm25core.pipeline.summarising import summaries_digest, summarise_maps
 from pm25core.pipeline.workspace import Workspace, utc_now
+from pm25core.progress import Track, untracked
 from pm25core.slots import days_between
 from pm25core.store import comparisons, ledger, publish, recipes, results, revisions, runs, status
 

@@ -10,9 +10,9 @@ from pm25core.pipeline.catalogue import Catalogue
 from pm25core.pipeline.other_models import other_models_maps
 from pm25core.pipeline.people import people_of, population_rasters
 from pm25core.pipeline.planning import digest
-from pm25core.pipeline.progress import Track
 from pm25core.pipeline.rasters import Mapped, Screen, input_layers, monthly_means, refresh_rasters
 from pm25core.pipeline.workspace import Workspace
+from pm25core.progress import Track
 from pm25core.store import readings, results, summaries
 from pm25core.store.mapfiles import read_map
 

@@ -13,7 +13,8 @@ from pm25core.errors import CannotFit
 from pm25core.models import BASELINE, Model, make_model
 from pm25core.models.points import Plane, clock_times
 from pm25core.models.splitters import folds
-from pm25core.validation.crossval import HeldOut, Track, hold_out
+from pm25core.progress import Track, untracked
+from pm25core.validation.crossval import HeldOut, hold_out
 from pm25core.validation.metrics import Autocorrelation, linear_fit, score
 
 Figures = dict[str, Any]
@@ -37,7 +38,7 @@ class Comparison:
 
     def __init__(
         self, table: pd.DataFrame, models: Mapping[str, Mapping[str, Any]], covariates: Sequence[str],
-        schemes: Sequence[str], track: Track = lambda items, _: items,
+        schemes: Sequence[str], track: Track = untracked,
     ) -> None:  # fmt: skip
         """`models` gives the parameters of each. `table` is a station table with a place on every row."""
         self.table = table.dropna(subset="pm25").reset_index(drop=True)

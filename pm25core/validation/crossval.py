@@ -1,17 +1,15 @@
 """Out-of-fold estimates. Each fold gets a new model, which never sees the readings that it is scored on."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pm25core.models import Model
 from pm25core.models.splitters import NEVER_HELD_OUT
-
-Track = Callable[[Sequence[Any], str], Iterable[Any]]
+from pm25core.progress import Track
 
 
 @dataclass(frozen=True)

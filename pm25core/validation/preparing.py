@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy
 
 from pm25core.models.period_means import period_starts
 from pm25core.models.points import Scaler, clock_days
@@ -12,6 +13,19 @@ from pm25core.models.search import evenly
 
 MOST_VIF = 10.0
 _VIF_ROWS = 20_000
+_MOST_OVERPASSES = 6  # a table with more rows a station and day is a series of hours
+_COMPLETE_SHARE = 0.75
+
+
+def is_hourly(table: pd.DataFrame) -> bool:
+    return bool(_station_days(table).size().median() > _MOST_OVERPASSES)
+
+
+def complete_days(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of days with three quarters of what a full day of their station has: 18 of 24 hours."""
+    counts = _station_days(table)["pm25"].transform("size")
+    full = counts.groupby(table["station_id"], observed=True).transform("quantile", 0.9)
+    return table[counts >= _COMPLETE_SHARE * full]
 
 
 def period_means(table: pd.DataFrame, period: str) -> pd.DataFrame:
@@ -57,3 +71,7 @@ def variance_inflation(columns: pd.DataFrame) -> pd.Series:
     with warnings.catch_warnings(action="ignore"):
         factors = [variance_inflation_factor(matrix, position + 1) for position in range(columns.shape[1])]
     return pd.Series(factors, columns.columns).fillna(np.inf).round(6)
+
+
+def _station_days(table: pd.DataFrame) -> DataFrameGroupBy:
+    return table.groupby(["station_id", np.floor(clock_days(table))], observed=True)

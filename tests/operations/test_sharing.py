@@ -86,7 +86,7 @@ def test_only_listed_people_see_a_page(folder, tmp_path):
             sign_in(email="Officer@example.org", email_verified=True)
             page.locator("h1", has_text="Riverlands").wait_for(timeout=90_000)
             page.goto(f"{address}/rankings")
-            assert "Weston" in shown_after("Riverlands")
+            assert "GB 3095" in shown_after("Riverlands")
 
             path.unlink()
             page.reload()

@@ -26,6 +26,14 @@ class Aerosol:
         self._sums, self._counts = np.zeros(places, np.int64), np.zeros(places, np.int16)
         self._days: set[int] = set()
 
+    def totals(self) -> np.ndarray:
+        """The history of the last day asked for, as `resume` takes it."""
+        return np.array([self._sums, self._counts], np.int32)
+
+    def resume(self, day: int, totals: np.ndarray) -> None:
+        self._sums[:], self._counts[:] = totals
+        self._days = set(range(day - HISTORY_DAYS, day))
+
     def columns(
         self, day: int, scene: Scene, places: np.ndarray | slice, km: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

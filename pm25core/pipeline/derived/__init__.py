@@ -9,8 +9,8 @@ from functools import cache
 from pm25core import __version__
 from pm25core.pipeline.derived import aod_fusion, aod_validation, land, sara, station_weather, weather
 from pm25core.pipeline.planning import digest
-from pm25core.pipeline.progress import Track
 from pm25core.pipeline.workspace import Workspace
+from pm25core.progress import Track
 from pm25core.store import layers, recipes
 from pm25core.store.database import transaction
 from pm25core.variables import QUALITY
