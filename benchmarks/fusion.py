@@ -11,6 +11,7 @@ from benchmarks.report import write_table
 from benchmarks.tables import station_table
 from pm25core import make_model
 from pm25core.models.splitters import folds
+from pm25core.parallel import Workers
 from pm25core.validation.crossval import hold_out
 
 CASES = {
@@ -51,7 +52,7 @@ def held_out(
         table["aod"] = np.random.default_rng(0).permutation(table["aod"])
     maker = partial(make_model, model, chosen[covariates], **parameters)
     with threadpool_limits(1, "blas"):
-        estimates = hold_out(maker, table, folds(table, scheme), lambda items, _: items, "").estimates
+        estimates = hold_out(maker, table, folds(table, scheme), Workers(), "").estimates
     return estimates.assign(measured=table["pm25"])[scored].dropna(subset="pm25")
 
 

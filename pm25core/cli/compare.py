@@ -46,6 +46,7 @@ def compare(
 
     from pm25core.models import PRESETS, parameter_names
     from pm25core.models.base import one_of
+    from pm25core.parallel import Workers
     from pm25core.present.tables import csv_bytes
     from pm25core.store.layout import replacing
     from pm25core.validation.comparison import Comparison
@@ -61,8 +62,8 @@ def compare(
     common = (recipe.parameters_with(chosen) if recipe else {}) | ({"period": period} if period else {})
     entrants = {name: {key: common[key] for key in accepted[name] & common.keys()} for name in names}
     schemes = _listed(cv) or [recipe.scheme if recipe else "station"]
-    with threadpool_limits(1, "blas"):
-        comparison = Comparison(table, entrants, chosen, schemes, progress_bar)
+    with threadpool_limits(1, "blas"), Workers(progress_bar, processes=0) as workers:
+        comparison = Comparison(table, entrants, chosen, schemes, workers)
     results = as_plain(comparison.results())
     if predictions:
         with replacing(predictions) as scratch:

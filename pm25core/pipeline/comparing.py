@@ -8,10 +8,10 @@ from pm25core.errors import UsageError
 from pm25core.models import Model
 from pm25core.models.search import evenly
 from pm25core.models.splitters import folds
+from pm25core.parallel import Workers
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import Span, digest
 from pm25core.pipeline.workspace import Workspace
-from pm25core.progress import Track
 from pm25core.slots import month_start
 from pm25core.store import comparisons
 from pm25core.validation.comparison import Comparison
@@ -23,7 +23,7 @@ _MOST_ROWS = 40_000
 _COEFFICIENT_ROWS = 5000
 
 
-def refresh_comparison(workspace: Workspace, matcher: Matcher, mapped_days: set[date], track: Track) -> bool:
+def refresh_comparison(workspace: Workspace, matcher: Matcher, mapped_days: set[date], workers: Workers) -> bool:
     """Returns whether a comparison was made."""
     settings = workspace.settings
     table, offered = pd.DataFrame(), list[str]()
@@ -41,7 +41,7 @@ def refresh_comparison(workspace: Workspace, matcher: Matcher, mapped_days: set[
     covariates, left_out = choose_covariates(table, offered) if chosen.covariates == "auto" else (chosen.covariates, {})
     models = {name: dict[str, object]() for name in settings.comparison.models} | {chosen.name: chosen.parameters}
     schemes = [scheme for scheme in settings.comparison.schemes if _can_split(table, scheme)]
-    comparison = Comparison(table, models, covariates, schemes, track)
+    comparison = Comparison(table, models, covariates, schemes, workers)
     about = {
         "fingerprint": fingerprint,
         "first_day": table["day"].min(),

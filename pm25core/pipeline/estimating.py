@@ -13,11 +13,10 @@ import pandas as pd
 from pm25core.analysis.uncertainty import chance_above
 from pm25core.errors import CannotFit
 from pm25core.models import Model, make_model
+from pm25core.parallel import Job, Workers
 from pm25core.pipeline.matching import Matcher
-from pm25core.pipeline.parallel import Job, Workers
 from pm25core.pipeline.planning import MapPlan, TuningPlan, digest
 from pm25core.pipeline.workspace import Workspace
-from pm25core.progress import untracked
 from pm25core.store import results
 from pm25core.store.mapfiles import Source
 from pm25core.variables import VARIABLES
@@ -42,16 +41,13 @@ class Tuner:
         self._known: dict[str, results.Tuning] = {}
 
     def tunings(self, plan: MapPlan, fold: Fold | None = None) -> Tunings:
-        self.prepare([plan], [fold], Workers(untracked), "")
+        self.prepare([plan], [fold], Workers(), "")
         return {each: self._known[tuning_key(each, fold)] for each in (plan.tuning, plan.baseline)}
 
     def prepare(self, plans: list[MapPlan], folds: Sequence[Fold | None], workers: Workers, description: str) -> None:
         """Do all the tuning that these maps still need."""
-        db, distinct = (
-            self._workspace.db,
-            dict.fromkeys(each for plan in plans for each in (plan.tuning, plan.baseline)),
-        )
-        missing = []
+        db, missing = self._workspace.db, []
+        distinct = dict.fromkeys(each for plan in plans for each in (plan.tuning, plan.baseline))
         for plan, fold in product(distinct, folds):
             if tuning := self._known.get(key := tuning_key(plan, fold)) or results.load_tuning(db, key):
                 self._known[key] = tuning

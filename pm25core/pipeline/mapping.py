@@ -11,9 +11,9 @@ import pandas as pd
 from pm25core import __version__
 from pm25core.errors import CannotFit
 from pm25core.models.base import chunks
+from pm25core.parallel import Workers
 from pm25core.pipeline.estimating import SlotEstimator, Tuner
 from pm25core.pipeline.matching import Matcher
-from pm25core.pipeline.parallel import Workers
 from pm25core.pipeline.people import people_of
 from pm25core.pipeline.planning import MapPlan
 from pm25core.pipeline.targets import Targets, TargetSampler

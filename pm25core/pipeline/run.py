@@ -10,13 +10,13 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from pm25core.errors import Pm25Error, plain_message
+from pm25core.parallel import Workers
 from pm25core.pipeline.comparing import refresh_comparison
 from pm25core.pipeline.downloading import SourceReport, download, prune_downloads
 from pm25core.pipeline.estimating import Tuner
 from pm25core.pipeline.ingest import IngestSummary, ingest_inbox
 from pm25core.pipeline.mapping import NoMap, make_maps
 from pm25core.pipeline.matching import Matcher
-from pm25core.pipeline.parallel import Workers
 from pm25core.pipeline.planning import MapPlan, Planner, Span, check_models, digest
 from pm25core.pipeline.revising import mark_provisional, record_revisions
 from pm25core.pipeline.scoring import score_maps, summarise
@@ -76,17 +76,16 @@ def run(
         summary.sources = download(workspace, first, last, track)
         summary.ingested = ingest_inbox(workspace, track)
         # The matrices are small: a second BLAS thread only spins, and would make last digits vary.
-        with threadpool_limits(1, "blas"):
+        with threadpool_limits(1, "blas"), Workers(track, workspace.settings.schedule.processes, cluster) as workers:
             matcher = Matcher(workspace)
-            with Workers(track, workspace.settings.schedule.processes, cluster) as workers:
-                _update_maps(workspace, matcher, first, last, summary, workers)
+            _update_maps(workspace, matcher, first, last, summary, workers)
             summarise_maps(workspace, matcher.catalogue, track)
             # The maps need not wait for the comparison, which can take minutes.
             _publish(workspace, summary)
             publish.prune(workspace.db, workspace.folder)
             if compare:
                 days = {day for day, _, _ in results.mapped_slots(workspace.db).values()}
-                summary.compared = refresh_comparison(workspace, matcher, days, track)
+                summary.compared = refresh_comparison(workspace, matcher, days, workers)
                 _publish(workspace, summary)
         _record(workspace, started, summary)
     except BaseException as failure:

@@ -12,9 +12,9 @@ from pm25core.errors import CannotFit
 from pm25core.grid import Grid
 from pm25core.models import BASELINE
 from pm25core.models.splitters import station_folds
+from pm25core.parallel import Job, Workers
 from pm25core.pipeline.estimating import Fold, SlotEstimator, Tuner, Tunings, tuning_key
 from pm25core.pipeline.matching import Matcher
-from pm25core.pipeline.parallel import Job, Workers
 from pm25core.pipeline.planning import MapPlan, digest
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import month_start

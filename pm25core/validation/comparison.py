@@ -13,7 +13,7 @@ from pm25core.errors import CannotFit
 from pm25core.models import BASELINE, Model, make_model
 from pm25core.models.points import Plane, clock_times
 from pm25core.models.splitters import folds
-from pm25core.progress import Track, untracked
+from pm25core.parallel import Workers
 from pm25core.validation.crossval import HeldOut, hold_out
 from pm25core.validation.metrics import Autocorrelation, linear_fit, score
 
@@ -38,7 +38,7 @@ class Comparison:
 
     def __init__(
         self, table: pd.DataFrame, models: Mapping[str, Mapping[str, Any]], covariates: Sequence[str],
-        schemes: Sequence[str], track: Track = untracked,
+        schemes: Sequence[str], workers: Workers | None = None,
     ) -> None:  # fmt: skip
         """`models` gives the parameters of each. `table` is a station table with a place on every row."""
         self.table = table.dropna(subset="pm25").reset_index(drop=True)
@@ -50,7 +50,7 @@ class Comparison:
         }
         for maker in makers.values():
             maker()  # a wrong name or parameter is reported before any long work
-        self.entries = {name: self._enter(name, maker, track) for name, maker in makers.items()}
+        self.entries = {name: self._enter(name, maker, workers or Workers()) for name, maker in makers.items()}
         complete = self.table[self.covariates].notna().all(axis="columns")
         self._scored = complete if complete.any() else ~complete
         self._km = Plane(self.table).km(self.table)
@@ -96,7 +96,7 @@ class Comparison:
         columns = ["model", "cv", *readings.columns, "estimate", "lower", "upper"]
         return table.rename(columns={"pm25": "estimate"}).assign(cv=scheme).reindex(columns=columns)
 
-    def _enter(self, name: str, maker: partial[Model], track: Track) -> Entry:
+    def _enter(self, name: str, maker: partial[Model], workers: Workers) -> Entry:
         try:
             model = maker().fit(self.table)
         except CannotFit as reason:
@@ -104,7 +104,7 @@ class Comparison:
         entry = Entry(model, model.predict(self.table)["pm25"])
         for scheme, numbers in self.folds.items():
             try:
-                entry.held_out[scheme] = hold_out(maker, self.table, numbers, track, f"{name}, by {scheme}")
+                entry.held_out[scheme] = hold_out(maker, self.table, numbers, workers, f"{name}, by {scheme}")
             except CannotFit as reason:
                 entry.errors[scheme] = f"With a fold left out: {reason}"
         return entry

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from pm25core.models import Model
 from pm25core.models.splitters import NEVER_HELD_OUT
-from pm25core.progress import Track
+from pm25core.parallel import Job, Workers
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,20 @@ class HeldOut:
 
 
 def hold_out(
-    new_model: Callable[[], Model], table: pd.DataFrame, folds: np.ndarray, track: Track, label: str
+    new_model: Callable[[], Model], table: pd.DataFrame, folds: np.ndarray, workers: Workers, label: str
 ) -> HeldOut:
+    def job(fold: int) -> Job[tuple[pd.DataFrame, list[str]]]:
+        return partial(_estimate, new_model, table[folds != fold], table[folds == fold].drop(columns="pm25"))
+
     parts, fallbacks = [], Counter[str]()
-    for fold in track(sorted(set(folds.tolist()) - {NEVER_HELD_OUT}), label):
-        model = new_model().fit(table[folds != fold])
-        parts.append(model.predict(table[folds == fold].drop(columns="pm25")))
-        fallbacks.update(model.fallbacks.keys())
+    for _, (estimates, needed) in workers.each(sorted(set(folds.tolist()) - {NEVER_HELD_OUT}), job, label):
+        parts.append(estimates)
+        fallbacks.update(needed)
     return HeldOut(pd.concat(parts).reindex(table.index).clip(lower=0), fallbacks)
+
+
+def _estimate(
+    new_model: Callable[[], Model], training: pd.DataFrame, targets: pd.DataFrame
+) -> tuple[pd.DataFrame, list[str]]:
+    model = new_model().fit(training)
+    return model.predict(targets), list(model.fallbacks)

@@ -8,8 +8,9 @@ from datetime import date
 import pytest
 from distributed import LocalCluster
 
+from pm25core import parallel
 from pm25core.models.ols import OLS
-from pm25core.pipeline import gaps, mapping, parallel
+from pm25core.pipeline import gaps, mapping
 from pm25core.store.snapshot import open_snapshot, read_status
 from tests.support.faults import published
 from tests.support.region import STATIONS, make_workspace, ok, pm25, query, write_days

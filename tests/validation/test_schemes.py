@@ -9,6 +9,7 @@ from pm25core import make_model
 from pm25core.errors import UsageError
 from pm25core.models import MODELS, PRESETS
 from pm25core.models.splitters import NEVER_HELD_OUT, SCHEMES, folds
+from pm25core.parallel import Workers
 from pm25core.validation.comparison import Comparison
 from pm25core.validation.crossval import hold_out
 from pm25core.validation.metrics import score
@@ -64,9 +65,7 @@ def test_changing_held_out_readings_moves_no_prediction(name, scheme):
 
     def estimates(changed_rows):
         table = TABLE.assign(pm25=TABLE["pm25"].mask(changed_rows, TABLE["pm25"] * 3 + 11))
-        return hold_out(
-            lambda: make_model(name, ["aod", "rh"]), table, first_fold, lambda items, _: items, ""
-        ).estimates
+        return hold_out(lambda: make_model(name, ["aod", "rh"]), table, first_fold, Workers(), "").estimates
 
     before = estimates(np.zeros(len(TABLE), bool))
     pd.testing.assert_frame_equal(estimates(first_fold == 0), before, check_exact=True)

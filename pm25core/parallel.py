@@ -16,22 +16,23 @@ from threadpoolctl import threadpool_limits
 
 from pm25core import __version__
 from pm25core.errors import Pm25Error, UsageError
-from pm25core.progress import Track
+from pm25core.progress import Track, untracked
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Job = Callable[[], Result]  # it holds all that it needs, and can be pickled
 
-# Starting processes costs a few seconds each, so they are started only for more work than this.
-_WORTH_SECONDS = 15
+# A process takes over a second to start, so they are started only for more work than this.
+_WORTH_SECONDS = 4
 _MOST_BY_DEFAULT = 4
 
 
 class Workers(ExitStack):
-    def __init__(self, track: Track, processes: int = 1, cluster: str | None = None) -> None:
+    def __init__(self, track: Track = untracked, processes: int = 1, cluster: str | None = None) -> None:
         super().__init__()
         self._track, self._count = track, processes or min(_cores(), _MOST_BY_DEFAULT)
         self._executor = self._connect(cluster) if cluster else None
+        self._spent = 0.0  # in this process, on all earlier items
 
     def each(
         self, items: Sequence[Item], prepare: Callable[[Item], Job[Result]], description: str
@@ -42,12 +43,12 @@ class Workers(ExitStack):
     def _results(self, items: Sequence[Item], prepare: Callable[[Item], Job[Result]]) -> Iterator[Result]:
         done, spent = 0, 0.0
         while done < len(items) and not self._executor:
-            job, started = prepare(items[done]), time.perf_counter()
-            result = job()
-            done, spent, left = done + 1, spent + time.perf_counter() - started, len(items) - done - 1
-            del job
+            started = time.perf_counter()
+            result = prepare(items[done])()
+            seconds = time.perf_counter() - started
+            done, left, spent, self._spent = done + 1, len(items) - done - 1, spent + seconds, self._spent + seconds
             yield result
-            if self._count > 1 and left > 1 and spent / done * left > _WORTH_SECONDS:
+            if self._count > 1 and left > 1 and self._spent + spent / done * left > _WORTH_SECONDS:
                 self._executor = self._start_processes()
         if self._executor:
             yield from self._shared(self._executor, map(prepare, items[done:]))
