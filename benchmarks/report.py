@@ -8,10 +8,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 ROOT = Path(__file__).parents[1]
 
@@ -21,7 +24,7 @@ class Measured:
     result: Any
     seconds: float
     cpu_seconds: float
-    peak_gb: float  # of the whole process, imports included
+    peak_gb: float  # of the process and those that it starts, imports included
 
 
 def data(relative: str) -> Path:
@@ -38,7 +41,12 @@ def command(*arguments: object) -> None:
 def measure(work: Callable[..., Any], *arguments: Any) -> Measured:
     """Run a module-level function in a new process, so that its peak memory is its own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measured, work, arguments).result()
+        process = psutil.Process(pool.submit(os.getpid).result())
+        running, together = pool.submit(_measured, work, arguments), 0
+        while not wait([running], timeout=0.2).done:
+            with suppress(psutil.NoSuchProcess):
+                together = max(together, sum(each.memory_info().rss for each in [process, *process.children(True)]))
+        return replace(found := running.result(), peak_gb=max(found.peak_gb, together / 2**30))
 
 
 def write_table(page: str, name: str, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -47,9 +47,7 @@ def ingest(scratch: Path) -> None:
 
 def country(scratch: Path) -> None:
     files, runs = scratch / "china", {}
-    _write_grids(files, CHINA, [DAY], 0.01)
-    for day in (DAY, DAY + timedelta(1)):  # a day's last hour is in the next file
-        shutil.copy(data(f"data/china-cnemc-2019/raw/china_sites_{day:%Y%m%d}.csv"), files)
+    _write_china(files, [DAY])
     for km in (3.162, 1):
         folder = _workspace(scratch / f"china{km}", CHINA, km)
         set_setting(folder, "\nmonths = 12", "\nmonths = 0")
@@ -72,15 +70,27 @@ def archive(scratch: Path) -> None:
 
 
 def backfill(scratch: Path) -> None:
-    runs, start = [], _unmapped_archive(scratch / "backfill", BACKFILL_DAYS)
-    set_setting(start, "score_months = 1", "score_months = 3")
-    set_setting(start, "\nmonths = 12", "\nmonths = 0")
-    for processes in (1, 2):
-        folder = shutil.copytree(start, scratch / f"backfill{processes}")
-        set_setting(folder, "processes = 1", f"processes = {processes}")
-        runs.append(measure(_run, folder))
-    rows = [_row(str(count), run, runs[0])[:3] for count, run in enumerate(runs, start=1)]
-    write_table("operations.md", "backfill", [f"processes for {BACKFILL_DAYS} days", "seconds", "ratio"], rows)
+    plain = _unmapped_archive(scratch / "plain", BACKFILL_DAYS)
+    set_setting(plain, "score_months = 1", "score_months = 3")
+    china = _workspace(scratch / "four_days", CHINA, 1)
+    set_setting(china, "\nmonths = 12", "\nmonths = 0")
+    _write_china(china / "inbox", [DAY + timedelta(later) for later in range(4)])
+    ok("ingest", china, china / "inbox")
+    rows = []
+    for name, start in ((f"southern Hebei at 5 km, {BACKFILL_DAYS} days", plain), ("China at 1 km, 4 days", china)):
+        runs = []
+        for processes in (1, 2):
+            folder = shutil.copytree(start, start.with_name(f"{start.name}{processes}"))
+            set_setting(folder, "processes = 1", f"processes = {processes}")
+            runs.append(measure(_run, folder))
+            rows.append([name, *_row(str(processes), runs[-1], runs[0])])
+    write_table("operations.md", "backfill", ["backfill", "processes", "seconds", "ratio", "peak GB"], rows)
+
+
+def _write_china(folder: Path, days: list[date]) -> None:
+    _write_grids(folder, CHINA, days, 0.01)
+    for day in (*days, days[-1] + timedelta(1)):  # a day's last hour is in the next file
+        shutil.copy(data(f"data/china-cnemc-2019/raw/china_sites_{day:%Y%m%d}.csv"), folder)
 
 
 def _unmapped_archive(folder: Path, length: int) -> Path:

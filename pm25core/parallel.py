@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from functools import cache
 from typing import Any, TypeVar
 
+import psutil
 from threadpoolctl import threadpool_limits
 
 from pm25core import __version__
@@ -25,12 +26,17 @@ Job = Callable[[], Result]  # it holds all that it needs, and can be pickled
 # A process takes over a second to start, so they are started only for more work than this.
 _WORTH_SECONDS = 4
 _MOST_BY_DEFAULT = 4
+_PROCESS_BYTES = 400 * 2**20
 
 
 class Workers(ExitStack):
-    def __init__(self, track: Track = untracked, processes: int = 1, cluster: str | None = None) -> None:
+    def __init__(
+        self, track: Track = untracked, processes: int = 1, cluster: str | None = None, job_bytes: int = 0
+    ) -> None:
+        """With 0 `processes`, as many as there are cores, and as memory holds beside this one."""
         super().__init__()
-        self._track, self._count = track, processes or min(_cores(), _MOST_BY_DEFAULT)
+        room = psutil.virtual_memory().available // (_PROCESS_BYTES + job_bytes) - 1
+        self._track, self._count = track, processes or min(_cores(), _MOST_BY_DEFAULT, room)
         self._executor = self._connect(cluster) if cluster else None
         self._spent = 0.0  # in this process, on all earlier items
 
@@ -42,7 +48,8 @@ class Workers(ExitStack):
 
     def _results(self, items: Sequence[Item], prepare: Callable[[Item], Job[Result]]) -> Iterator[Result]:
         done, spent = 0, 0.0
-        while done < len(items) and not self._executor:
+        # A lone job gains nothing elsewhere, and would be in memory twice.
+        while done < len(items) and not (self._executor and len(items) > 1):
             started = time.perf_counter()
             result = prepare(items[done])()
             seconds = time.perf_counter() - started

@@ -14,7 +14,7 @@ class ScheduleSettings(Section):
         30, ge=1, le=600, description="How often it looks at the clock, at inbox/ and at this file."
     )
     processes: int = Field(
-        0, ge=0, description="How many processes share a long run; 0 takes one a core, up to four. Each needs memory."
+        0, ge=0, description="How many processes share a long run; 0 takes one a core, up to four, if memory allows."
     )
 
     @field_validator("daily_at")

@@ -24,6 +24,7 @@ from pm25core.store.layout import MAPS, write_bytes
 from pm25core.store.mapfiles import MapImage, Source, encode_map
 
 _CELLS_AT_ONCE = 500_000
+_BYTES_A_CELL = 300  # measured on China at 1 km, with eight covariates
 
 Bands = dict[str, np.ndarray]  # one value a cell of the region
 
@@ -44,6 +45,11 @@ class _Drawn:
     covariates: list[str]
     monitors: int
     fallbacks: Counter[str]
+
+
+def map_bytes(workspace: Workspace) -> int:
+    """About the memory that one map in the making takes."""
+    return _BYTES_A_CELL * len(workspace.zones.cells)
 
 
 def make_maps(

@@ -15,7 +15,7 @@ from pm25core.pipeline.comparing import refresh_comparison
 from pm25core.pipeline.downloading import SourceReport, download, prune_downloads
 from pm25core.pipeline.estimating import Tuner
 from pm25core.pipeline.ingest import IngestSummary, ingest_inbox
-from pm25core.pipeline.mapping import NoMap, make_maps
+from pm25core.pipeline.mapping import NoMap, make_maps, map_bytes
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import MapPlan, Planner, Span, check_models, digest
 from pm25core.pipeline.revising import mark_provisional, record_revisions
@@ -75,8 +75,9 @@ def run(
         prune_downloads(workspace)
         summary.sources = download(workspace, first, last, track)
         summary.ingested = ingest_inbox(workspace, track)
+        processes, job_bytes = workspace.settings.schedule.processes, map_bytes(workspace)
         # The matrices are small: a second BLAS thread only spins, and would make last digits vary.
-        with threadpool_limits(1, "blas"), Workers(track, workspace.settings.schedule.processes, cluster) as workers:
+        with threadpool_limits(1, "blas"), Workers(track, processes, cluster, job_bytes) as workers:
             matcher = Matcher(workspace)
             _update_maps(workspace, matcher, first, last, summary, workers)
             summarise_maps(workspace, matcher.catalogue, track)

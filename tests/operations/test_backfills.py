@@ -4,7 +4,9 @@ import os
 import shutil
 import signal
 from datetime import date
+from types import SimpleNamespace
 
+import psutil
 import pytest
 from distributed import LocalCluster
 
@@ -38,6 +40,16 @@ def test_two_processes_give_the_serial_results(serial, folder, monkeypatch):
     configure(folder, processes=2)
     ok("run", folder)
     assert published(folder) == serial[1]
+
+
+@pytest.mark.parametrize(("free_gb", "shared"), [(4, False), (8, False), (16, True)])
+def test_by_default_processes_are_started_only_if_memory_holds_them(monkeypatch, free_gb, shared):
+    monkeypatch.setattr(parallel, "_WORTH_SECONDS", 0)
+    monkeypatch.setattr(parallel, "_cores", lambda: 2)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=free_gb * 2**30))
+    with parallel.Workers(processes=0, job_bytes=3 * 2**30) as workers:
+        makers = {pid for _, pid in workers.each(range(3), lambda _: os.getpid, "")}
+    assert (makers != {os.getpid()}) is shared
 
 
 def test_a_cluster_that_loses_a_worker_midway_gives_the_serial_results(serial, folder, monkeypatch):
