@@ -14,7 +14,7 @@ from pm25core.present.text import LANGUAGES, Text
 from pm25core.slots import local_time
 from pm25core.store.snapshot import DEMO_FOLDER, Snapshot, current_snapshot_path, read_status
 from pm25core.ui.address import Address
-from pm25core.ui.sign_in import require_sign_in
+from pm25core.ui.sign_in import require_sign_in, sign_out_button
 
 # The names of the files in pages/. None has a Material icon: as a tab's icon, that is fetched from Google.
 PAGES = ("map", "haze", "rankings", "city", "models", "data", "report")
@@ -57,13 +57,14 @@ def open_page(name: str, needs_maps: bool = True) -> View:
     address, folder = Address(), Path(os.environ.get("PM25_WORKSPACE") or DEMO_FOLDER).resolve()
     path, status = current_snapshot_path(folder), read_status(folder)
     st.html(_style())
-    with st.container(key="language"):
+    with st.container(key="language", horizontal=True, vertical_alignment="center"):
         languages = {language: Text(language)("format.language") for language in LANGUAGES}
         text = Text(
             address.segments(
                 "lang", "Language", languages, _browser_language(), label_visibility="collapsed", size="small"
             )
         )
+        sign_out_button(text)
         _rerun_on_publication(folder, path)
     title = text(f"{name}.title")
     st.set_page_config(f"{title} · {text('common.product')}", asset("logo.svg"), "wide")

@@ -28,11 +28,14 @@ def require_sign_in(text: Text) -> None:
         _turn_away(text, "not_listed")
 
 
+def sign_out_button(text: Text) -> None:
+    if st.user.get("is_logged_in"):
+        st.button(text("sign_in.leave"), on_click=st.logout, type="tertiary")
+
+
 def _turn_away(text: Text, reason: str) -> NoReturn:
     st.html(piece("heading", text("common.product"), "", []))
     st.info(text(f"sign_in.{reason}"))
     if reason == "needed":
         st.button(text("sign_in.enter"), on_click=st.login, type="primary")
-    elif reason == "not_listed":
-        st.button(text("sign_in.leave"), on_click=st.logout)
     st.stop()
