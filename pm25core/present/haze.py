@@ -96,9 +96,8 @@ def story_words(snapshot: Snapshot, story: Story, text: Text) -> str:
     """Where it began, where its centre went, and where it lingered."""
 
     def named(cities: pd.DataFrame) -> str:
-        names = [snapshot.city_labels[each] for each in cities.index[:_NAMED_CITIES]]
-        more = len(cities) - _NAMED_CITIES
-        return text.listing([*names, text("haze.more", more=more)] if more > 0 else names)
+        names, more = [snapshot.city_labels[each] for each in cities.index], len(cities) - _NAMED_CITIES
+        return text.listing([*names[:_NAMED_CITIES], text("haze.more", more=more)] if more > 1 else names)
 
     cities, track = story.cities, story.frames.dropna(subset="lon")
     start, end = cities["onset"].min(), cities["last"].max()

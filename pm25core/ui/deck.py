@@ -194,7 +194,6 @@ def _names(snapshot: Snapshot) -> pydeck.Layer:
         get_color=_INK,
         character_set=String("auto"),
         font_family=String("sans-serif"),
-        get_pixel_offset=[0, -22 if len(snapshot.cities) <= _MANY_CITIES else 0],
         font_settings={"fontSize": 24},
         background=True,
         get_background_color=[255, 255, 255, 190],
@@ -204,7 +203,9 @@ def _names(snapshot: Snapshot) -> pydeck.Layer:
 
 @remembered
 def _named_places(snapshot: Snapshot) -> list[dict[str, object]]:
-    places = geography.named_places(snapshot.cities, geography.outlines(snapshot))
+    lon, lat = snapshot.stations[["lon", "lat"]].to_numpy(float).T
+    dots = np.column_stack([geography.unwrapped(snapshot, lon), lat])
+    places = geography.named_places(snapshot.cities, geography.outlines(snapshot), dots)
     return list(places.assign(name=places["name"].map(_as_text)).round(4).to_dict("records"))
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pm25core.grid import Grid
 from pm25core.present import scales
 from pm25core.present.charts.timelines import by_slot
+from pm25core.present.geography import named_places
 from pm25core.present.overlay import Overlay
 from pm25core.present.text import Text
 
@@ -51,3 +52,12 @@ def test_continuous_scales_darken_all_the_way(stops):
 def test_small_daily_slopes_are_not_rounded_away():
     (line,) = by_slot(pd.Series({"2020-03-01": -0.0123, "2020-03-02": -0.0042}), "pblh", Text())["layer"]
     assert [row["value"] for row in line["data"]["values"]] == [-0.0123, -0.0042]
+
+
+@pytest.mark.parametrize(("dots", "moved"), [([[5, 5], [5.2, 5.3]], True), ([[1, 1]], False), ([], False)])
+def test_a_name_steps_aside_for_monitors(dots, moved):
+    cities = pd.DataFrame({"city": ["Weston"], "area_km2": [1.0], "people": [np.nan]})
+    dots = np.reshape(dots, (-1, 2))
+    [place] = named_places(cities, np.array([shapely.box(0, 0, 10, 10)]), dots)[["east", "north"]].to_numpy()
+    assert (place.tolist() != [5, 5]) is moved
+    assert (np.abs(dots[:, 1] - place[1]) > 0.25).all()
