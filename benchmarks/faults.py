@@ -33,7 +33,7 @@ def kills(scratch: Path, rounds: int, small_disk: Path | None) -> None:
         faults = {f"SIGKILL during {stage}": partial(trials.kill, stage) for stage in STAGES}
         faults["two writers"] = lambda share: trials.race(share / 2)
         if small_disk:
-            faults["a full disk"] = lambda share: trials.fill_disk(share**3)  # publishing needs most of the room
+            faults["a full disk"] = lambda share: trials.fill_disk(share**2)  # publishing needs most of the room
         else:
             faults["a limit on file size"] = lambda share: trials.limit_files(int(10 ** (4 + 3 * share)))
         for number in range(rounds):

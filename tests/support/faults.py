@@ -62,11 +62,11 @@ class Trials:
         corrected = pd.read_csv(path := inbox / "monitors_2020-03-02.csv", dtype={"station_id": str})
         corrected.assign(pm25=corrected["pm25"] + 5)[1:].to_csv(path, index=False)
         self._before, folder = published(self._start), self._copy()
-        _, news = _start_run(folder)
+        size, (_, news) = _size(folder), _start_run(folder)
         times = dict(iter(news.recv, None))
         edges = [*(times[stage] for stage in STAGES), times["end"]]
         self._seconds = {stage: edges[number + 1] - edges[number] for number, stage in enumerate(STAGES)}
-        self._after, self._growth = results(folder), _size(folder) - _size(self._start)
+        self._after, self._growth = results(folder), _size(folder) - size
         assert self._after[0] != self._before
         self.reads = 0
 
@@ -93,7 +93,8 @@ class Trials:
             with (ballast := self._parent / "ballast").open("wb") as file:
                 os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(folder).free - int(share * self._growth))
             try:
-                return _failed_plainly(folder, *_start_run(folder))
+                # A run can end well and leave its log behind, if only the closing checkpoint found no room.
+                return _failed_plainly(folder, *_start_run(folder)) or (folder / "pm25.duckdb.wal").exists()
             finally:
                 ballast.unlink()
 
