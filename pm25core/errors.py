@@ -16,6 +16,10 @@ class RefusedFile(Pm25Error):
     """A file cannot be taken in."""
 
 
+class ReadingKilled(RefusedFile):
+    """No fault of the file's is known, so the next run tries it again."""
+
+
 class NotATable(RefusedFile):
     """Text or a sheet lacks the columns of any known table."""
 

@@ -33,7 +33,7 @@ def doctor(
     check_models(settings)
     grid, database = _grid(folder)
     checks: dict[str, Callable[[], str]] = {
-        "settings": lambda: f"model {settings.model.name}, daily at {settings.schedule.daily_at}",
+        "settings": partial(_settings, folder, settings),
         "database": lambda: database,
         "disk": partial(_disk, folder),
         "monitors": partial(_monitors, folder, settings),
@@ -64,6 +64,15 @@ def _grid(folder: Path) -> tuple["Grid", str]:
         if snapshot := open_snapshot(folder):
             return snapshot.grid, "a run is using it"
         raise
+
+
+def _settings(folder: Path, settings: "Settings") -> str:
+    from pm25core.pipeline.planning import check_covariates
+    from pm25core.store.snapshot import read_status
+
+    if grids := read_status(folder).get("grids"):  # before the first, any may yet come
+        check_covariates(settings, set(grids))
+    return f"model {settings.model.name}, daily at {settings.schedule.daily_at}"
 
 
 def _disk(folder: Path) -> str:

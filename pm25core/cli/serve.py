@@ -15,6 +15,7 @@ from typing import Annotated
 
 import typer
 
+from pm25core.cli.interruption import stopping_at_once
 from pm25core.cli.options import Folder
 from pm25core.cli.output import console, print_run, progress_bar
 from pm25core.errors import UsageError
@@ -65,7 +66,7 @@ def demo(
         _check_address(_LOCAL, port)
     simulated = prepare_demo(folder, track=progress_bar)
     first = simulated.days[-_DAYS_BEFORE_OPENING] if serve and simulated else None
-    with open_workspace(folder) as workspace:
+    with stopping_at_once(), open_workspace(folder) as workspace:
         print_run(run(workspace, first, track=progress_bar, compare=not serve))
     if serve:
         console.print("Earlier months and the comparison of models follow while the dashboard is open.")

@@ -1,6 +1,7 @@
 """Commands that write to a workspace: `init`, `ingest`, `run` and `backup`."""
 
 import shlex
+from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -8,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from pm25core.cli import reading
+from pm25core.cli.interruption import stopping_at_once
 from pm25core.cli.options import Folder, check_order, day_option
 from pm25core.cli.output import console, errors, print_ingest, print_run, print_unusable, progress_bar
-from pm25core.errors import UsageError
+from pm25core.errors import Pm25Error, UsageError, WorkspaceBusy
 
 if TYPE_CHECKING:
     from pm25core.readers.shapes import ReadOptions
@@ -75,7 +77,7 @@ def ingest(
     from pm25core.pipeline.ingest import ingest as take_in
     from pm25core.pipeline.workspace import open_workspace
 
-    with open_workspace(folder) as workspace:
+    with stopping_at_once(), open_workspace(folder) as workspace:
         summary = take_in(workspace, paths, options, progress_bar)
         status = workspace.write_status()
     print_ingest(summary)
@@ -91,11 +93,17 @@ def run(
 ) -> None:
     """Download, take in the inbox, refit, map and publish, once. Only what has changed is computed."""
     from pm25core.pipeline.run import run as run_once
-    from pm25core.pipeline.workspace import open_workspace
+    from pm25core.pipeline.workspace import leave_word_of_failure, open_workspace
     from pm25core.scheduler.alerts import Alerts
 
     check_order(first, last)
-    with open_workspace(folder) as workspace:
+    with stopping_at_once(), ExitStack() as stack:
+        try:
+            workspace = stack.enter_context(open_workspace(folder))
+        except Pm25Error as failure:
+            if not isinstance(failure, WorkspaceBusy):
+                leave_word_of_failure(folder, str(failure))
+            raise
         try:
             summary = run_once(workspace, first, last, progress_bar, cluster=cluster)
         finally:

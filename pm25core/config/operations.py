@@ -11,7 +11,7 @@ class ScheduleSettings(Section):
     daily_at: str = Field("06:00", description="When `pm25 serve` runs the pipeline, in the region's time.")
     retry_hours: float = Field(3, ge=0.1, description="How soon it tries again after a failure, or for late data.")
     inbox_seconds: float = Field(
-        30, ge=1, le=600, description="How often it looks at the clock, at inbox/ and at this file."
+        30, ge=1, le=600, description="How often it looks at the clock, at inbox/ and at this file. Needs a restart."
     )
     processes: int = Field(
         0, ge=0, description="How many processes share a long run; 0 takes one a core, up to four, if memory allows."

@@ -20,8 +20,13 @@ def back_up(folder: Path, copy: Path) -> None:
         workspace.db.close()
         shutil.rmtree(scratch, ignore_errors=True)
         try:
-            shutil.copytree(folder, scratch, ignore=shutil.ignore_patterns(RESERVE, SCHEDULER_LOCK, WRITER_LOCK))
+            shutil.copytree(folder, scratch, ignore=_left_out)
         except shutil.Error as failure:
             shutil.rmtree(scratch, ignore_errors=True)
             raise Pm25Error(f"No backup was made: {failure.args[0][0][2]}") from None
     scratch.rename(copy)
+
+
+def _left_out(parent: str, names: list[str]) -> list[str]:
+    """Locks, and links that lead nowhere."""
+    return [name for name in names if name in (RESERVE, SCHEDULER_LOCK, WRITER_LOCK) or not Path(parent, name).exists()]

@@ -10,6 +10,7 @@ from pm25core.config import Settings
 from pm25core.errors import SourceFailed, is_foreseen
 from pm25core.grid import Grid
 from pm25core.pipeline.ingest import file_sha256
+from pm25core.pipeline.planning import digest
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.progress import Track
 from pm25core.slots import days_between, local_time
@@ -36,6 +37,18 @@ class SourceReport:
 def download(workspace: Workspace, first: date | None, last: date | None, track: Track) -> dict[str, SourceReport]:
     """Every day since a source was first used, up to yesterday; or the days of a span."""
     return {name: _Round(workspace, name).fetch(first, last, track) for name in workspace.settings.sources.use}
+
+
+def reopen_refused(workspace: Workspace, reports: dict[str, SourceReport]) -> None:
+    """After the ingest: a day whose file was refused has not been delivered, and its source has failed."""
+    for name, report in reports.items():
+        if refused := downloads.refused_downloads(workspace.db, name):
+            for day in refused:
+                downloads.reopen_days(workspace.db, name, day)
+            awaited = {state.day for state in _Round(workspace, name).awaited()}
+            report.days_awaited = len(awaited)
+            if not report.error and (days := awaited & refused.keys()):
+                report.error = f"What it brought was refused. {refused[max(days)]}"
 
 
 @contextmanager
@@ -82,15 +95,17 @@ class _Round:
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         self._workspace, self._name, self._kind, self._now = workspace, name, SOURCES[name], utc_now()
-        self._report = SourceReport()
+        self._report, self._fetching = SourceReport(), date.min
 
     def fetch(self, first: date | None, last: date | None, track: Track) -> SourceReport:
         workspace, folder = self._workspace, f"{DOWNLOADS}/{self._name}"
+        self._reopen_if_more_is_wanted()
         days = self._due_days(first, last)
         shelf = Shelf(workspace.folder / folder, downloads.taken_downloads(workspace.db, folder), self._record)
         with open_source(self._name, workspace.settings, workspace.grid, shelf) as source:
             source.days = days
             for day in track(days, f"Downloading {source.title}"):
+                self._fetching = day
                 try:
                     with odd_replies_explained():
                         complete = source.fetch(day)
@@ -107,6 +122,14 @@ class _Round:
 
     def awaited(self) -> list[SourceDay]:
         return [state for state in self._states() if not (state.complete or self._is_settled(state))]
+
+    def _reopen_if_more_is_wanted(self) -> None:
+        """A day that was complete is no longer so once a feed or a product has been added."""
+        db, settings, mark = self._workspace.db, self._workspace.settings.sources, f"wanted of {self._name}"
+        wanted = digest({"feeds": settings.feeds, "earthdata": settings.earthdata_products}.get(self._name))
+        if get_meta(db, mark) != wanted:
+            downloads.reopen_days(db, self._name)
+            set_meta(db, mark, wanted)
 
     def _due_days(self, first: date | None, last: date | None) -> list[date]:
         """The latest first, so that this morning's map does not wait behind a backlog or a quota."""
@@ -140,4 +163,6 @@ class _Round:
 
     def _record(self, path: Path) -> None:
         name = path.relative_to(self._workspace.folder).as_posix()
-        self._report.files += downloads.record_download(self._workspace.db, name, file_sha256(path), self._now)
+        self._report.files += downloads.record_download(
+            self._workspace.db, name, file_sha256(path), self._now, self._name, self._fetching
+        )

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from pm25core import readers
-from pm25core.errors import RefusedFile, UsageError, is_disk_full
+from pm25core.errors import ReadingKilled, RefusedFile, UsageError, is_disk_full
 from pm25core.pipeline.derived import refresh_derived
 from pm25core.pipeline.monitor_intake import join_twins
 from pm25core.pipeline.storing import store_pieces
@@ -137,6 +137,8 @@ class _Intake:
         except RefusedFile as refusal:
             if is_disk_full(str(refusal)):  # while it was unpacked: no fault of the file's
                 raise
+            if isinstance(refusal, ReadingKilled):
+                entry["stamp"] = ""  # so that it counts as changed
             ledger.record_file(db, **entry, refusal=str(refusal))
             self._summary.refused[str(path)] = str(refusal)
             return

@@ -147,7 +147,7 @@ def _store(workspace: Workspace, plan: MapPlan, drawn: _Drawn) -> Counter[str]:
         monitors=drawn.monitors, mean=zones.region_mean(drawn.pm25), maximum=float(drawn.pm25.max()),
         satellite_share=zones.region_mean(retrieved),
         monitors_only_share=zones.region_mean(drawn.source == Source.MONITORS_ONLY), fallbacks=drawn.fallbacks,
-        made_at=utc_now(), version=__version__, **drawn.errors.iloc[-1].dropna().to_dict(),
+        bytes=len(drawn.file), made_at=utc_now(), version=__version__, **drawn.errors.iloc[-1].dropna().to_dict(),
     )  # fmt: skip
     return drawn.fallbacks
 

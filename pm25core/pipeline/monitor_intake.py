@@ -6,38 +6,24 @@ import shapely
 from scipy.spatial import KDTree
 
 from pm25core.grid import WGS84, transformer
+from pm25core.pipeline.station_ids import stored_ids
 from pm25core.pipeline.workspace import Workspace
-from pm25core.readers.ground.screening import SAME_PLACE_DEGREES
-from pm25core.readers.shapes import Feed, Readings, StationList
+from pm25core.readers.shapes import Feed, ReadContext, Readings, StationList
 from pm25core.store import readings
 
 _SAME_SITE_KM = 0.15
 
 
-def stored_spellings(workspace: Workspace, stations: StationList) -> dict[str, str]:
-    """For each new id that is a stored one in another letter case, that one; but not if they lie in two places."""
-    stored, given = readings.load_stations(workspace.db), stations.table
-    new = given[~given["station_id"].isin(stored["station_id"])]
-    stored = stored[~stored["station_id"].isin(given["station_id"])]
-    new, stored = (
-        each.assign(key=each["station_id"].astype("str").str.casefold()).drop_duplicates("key", keep=False)
-        for each in (new, stored)
-    )
-    pairs = new.merge(stored, on="key", suffixes=("", "_stored"))
-    gaps = np.abs(pairs[["lon", "lat"]].to_numpy(float) - pairs[["lon_stored", "lat_stored"]].to_numpy(float))
-    pairs = pairs[~(gaps > SAME_PLACE_DEGREES).any(axis=1)]
-    return dict(zip(pairs["station_id"], pairs["station_id_stored"], strict=True))
-
-
-def store_stations(workspace: Workspace, stations: StationList, spellings: dict[str, str]) -> int:
-    """Returns how many are new."""
-    return readings.save_stations(workspace.db, _located(workspace, _respelled(stations.table, spellings)))
-
-
-def store_readings(
-    workspace: Workspace, piece: Readings, spellings: dict[str, str], file_id: int, file_name: str
-) -> None:
-    readings.save_readings(workspace.db, _respelled(piece.table, spellings), int(piece.feed), file_id, file_name)
+def store_monitors(
+    workspace: Workspace, stations: StationList, piece: Readings | None, file_id: int, name: str, context: ReadContext
+) -> int:
+    """A list of stations, and the readings that came with it. Returns how many stations are new."""
+    db, rows = workspace.db, piece.table if piece else None
+    ids = stored_ids(db, stations.table, rows, context)
+    new = readings.save_stations(db, _located(workspace, _renamed(stations.table, ids)))
+    if piece:
+        readings.save_readings(db, _renamed(piece.table, ids), int(piece.feed), file_id, name)
+    return new
 
 
 def join_twins(workspace: Workspace) -> int:
@@ -59,10 +45,8 @@ def join_twins(workspace: Workspace) -> int:
     return len(set(sites.values())) if readings.save_twins(workspace.db, sites) else 0
 
 
-def _respelled(table: pd.DataFrame, spellings: dict[str, str]) -> pd.DataFrame:
-    if not spellings:
-        return table
-    return table.assign(station_id=table["station_id"].map(lambda given: spellings.get(given, given)))
+def _renamed(table: pd.DataFrame, ids: dict[str, str]) -> pd.DataFrame:
+    return table.assign(station_id=table["station_id"].map(lambda given: ids.get(given, given))) if ids else table
 
 
 def _located(workspace: Workspace, stations: pd.DataFrame) -> pd.DataFrame:

@@ -60,6 +60,13 @@ def check_models(settings: Settings) -> None:
         one_of("comparison.schemes", scheme, SCHEMES)
 
 
+def check_covariates(settings: Settings, ingested: set[str]) -> None:
+    wanted = settings.model.covariates
+    if absent := [name for name in (() if wanted == "auto" else wanted) if name not in ingested]:
+        hint = suggest(absent[0], ingested) if ingested else "No grids have been ingested."
+        raise UsageError(f"region.toml: model.covariates: no grid of '{absent[0]}' has been ingested. {hint}")
+
+
 class Planner:
     def __init__(self, workspace: Workspace, catalogue: Catalogue) -> None:
         self._catalogue, settings = catalogue, workspace.settings
@@ -74,9 +81,7 @@ class Planner:
         self._day_digest, self._variables_on = cache(self._digest_day), cache(self._list_variables)
         self._history = cache(self._digest_history)
         self._tuning = cache(self._plan_tuning)
-        for name in set(self._chosen.covariates if self._chosen.covariates != "auto" else ()) - catalogue.variables:
-            hint = suggest(name, catalogue.variables) if catalogue.variables else "No grids have been ingested."
-            raise UsageError(f"region.toml: model.covariates: no grid of '{name}' has been ingested. {hint}")
+        check_covariates(settings, catalogue.variables)
 
     def default_days(self) -> set[date]:
         """The days that the gridded inputs cover; with none, those that the monitors cover."""

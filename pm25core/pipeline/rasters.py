@@ -17,8 +17,8 @@ from pm25core.pipeline.workspace import Workspace
 from pm25core.progress import Track
 from pm25core.slots import Slot
 from pm25core.store import summaries
-from pm25core.store.layout import RASTERS
-from pm25core.store.mapfiles import MapImage, Source, read_map, write_map
+from pm25core.store.layout import RASTERS, write_bytes
+from pm25core.store.mapfiles import MapImage, Source, encode_map, read_map
 
 _LONGEST_SIDE = 500
 
@@ -77,10 +77,10 @@ def refresh_rasters(workspace: Workspace, screen: Screen, wanted: list[Wanted], 
     stale = [each for each in wanted if each.path not in stored or not (workspace.folder / each.path).is_file()]
     for each in track(stale, "Drawing inputs and monthly means"):
         image = each.make()
-        write_map(workspace.folder / each.path, image)
+        write_bytes(workspace.folder / each.path, file := encode_map(image))
         seen = np.isfinite(image.bands["aod"]).sum() / max(len(screen.cells), 1) if "aod" in image.bands else np.nan
         about = {"kind": each.kind, "key": each.key, "path": each.path, "tuning": each.tuning}
-        stored[each.path] = about | {"bands": list(image.bands), "aod_share": seen}
+        stored[each.path] = about | {"bytes": len(file), "bands": list(image.bands), "aod_share": seen}
     if stale or len(stored) != len(wanted):
         summaries.save_rasters(workspace.db, [stored[each.path] for each in wanted])
 

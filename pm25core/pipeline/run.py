@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from pm25core.errors import Pm25Error, plain_message
 from pm25core.parallel import Workers
 from pm25core.pipeline.comparing import refresh_comparison
-from pm25core.pipeline.downloading import SourceReport, download, prune_downloads
+from pm25core.pipeline.downloading import SourceReport, download, prune_downloads, reopen_refused
 from pm25core.pipeline.estimating import Tuner
 from pm25core.pipeline.ingest import IngestSummary, ingest_inbox
 from pm25core.pipeline.mapping import NoMap, make_maps, map_bytes
@@ -70,11 +70,13 @@ def run(
     started, summary = utc_now(), RunSummary()
     try:
         publish.sweep_scratch(workspace.folder)
+        publish.drop_damaged(workspace.db, workspace.folder)
         status.keep_reserve(workspace.folder)
         check_models(workspace.settings)
         prune_downloads(workspace)
         summary.sources = download(workspace, first, last, track)
         summary.ingested = ingest_inbox(workspace, track)
+        reopen_refused(workspace, summary.sources)
         processes, job_bytes = workspace.settings.schedule.processes, map_bytes(workspace)
         # The matrices are small: a second BLAS thread only spins, and would make last digits vary.
         with threadpool_limits(1, "blas"), Workers(track, processes, cluster, job_bytes) as workers:

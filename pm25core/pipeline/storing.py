@@ -10,7 +10,7 @@ import pandas as pd
 
 from pm25core.errors import RefusedFile
 from pm25core.pipeline.derived.station_weather import within_reach
-from pm25core.pipeline.monitor_intake import store_readings, store_stations, stored_spellings
+from pm25core.pipeline.monitor_intake import store_monitors
 from pm25core.pipeline.rasterise import amounts_layer
 from pm25core.pipeline.regrid import to_layers
 from pm25core.pipeline.workspace import Workspace
@@ -47,7 +47,7 @@ def store_pieces(
         except (ArithmeticError, IndexError, ValueError) as error:
             # Arrays that contradict each other pass a reader, and must not stop the files behind them.
             raise RefusedFile(f"Its contents do not fit together; it may be damaged ({error}).") from error
-    store.flush()
+    store.finish()
     return +store.contents, store.days
 
 
@@ -57,19 +57,15 @@ class _FileStore:
         self._name = Path(path).name
         self._batch: list[layers.NewLayer] = []
         self._batched_values = 0
-        self._spellings: dict[str, str] = {}  # of the latest list's ids; readings follow their list
+        self._listed: StationList | None = None  # it waits for its readings, which come next if it has any
         self.contents: Counter[str] = Counter()
         self.days: set[date] = set()
 
     def add(self, piece: Piece) -> None:
+        self._store_listed(piece if isinstance(piece, Readings) else None)
         match piece:
             case StationList():
-                self._spellings = stored_spellings(self._workspace, piece)
-                self._context.count("station id in another letter case: joined", len(self._spellings))
-                self.contents["new stations"] += store_stations(self._workspace, piece, self._spellings)
-            case Readings(table) if len(table):
-                store_readings(self._workspace, piece, self._spellings, self._file_id, self._name)
-                self._count_rows("readings", table["pm25"].count(), table["day"])
+                self._listed = piece
             case Raster() | Pixels():
                 self._add_field(piece)
             case Vectors():
@@ -83,7 +79,19 @@ class _FileStore:
             case SceneInput():
                 self._add_scene_input(piece)
 
-    def flush(self) -> None:
+    def finish(self) -> None:
+        self._store_listed(None)
+        self._flush()
+
+    def _store_listed(self, readings: Readings | None) -> None:
+        if listed := self._listed:
+            self._listed = None
+            new = store_monitors(self._workspace, listed, readings, self._file_id, self._name, self._context)
+            self.contents["new stations"] += new
+        if readings and len(readings.table):
+            self._count_rows("readings", readings.table["pm25"].count(), readings.table["day"])
+
+    def _flush(self) -> None:
         layers.save_layers(self._workspace.db, self._batch, self._file_id, self._path)
         self._batch, self._batched_values = [], 0
 
@@ -92,7 +100,7 @@ class _FileStore:
         self._batched_values += sum(len(layer.cells) for layer in new)
         self.days |= {layer.day for layer in new if layer.day}
         if self._batched_values > _VALUES_A_BATCH:
-            self.flush()
+            self._flush()
 
     def _add_field(self, field: Raster | Pixels) -> None:
         context, settings = self._context, self._context.settings

@@ -1,7 +1,7 @@
 """A workspace, opened by the one process that may write to it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -18,7 +18,8 @@ from pm25core.grid import Grid
 from pm25core.store import layers, ledger, readings, region
 from pm25core.store.database import Database, get_meta, open_database
 from pm25core.store.layout import DATABASE, WRITER_LOCK
-from pm25core.store.status import update_status
+from pm25core.store.snapshot import read_status
+from pm25core.store.status import note_failure, update_status
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,14 @@ def open_workspace(folder: Path) -> Iterator[Workspace]:
         workspace = Workspace(folder.resolve(), settings, db, region.load_lattice(db))
         _check_fixed_settings(workspace)
         yield workspace
+
+
+def leave_word_of_failure(folder: Path, error: str) -> None:
+    """For a run that could not do so itself, because it was killed or never opened the workspace."""
+    if (folder / SETTINGS_FILE).is_file():
+        with suppress(WorkspaceBusy, OSError), writer_lock(folder):
+            if (read_status(folder).get("last_run") or {}).get("error") != error:
+                note_failure(folder, error)
 
 
 def utc_now() -> datetime:

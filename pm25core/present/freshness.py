@@ -72,8 +72,11 @@ def provisional_words(snapshot: Snapshot, first: date, last: date, text: Text) -
 @remembered
 def latest_days(snapshot: Snapshot) -> dict[str, date]:
     """By kind, as in `Age`. Weather is as recent as its stalest variable."""
-    latest = {"map": snapshot.days[-1]} if snapshot.days else {}
-    for name, day in snapshot.table("coverage").groupby("variable")["day"].max().items():
+    # A mistyped year must not make an input seem fresh for decades.
+    horizon, coverage = snapshot.published_at.date() + timedelta(1), snapshot.table("coverage")
+    mapped = [day for day in snapshot.days if day <= horizon]
+    latest = {"map": mapped[-1]} if mapped else {}
+    for name, day in coverage[coverage["day"].dt.date <= horizon].groupby("variable")["day"].max().items():
         if name in VARIABLES:
             kind = VARIABLES[name].kind
             latest[kind] = min(latest.get(kind, date.max), day.date())

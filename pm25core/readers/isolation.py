@@ -15,12 +15,13 @@ from threading import Timer
 from typing import IO, Any
 
 from pm25core import readers
-from pm25core.errors import RefusedFile
+from pm25core.errors import ReadingKilled, RefusedFile
 from pm25core.readers.shapes import Piece, ReadContext
 from pm25core.readers.tables.cells import GZIP, PARQUET
 
 # A damaged file can also send a library into an endless loop.
 _PATIENCE_SECONDS = 900
+_KILLED = -9  # the status after SIGKILL
 _START = "import sys; sys.path.append(sys.argv[1]); from pm25core.readers.isolation import serve; serve()"
 
 
@@ -90,11 +91,15 @@ def _send(stream: IO[bytes] | None, message: object) -> None:
 
 def _receive(reader: subprocess.Popen[bytes]) -> Any:
     assert reader.stdout
-    watch = Timer(_PATIENCE_SECONDS, reader.kill)
+    watch = Timer(_PATIENCE_SECONDS, reader.terminate)
+    watch.daemon = True
     watch.start()
     try:
         return pickle.load(reader.stdout)
     except (EOFError, pickle.UnpicklingError):
+        with suppress(subprocess.TimeoutExpired):
+            if reader.wait(1) == _KILLED:
+                raise ReadingKilled("Its reader was killed, perhaps for memory. It will be tried again.") from None
         return "The library that reads it crashed or hung; it is probably damaged. Download it again.", False
     finally:
         watch.cancel()

@@ -74,7 +74,7 @@ class Readings:
     """Columns: `station_id`, `day` (local), `time`, `pm25`, then any covariates; one row a station and time.
 
     `time` is the start of the hour in UTC, without a zone, and is missing for a daily mean. `pm25` is
-    missing where the file has a row but no usable value.
+    missing where the file has a row but no usable value. It comes straight after the list of its stations.
     """
 
     table: pd.DataFrame

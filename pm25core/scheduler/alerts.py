@@ -1,7 +1,6 @@
 """The webhook: told once of each failure, stale input and haze episode."""
 
 import html
-import json
 import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -14,7 +13,7 @@ from pm25core.errors import SourceFailed
 from pm25core.present.freshness import local_now
 from pm25core.scheduler.health import Problem, problems
 from pm25core.sources.web import Web
-from pm25core.store.layout import ALERTS, write_json
+from pm25core.store.layout import ALERTS, read_json, write_json
 from pm25core.store.snapshot import Snapshot, open_snapshot, read_status
 
 WEBHOOK = "PM25_WEBHOOK_URL"
@@ -58,10 +57,7 @@ class Alerts:
         return troubles
 
     def _told(self) -> set[str]:
-        if self._unsaved is not None:
-            return self._unsaved
-        path = self._folder / ALERTS
-        return set(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else set()
+        return set(read_json(self._folder / ALERTS) or ()) if self._unsaved is None else self._unsaved
 
 
 def send(settings: Settings, event: str, message: str) -> None:

@@ -1,5 +1,6 @@
 """What is wrong with a workspace, judged from what its last writer published."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +24,10 @@ class Problem:
 
 def problems(settings: Settings, status: dict[str, Any], snapshot: Snapshot | None) -> Iterator[Problem]:
     if error := (status.get("last_run") or {}).get("error"):
-        yield Problem("failure", "run", f"The last run failed: {error}")
+        # Another cause is news; the same one with other dates or counts is not.
+        yield Problem("failure", f"run {re.sub('[0-9,]+', '', error)}", f"The last run failed: {error}")
+    elif status.get("last_run") and not snapshot:
+        yield Problem("failure", "publication", "The publication is missing. `pm25 run` writes it again.")
     for name, source in status.get("sources", {}).items():
         if source["error"]:
             yield Problem("failure", f"source {name}", f"Source {name} failed: {source['error']}")

@@ -9,14 +9,13 @@ from pathlib import Path
 from pm25core.config import SETTINGS_FILE, Settings, load_settings
 from pm25core.errors import UsageError, WorkspaceBusy
 from pm25core.pipeline.ingest import data_files, file_stamp
-from pm25core.pipeline.workspace import writer_lock
+from pm25core.pipeline.workspace import leave_word_of_failure
 from pm25core.present.freshness import next_run
 from pm25core.scheduler.alerts import Alerts
 from pm25core.scheduler.job import run_apart
 from pm25core.slots import local_time
 from pm25core.store.layout import DOWNLOADS, INBOX
 from pm25core.store.snapshot import read_status
-from pm25core.store.status import note_failure
 
 log = logging.getLogger("pm25")
 
@@ -58,10 +57,7 @@ class Worker:
         self._ran_on, self._started, self._finished = self._last_seen, started, datetime.now(UTC)
         if error:
             log.error("The run failed: %s", error)
-            # The run itself could not, if it was killed or never opened the workspace.
-            with suppress(WorkspaceBusy, OSError), writer_lock(self._folder):
-                if (read_status(self._folder).get("last_run") or {}).get("error") != error:
-                    note_failure(self._folder, error)
+            leave_word_of_failure(self._folder, error)
         sources = read_status(self._folder).get("sources", {}).values()
         self._unfinished = bool(error) or any(source["error"] or source["days_awaited"] for source in sources)
         for trouble in self._alerts.send_news(self.settings, error):

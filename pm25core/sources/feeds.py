@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urlsplit
 from pm25core.config.sources import ENVIRONMENT_VARIABLE
 from pm25core.errors import SourceFailed
 from pm25core.sources.base import Source, netrc_login
-from pm25core.sources.web import Headers, NotPublished, basic_login, remedied
+from pm25core.sources.web import Headers, NotPublished, RateLimited, basic_login, remedied
 
 _REMEDY = "Check the feed's key, or its login in ~/.netrc."
 
@@ -23,7 +23,7 @@ class Feeds(Source):
     _dead: dict[int, str] = field(default_factory=dict)  # why, by number; not asked again in this run
 
     def fetch(self, day: date) -> bool:
-        arrived = 0
+        arrived, used_up = 0, None
         for number, template in self._feeds():
             if number in self._dead:
                 continue
@@ -35,10 +35,14 @@ class Feeds(Source):
                 arrived += 1
             except NotPublished:
                 pass
+            except RateLimited as limit:
+                used_up = limit
             except SourceFailed as failure:  # which must not stop the other feeds
                 self._dead[number] = f"Feed {number}: {failure}"
         if self._dead:
             raise SourceFailed(" ".join(self._dead.values()))
+        if used_up:
+            raise used_up
         return arrived == len(self.settings.feeds)
 
     def check(self) -> str:

@@ -24,6 +24,7 @@ _SOLAR_HOURS = 9, 17
 # Faster than a footprint moves over the ground, so that no skipped granule can have reached the region.
 _KM_A_SECOND = 8
 _BLOCK_BYTES = 2**15
+_MOST_UNREADABLE = 3  # in a row
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,14 @@ class Viirs(Source):
         return ", ".join(f"{count} granules of {satellite}" for satellite, count in counts.items()) + " two days ago"
 
     def _take(self, granules: list[_Granule]) -> None:
-        skip_until = datetime.min
+        skip_until, unreadable = datetime.min, 0
         for granule in granules:
             if granule.start < skip_until or self.shelf.has(granule.name):
                 continue
             header = _read_header(self.web, granule)
+            unreadable = 0 if header else unreadable + 1
+            if unreadable > _MOST_UNREADABLE:  # or every granule of the globe would be taken
+                raise SourceFailed("Granule after granule is not NetCDF. Check sources.viirs_url, and any proxy.")
             corners = _corners(header.get("geospatial_bounds", ""))
             # One that does not say where it lies is taken: its pixels will.
             gap = 0 if corners is None else gap_km(corners, self.area.grid)

@@ -19,8 +19,10 @@ class ArrayCache:
         return sorted(self._stored)
 
     def load(self, name: str, digest: str) -> np.ndarray | None:
-        path = self._path(name, digest)
-        return np.load(path) if path.is_file() else None
+        try:
+            return np.asarray(np.load(self._path(name, digest)))
+        except (FileNotFoundError, EOFError, ValueError):  # absent or damaged
+            return None
 
     def save(self, name: str, digest: str, values: np.ndarray) -> None:
         if name in self._stored:

@@ -27,10 +27,25 @@ def record_answer(db: Database, source: str, day: date, complete: bool, now: dat
     db.execute("INSERT OR REPLACE INTO source_days VALUES (?, ?, ?, ?)", [source, day, complete, now])
 
 
-def record_download(db: Database, path: str, sha256: str, now: datetime) -> bool:
+def reopen_days(db: Database, source: str, day: date | None = None) -> None:
+    """One, or all."""
+    db.execute("UPDATE source_days SET complete = false WHERE source = ? AND day = coalesce(?, day)", [source, day])
+
+
+def refused_downloads(db: Database, source: str) -> dict[date, str]:
+    """By day, the name of one and the cause."""
+    rows = db.execute(
+        """SELECT day, min(name || ': ' || refusal) FROM downloads JOIN files USING (path, sha256)
+           WHERE source = ? AND refusal IS NOT NULL GROUP BY day""",
+        [source],
+    )
+    return dict(rows.fetchall())
+
+
+def record_download(db: Database, path: str, sha256: str, now: datetime, source: str, day: date) -> bool:
     """Returns whether these contents are new."""
     new = value(db, "SELECT sha256 FROM downloads WHERE path = ?", [path]) != sha256
-    db.execute("INSERT OR REPLACE INTO downloads VALUES (?, ?, ?)", [path, sha256, now])
+    db.execute("INSERT OR REPLACE INTO downloads VALUES (?, ?, ?, ?, ?)", [path, sha256, now, source, day])
     return bool(new)
 
 

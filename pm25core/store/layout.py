@@ -51,6 +51,14 @@ def write_json(path: Path, contents: Any) -> None:
     write_bytes(path, json.dumps(contents, ensure_ascii=False, indent=1).encode())
 
 
+def read_json(path: Path) -> Any:
+    """None if it is lost or damaged. These files hold only what the next run writes again."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+
+
 def _sync_folder(folder: Path) -> None:
     """So that after a power cut no later rename, such as the pointer's, has outrun this one."""
     if os.name == "posix":

@@ -9,7 +9,6 @@ import numpy as np
 import rasterio
 
 from pm25core.grid import Grid
-from pm25core.store.layout import write_bytes
 
 BAND_UNITS = {"pm25": "µg/m³", "lower": "µg/m³", "upper": "µg/m³"}
 
@@ -29,10 +28,6 @@ class MapImage:
     grid: Grid
     bands: dict[str, np.ndarray]
     tags: dict[str, str]
-
-
-def write_map(path: Path, image: MapImage) -> None:
-    write_bytes(path, encode_map(image))
 
 
 def encode_map(image: MapImage) -> bytes:

@@ -1,6 +1,7 @@
 """Publishing: write a closed, uniquely named snapshot, swap the pointer to it, and prune old ones."""
 
 import uuid
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import duckdb
 
 from pm25core.config import Settings
+from pm25core.errors import Pm25Error
 from pm25core.store.database import Database, get_meta, set_meta
 from pm25core.store.layout import CACHE, DOWNLOADS, MAPS, POINTER, PUBLISHED, RASTERS, replacing, write_bytes
 from pm25core.store.snapshot import Snapshot, current_snapshot_path
@@ -15,14 +17,15 @@ from pm25core.store.snapshot import Snapshot, current_snapshot_path
 # A page reads a snapshot for seconds; one stays this long after the next replaced it.
 _GRACE = timedelta(hours=1)
 _STAMP = "%Y%m%dT%H%M%S%f"
+_SNAPSHOTS = f"snapshot-{'[0-9]' * 8}T{'[0-9]' * 12}-*.duckdb"
 # Each script copies some tables into the attached snapshot.
 _SCRIPTS = Path(__file__).parent / "published"
 
 
 def is_published(db: Database, folder: Path, contents: str) -> bool:
-    """Whether the current snapshot was made from contents with this digest."""
+    """Whether the current snapshot was made from contents with this digest, and is still whole."""
     path = current_snapshot_path(folder)
-    return path is not None and get_meta(db, "published") == f"{path.name} {contents}"
+    return path is not None and get_meta(db, "published") == _record(path, contents)
 
 
 def publish(db: Database, folder: Path, settings: Settings, contents: str, facts: dict[str, str]) -> str:
@@ -45,20 +48,20 @@ def publish(db: Database, folder: Path, settings: Settings, contents: str, facts
         finally:
             db.execute("DETACH snapshot")
     write_bytes(folder / POINTER, name.encode())
-    set_meta(db, "published", f"{name} {contents}")
+    set_meta(db, "published", _record(folder / PUBLISHED / name, contents))
     return name
 
 
 def prune(db: Database, folder: Path) -> None:
     """Delete snapshots that no reader can still hold, and the maps and rasters that only they named."""
     current = current_snapshot_path(folder)
-    snapshots = sorted((folder / PUBLISHED).glob("snapshot-*.duckdb"))
+    snapshots = sorted((folder / PUBLISHED).glob(_SNAPSHOTS))
     for older, newer in pairwise(snapshots):
         if older != current and datetime.now(UTC) - _published_at(newer) > _GRACE:
             older.unlink()
     wanted = {row[0] for row in db.execute("SELECT path FROM maps UNION ALL SELECT path FROM rasters").fetchall()}
     for path in snapshots:
-        if path.exists():
+        with suppress(Pm25Error, duckdb.IOException):  # just deleted, or damaged: nobody reads it
             snapshot = Snapshot(folder, path)
             wanted.update(snapshot.maps["path"], snapshot.rasters["path"])
     # Only files named as we name them: users may keep their own in maps/.
@@ -69,6 +72,14 @@ def prune(db: Database, folder: Path) -> None:
             path.unlink()
 
 
+def drop_damaged(db: Database, folder: Path) -> None:
+    """A map or raster that was cut short, as by a copy that failed, is deleted, and so made again."""
+    for name, size in db.execute("SELECT path, bytes FROM maps UNION ALL SELECT path, bytes FROM rasters").fetchall():
+        with suppress(FileNotFoundError):
+            if (folder / name).stat().st_size != size:
+                (folder / name).unlink()
+
+
 def sweep_scratch(folder: Path) -> None:
     """What a killed writer left half written."""
     for place, name in ((PUBLISHED, "*"), (MAPS, "pm25_*"), (DOWNLOADS, "*"), (CACHE, "*")):
@@ -77,10 +88,14 @@ def sweep_scratch(folder: Path) -> None:
                 path.unlink()
 
 
+def _record(snapshot: Path, contents: str) -> str:
+    return f"{snapshot.name} {snapshot.stat().st_size} {contents}"
+
+
 def _drop_unannounced(folder: Path) -> None:
     """A snapshot that a killed run never pointed to would make the current one seem replaced long ago."""
     if current := current_snapshot_path(folder):
-        for path in (folder / PUBLISHED).glob("snapshot-*.duckdb"):
+        for path in (folder / PUBLISHED).glob(_SNAPSHOTS):
             if path > current:
                 path.unlink()
 

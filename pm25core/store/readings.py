@@ -31,6 +31,12 @@ def load_stations(db: Database) -> pd.DataFrame:
     return db.execute("FROM stations ORDER BY station_id").df()
 
 
+def days_read_at(db: Database, station_id: str) -> set[date]:
+    return {
+        row[0] for row in db.execute("SELECT DISTINCT day FROM readings WHERE station_id = ?", [station_id]).fetchall()
+    }
+
+
 def save_twins(db: Database, sites: dict[str, str]) -> bool:
     """Record the site of each station that shares one. Returns whether that is news."""
     if dict(db.execute("FROM twins").fetchall()) == sites:

@@ -12,9 +12,10 @@ import pandas as pd
 import shapely
 
 from pm25core.config import Settings
+from pm25core.errors import Pm25Error
 from pm25core.grid import Grid
 from pm25core.standards import Standard
-from pm25core.store.layout import DEMO_FOLDER, DUCKDB_SETTINGS, POINTER, PUBLISHED, STATUS
+from pm25core.store.layout import DEMO_FOLDER, DUCKDB_SETTINGS, POINTER, PUBLISHED, STATUS, read_json
 from pm25core.store.mapfiles import MapImage, Source, read_map
 
 __all__ = [
@@ -41,8 +42,7 @@ def open_snapshot(folder: Path) -> "Snapshot | None":
 
 def read_status(folder: Path) -> dict[str, Any]:
     """What the last writer left: what is stored, and how the last run ended."""
-    path = folder / STATUS
-    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
+    return read_json(folder / STATUS) or {}
 
 
 def remembered(function: Function) -> Function:
@@ -63,7 +63,10 @@ class Snapshot:
     def __init__(self, folder: Path, path: Path) -> None:
         self.folder, self.name = folder, path.name
         self.memory: dict[object, Callable[..., Any]] = {}
-        self._db = duckdb.connect(path, read_only=True, config=dict(DUCKDB_SETTINGS))
+        try:
+            self._db = duckdb.connect(path, read_only=True, config=dict(DUCKDB_SETTINGS))
+        except duckdb.IOException as error:
+            raise Pm25Error(f"The publication cannot be read; `pm25 run` replaces a damaged one. {error}") from None
 
     @cached_property
     def facts(self) -> dict[str, str]:

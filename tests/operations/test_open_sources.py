@@ -8,7 +8,7 @@ import pytest
 
 from tests.operations.conftest import TODAY
 from tests.support.region import make_workspace, ok, pm25, query, value_at
-from tests.support.services import MONITORS, granules, live_workspace, morning, pm25_on, sees_the_towns
+from tests.support.services import GRANULE_BYTES, MONITORS, granules, live_workspace, morning, pm25_on, sees_the_towns
 
 YESTERDAY = TODAY - timedelta(1)
 
@@ -105,3 +105,11 @@ def test_old_downloads_go_but_users_files_and_the_values_stay(tmp_path, services
 def test_airnow_is_left_out_where_it_has_no_monitors(tmp_path):
     folder = make_workspace(tmp_path, "--live")
     assert 'use = ["viirs", "gfs"]' in (folder / "region.toml").read_text(encoding="utf-8")
+
+
+def test_granules_that_are_junk_fail_the_source_before_the_globe_is_downloaded(tmp_path, services, clock, monkeypatch):
+    monkeypatch.setattr("tests.support.services._granule", lambda *_: bytes(GRANULE_BYTES))
+    folder = live_workspace(tmp_path, services.url, use=["viirs"], start_days=1)
+    result = pm25("run", folder)
+    assert result.status == 1 and "not NetCDF" in result.output
+    assert len(list(folder.glob("inbox/downloads/viirs/*"))) == 3

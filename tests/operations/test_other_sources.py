@@ -222,6 +222,35 @@ def test_own_feeds_take_keys_from_the_environment_and_fail_one_by_one(using, ser
     assert_kept_secret(folder, *results)
 
 
+def readings_feed(request):
+    day = date.fromisoformat(request.query["day"])
+    return MONITORS.assign(station_id=MONITORS["station_id"] + request.query["net"], date=day, pm25=9).to_csv()
+
+
+def test_a_day_whose_file_is_refused_is_still_owed(using, services):
+    services.others["feed"] = lambda request: {"error": "invalid api key"}
+    folder = using("feeds", start_days=6, feeds=[services.url + "/feed/pm25.csv?net=a&day={date:%Y-%m-%d}"])
+    for command in ("run", "run", "status"):
+        result = pm25(command, folder)
+        assert result.status == 1 and "What it brought was refused" in result.output
+    services.others["feed"] = readings_feed
+    ok("run", folder)
+    ok("status", folder)
+    assert query(folder, "SELECT count(DISTINCT day) FROM readings") == [(6,)]
+
+
+def test_a_feed_that_is_added_later_can_be_backfilled_after_its_quota_returns(using, services):
+    services.others["feed"], day = readings_feed, TODAY - timedelta(30)
+    feeds = [f"{services.url}/feed/pm25.csv?net={net}&day={{date:%Y-%m-%d}}" for net in "ab"]
+    folder = using("feeds", feeds=feeds[:1])
+    ok("run", folder, "--from", day, "--to", day)
+    configure(folder, feeds=feeds)
+    for answer, networks in ((lambda request: Reply(status=429), 1), (readings_feed, 2)):
+        services.others["feed"] = answer
+        ok("run", folder, "--from", day, "--to", day)
+        assert query(folder, "SELECT count(*) FROM readings") == [(networks * len(MONITORS),)]
+
+
 @pytest.mark.parametrize("reply", ["<html>Maintenance</html>", {"unheard": "of"}])
 def test_a_reply_in_a_strange_form_fails_its_source_plainly(using, services, monkeypatch, reply):
     monkeypatch.setenv("OPENAQ_API_KEY", SECRET)

@@ -140,7 +140,7 @@ def test_the_webhook_hears_once_of_each_failure_stale_input_and_episode(folder, 
     clock.shift(timedelta(3))
     assert pm25("status", folder).status == 1
     job = Job()
-    for job.outcome, told in (("Broken.", ["failure", "stale", "stale"]), ("Still broken.", [])):
+    for job.outcome, told in (("3 broke.", ["failure", "stale", "stale"]), ("14 broke.", []), ("Full.", ["failure"])):
         Worker(folder, job).look()
         assert events(webhook) == told
     ok("run", folder)
@@ -153,6 +153,7 @@ def test_a_backup_restores_elsewhere_and_needs_no_work(folder, tmp_path):
     ok("run", folder)
     with open_workspace(folder):
         assert pm25("backup", folder, tmp_path / "copy").status == 1
+    (folder / "inbox" / "gone.csv").symlink_to(tmp_path / "nowhere")
     ok("backup", folder, tmp_path / "copy")
     assert pm25("backup", folder, tmp_path / "copy").status == 2
     shutil.rmtree(folder)

@@ -136,3 +136,24 @@ def test_ids_in_another_letter_case_are_the_same_stations_unless_they_lie_elsewh
         ok("ingest", workspace, tmp_path / name)
     placed = "SELECT upper(station_id), lon, pm25 FROM stations LEFT JOIN station_days USING (station_id) ORDER BY lon"
     assert query(workspace, placed) == [("1001A", 116.2, 10), ("XY", 116.7, None), ("XY", 116.9, 30)]
+
+
+def test_a_monitor_that_moves_leaves_its_past_behind_and_a_correction_takes_it_along(workspace, tmp_path):
+    def places_after(name, lon, days):
+        rows = "".join(f"A,{lon},35.2,2020-03-0{day},10\n" for day in days)
+        (tmp_path / name).write_text(f"station_id,lon,lat,date,pm25\n{rows}")
+        ok("ingest", workspace, tmp_path / name)
+        return query(
+            workspace, "SELECT lon, count(*) FROM readings JOIN stations USING (station_id) GROUP BY 1 ORDER BY 1"
+        )
+
+    assert places_after("typed_wrong.csv", 116.1, [1, 2, 3]) == [(116.1, 3)]
+    assert places_after("corrected.csv", 116.2, [1, 2, 3]) == [(116.2, 3)]
+    assert places_after("moved.csv", 116.8, [4]) == [(116.2, 3), (116.8, 1)]
+    assert places_after("stayed.csv", 116.81, [5]) == [(116.2, 3), (116.81, 2)]
+    (tmp_path / "list.csv").write_text("station_id,lon,lat\nA,116.3,35.2\n")
+    assert "position is corrected" in ok("ingest", workspace, tmp_path / "list.csv").output
+    assert query(workspace, "SELECT station_id, lon FROM stations ORDER BY 1") == [
+        ("A", 116.3),
+        ("A (116.80, 35.20)", 116.81),
+    ]

@@ -81,6 +81,14 @@ def test_a_crash_while_reading_fails_that_file_only(workspace, tmp_path, monkeyp
     assert query(workspace, "SELECT day(day) FROM layers") == [(2,)]
 
 
+def test_a_file_whose_reader_was_killed_is_tried_again(workspace, monkeypatch):
+    write_days(workspace / "inbox", [0])
+    with monkeypatch.context() as patch:
+        patch.setattr(isolation, "_send", lambda *_: isolation._reader().kill())
+        assert "killed, perhaps for memory" in pm25("run", workspace).output
+    assert "1 taken in, 0 already known, 0 refused" in pm25("run", workspace).output
+
+
 def test_a_reading_that_is_abandoned_does_not_leak_into_the_next(tmp_path):
     abandoned = isolation.read_file(write_era5(tmp_path / "a.nc", HOURS, blh=500), ReadContext())
     next(abandoned)

@@ -13,6 +13,7 @@ from pm25core.variables import VARIABLES, Variable, is_missing_code
 
 # Positions of one station that differ by less than this, about 2 km, are the same place rounded differently.
 SAME_PLACE_DEGREES = 0.02
+PLACE_IN_ID = r" \(-?\d+\.\d\d, -?\d+\.\d\d\)$"  # as `id_at` writes it
 _INVALID = r"in-?valid|not valid|bad|fault|fail|error|void|reject|calib|cal$|maint|missing|无效|故障|校准|维护|异常"
 # A column called `quality` or `status` may rate the air instead; its "bad" days are then the ones that matter most.
 _AIR_CATEGORY = r"moderate|unhealthy|hazardous|very[ _](?:bad|poor)|[轻中重]度污染|严重污染"
@@ -96,12 +97,17 @@ def place_stations(rows: pd.DataFrame, context: ReadContext) -> tuple[pd.Categor
     commonest_first = distinct.iloc[order]
     usual = commonest_first.groupby("station_id")[["lon", "lat"]].transform("first").sort_index()
     moved = ((distinct[["lon", "lat"]] - usual).abs() > SAME_PLACE_DEGREES).any(axis="columns")
-    places = [f" ({east:.2f}, {north:.2f})" for east, north in distinct.loc[moved, ["lon", "lat"]].to_numpy()]
-    distinct.loc[moved, "station_id"] += pd.Series(places, distinct.index[moved], dtype="str")
+    places = [id_at(*row) for row in distinct.loc[moved, ["station_id", "lon", "lat"]].itertuples(index=False)]
+    distinct.loc[moved, "station_id"] = pd.Series(places, distinct.index[moved], dtype="str")
     context.count("station id used at another place: kept as a station of its own", len(set(places)))
     stations = distinct.loc[commonest_first.index].groupby("station_id", as_index=False).first()
     ids = pd.Categorical(distinct["station_id"])
     return pd.Categorical.from_codes(ids.codes[kinds], ids.categories), StationList(stations)
+
+
+def id_at(station_id: str, lon: float, lat: float) -> str:
+    """For an id's second place."""
+    return f"{station_id} ({lon:.2f}, {lat:.2f})"
 
 
 def _in_one_case(ids: pd.Series, context: ReadContext) -> pd.Series:

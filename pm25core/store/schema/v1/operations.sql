@@ -11,7 +11,13 @@ CREATE TABLE source_days (
     PRIMARY KEY (source, day)
 );
 -- Files that a source put in the inbox. Only these are ever deleted from it.
-CREATE TABLE downloads (path VARCHAR PRIMARY KEY, sha256 VARCHAR NOT NULL, received_at TIMESTAMP NOT NULL);
+CREATE TABLE downloads (
+    path VARCHAR PRIMARY KEY,
+    sha256 VARCHAR NOT NULL,
+    received_at TIMESTAMP NOT NULL,
+    source VARCHAR NOT NULL,
+    day DATE NOT NULL             -- that it was fetched for
+);
 
 -- Recent days whose maps still wait for an input: monitors, aod or weather.
 CREATE TABLE provisional (day DATE NOT NULL, awaiting VARCHAR NOT NULL);

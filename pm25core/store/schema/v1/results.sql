@@ -15,6 +15,7 @@ CREATE TABLE maps (
     day DATE NOT NULL,
     time TIMESTAMP,               -- the overpass, in UTC
     path VARCHAR NOT NULL,
+    bytes BIGINT NOT NULL,
     fingerprint VARCHAR NOT NULL,
     tuning VARCHAR NOT NULL,
     model VARCHAR NOT NULL,

@@ -19,6 +19,7 @@ CREATE TABLE rasters (
     kind VARCHAR NOT NULL,        -- month (mean of its maps), inputs (of a slot), static, or model (another's map)
     key VARCHAR NOT NULL,         -- the month or slot; for a model, its name and the slot
     path VARCHAR NOT NULL,        -- the name holds a fingerprint of what it was made from
+    bytes BIGINT NOT NULL,
     bands VARCHAR[] NOT NULL,
     tuning VARCHAR,               -- of another model's map
     aod_share DOUBLE              -- of the region, with a retrieval
