@@ -47,6 +47,11 @@ class Workers(ExitStack):
         """Each item with the result of its job, in order. Few jobs are prepared ahead, so memory stays bounded."""
         return zip(self._track(items, description), self._results(items, prepare), strict=True)
 
+    def expect_long_jobs(self) -> None:
+        """Share from the first job on, and not only once one has shown how long they take."""
+        if self._count > 1 and not self._executor:
+            self._executor = self._start_processes()
+
     def _results(self, items: Sequence[Item], prepare: Callable[[Item], Job[Result]]) -> Iterator[Result]:
         done, spent = 0, 0.0
         # A lone job gains nothing elsewhere, and would be in memory twice.

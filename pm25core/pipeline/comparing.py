@@ -14,6 +14,7 @@ from pm25core.pipeline.planning import Span, digest
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import month_start
 from pm25core.store import comparisons
+from pm25core.store.database import get_meta, set_meta
 from pm25core.validation.comparison import Comparison
 from pm25core.validation.metrics import as_plain
 from pm25core.validation.preparing import choose_covariates
@@ -21,14 +22,25 @@ from pm25core.validation.preparing import choose_covariates
 # A large network is compared on its latest days, so that the cost is bounded.
 _MOST_ROWS = 40_000
 _COEFFICIENT_ROWS = 5000
+_LOOKED_AT = "comparison inputs"
 
 
 def refresh_comparison(workspace: Workspace, matcher: Matcher, mapped_days: set[date], workers: Workers) -> bool:
     """Returns whether a comparison was made."""
     settings = workspace.settings
-    table, offered = pd.DataFrame(), list[str]()
-    if mapped_days and settings.comparison.months:
-        table, offered = matcher.comparison_table(*_span(mapped_days, settings.comparison.months))
+    span = _span(mapped_days, settings.comparison.months) if mapped_days and settings.comparison.months else None
+    inputs = digest(settings.comparison, settings.model, span and matcher.comparison_digest(*span))
+    if inputs == get_meta(workspace.db, _LOOKED_AT):
+        return False
+    made = _compare(workspace, matcher, span, workers)
+    set_meta(workspace.db, _LOOKED_AT, inputs)
+    return made
+
+
+def _compare(workspace: Workspace, matcher: Matcher, span: Span | None, workers: Workers) -> bool:
+    """Only if the rows themselves have changed: final weather, say, mostly repeats the preliminary."""
+    settings = workspace.settings
+    table, offered = matcher.comparison_table(*span) if span else (pd.DataFrame(), [])
     if table.empty:
         comparisons.forget_comparison(workspace.db)
         return False

@@ -58,6 +58,8 @@ def make_maps(
     """Each slot's key, with the fallbacks that its map needed or the reason why it has none."""
     if not plans:
         return
+    if len(plans) > 1 and len(workspace.zones.cells) > _CELLS_AT_ONCE:
+        workers.expect_long_jobs()
     tuner.prepare(plans, [None], workers, "Tuning")
     zones, people = workspace.zones, people_of(workspace, matcher.catalogue)
     by_area, by_people = ZoneErrors(zones.shares, zones.in_region), ZoneErrors(people, people.sum(axis=0))

@@ -1,6 +1,6 @@
 """Monitors matched with the grids, by place and time slot."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from pm25core import __version__
 from pm25core.models import model_class
-from pm25core.models.fusion.aerosol import COLUMNS
+from pm25core.models.fusion.aerosol import COLUMNS, HISTORY_DAYS
 from pm25core.pipeline.catalogue import Catalogue
 from pm25core.pipeline.gaps import GapFiller, Scenes
 from pm25core.pipeline.planning import digest
@@ -25,11 +25,13 @@ _PLACE = ["x_km", "y_km", "cell"]
 class Matcher:
     """Station tables for any span of days, with the covariates of each station's cell."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, catalogue: Catalogue | None = None) -> None:
         self._workspace = workspace
         settings = workspace.settings
         self.by_overpass = settings.model.target == "overpass"
-        self.catalogue = Catalogue(layers.load_layers(workspace.db), settings.region.timezone, self.by_overpass)
+        self.catalogue = catalogue or Catalogue(
+            layers.load_layers(workspace.db), settings.region.timezone, self.by_overpass
+        )
         stations = readings.load_stations(workspace.db).dropna(subset="cell")
         self.stations = stations.astype({"cell": np.int64}).set_index("station_id")
         self._cells = np.unique(self.stations["cell"])
@@ -61,6 +63,21 @@ class Matcher:
         if "aod" in brought.columns:
             rows = rows.drop(columns=list(COLUMNS), errors="ignore")
         return rows, sorted({*self.catalogue.variables, *brought.columns})
+
+    def comparison_digest(self, first: date, last: date) -> str:
+        """It changes whenever `comparison_table` does, and costs far less."""
+        workspace, catalogue, days = self._workspace, self.catalogue, days_between(first, last)
+        measured = readings.day_digests(workspace.db, None if self.by_overpass else workspace.hours_per_day)
+        slots = [slot for day in days for slot in catalogue.slots_on(day)]
+        return digest(
+            self._sampling,
+            sorted(catalogue.variables),
+            [measured.get(day) for day in days],
+            [slot.key for slot in slots],
+            [layer.digest for slot in slots for chosen in catalogue.layers_for(slot).values() for layer in chosen],
+            catalogue.aod_digests(first - timedelta(HISTORY_DAYS), last),
+            readings.brought_digest(workspace.db, first, last),
+        )
 
     def _match_month(self, month: date) -> pd.DataFrame:
         db, last = self._workspace.db, month_end(month)

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from pm25core.errors import CannotFit
+from pm25core.pipeline.catalogue import Catalogue
 from pm25core.pipeline.estimating import SlotEstimator, Tuner
 from pm25core.pipeline.matching import Matcher
 from pm25core.pipeline.planning import MapPlan, Planner
@@ -17,7 +18,9 @@ from pm25core.pipeline.workspace import Workspace
 from pm25core.store.mapfiles import MapImage
 
 
-def other_models_maps(workspace: Workspace, screen: Screen, maps: list[Mapped]) -> Iterator[Wanted]:
+def other_models_maps(
+    workspace: Workspace, screen: Screen, catalogue: Catalogue, maps: list[Mapped]
+) -> Iterator[Wanted]:
     settings = workspace.settings
     names = [name for name in dict.fromkeys(settings.comparison.mapped_models) if name != settings.model.name]
     latest = [
@@ -26,8 +29,8 @@ def other_models_maps(workspace: Workspace, screen: Screen, maps: list[Mapped]) 
     for name in names if latest and settings.comparison.months else ():
         model = settings.model.model_copy(update={"name": name, "parameters": {}})
         other = replace(workspace, settings=settings.model_copy(update={"model": model}))
-        matcher = Matcher(other)
-        planner, tuner = Planner(other, matcher.catalogue), Tuner(other, matcher)
+        matcher = Matcher(other, catalogue)
+        planner, tuner = Planner(other, catalogue), Tuner(other, matcher)
         for plan in map(planner.plan, latest):
             if isinstance(plan, MapPlan) and plan.tuning.model == name:
                 make = partial(_map, other, screen, matcher, tuner, plan)

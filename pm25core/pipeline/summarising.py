@@ -30,7 +30,7 @@ def summarise_maps(workspace: Workspace, catalogue: Catalogue, track: Track) -> 
     wanted = [
         *input_layers(workspace, screen, catalogue, maps),
         *monthly_means(workspace, maps),
-        *other_models_maps(workspace, screen, maps),
+        *other_models_maps(workspace, screen, catalogue, maps),
     ]
     refresh_rasters(workspace, screen, wanted, track)
 

@@ -97,10 +97,13 @@ def choose_layers(db: Database, quality: int, algorithm: str) -> None:
     db.execute("UPDATE layer_choice SET quality = ?, algorithm = ?", [quality, algorithm])
 
 
-def load_layers(db: Database, *, unused_too: bool = False) -> list[Layer]:
+def load_layers(db: Database, *, unused_too: bool = False, variable: str | None = None) -> list[Layer]:
     """In an order that does not depend on the order of ingest, so that sums over layers do not either."""
     table, known = "layers" if unused_too else "used_layers", _LOADED.setdefault(db, {})
-    ids = db.execute(f"SELECT layer_id FROM {table} ORDER BY day, variable, time, digest").fetchnumpy()["layer_id"]
+    ids = db.execute(
+        f"SELECT layer_id FROM {table} WHERE variable = coalesce(?, variable) ORDER BY day, variable, time, digest",
+        [variable],
+    ).fetchnumpy()["layer_id"]
     if new := set(ids.tolist()) - known.keys():
         columns = ", ".join(Layer._fields)
         rows = db.execute(f"SELECT {columns} FROM layers WHERE layer_id >= ?", [min(new)]).fetchall()

@@ -176,6 +176,11 @@ def brought_covariates(db: Database, first: date, last: date) -> pd.DataFrame:
     return long.pivot(index=["station_id", "day"], columns="variable", values="value").rename_axis(columns=None)
 
 
+def brought_digest(db: Database, first: date, last: date) -> str:
+    query = "SELECT sum(hash(station_id, day, time, variable, value)) FROM reading_covariates WHERE day BETWEEN ? AND ?"
+    return str(value(db, query, [first, last]))
+
+
 def monitor_summary(db: Database, hours: int) -> dict[str, object]:
     """What is stored, and what of it cannot be used."""
     result = db.execute(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.region import ok, pm25, query, set_setting, write_days
+from tests.support.region import STATIONS, ok, pm25, query, set_setting, write_days
 from tests.support.shared import ROOT, shared
 from tests.support.tables import random_table
 
@@ -126,3 +126,11 @@ def test_a_workspace_compares_its_models_when_a_month_has_ended(workspace, tmp_p
     assert query(workspace, "SELECT DISTINCT count(*) FROM comparison_predictions GROUP BY model, cv") == [(17 * 6,)]
     write_days(workspace / "inbox", [33])
     assert "Compared the models" not in ok("run", workspace).output
+    set_setting(workspace, '["gwr", "lme"]', "[]")
+    set_setting(workspace, 'name = "fusion"', 'name = "ols"')
+    assert "Compared the models" in ok("run", workspace).output
+    late = write_days(tmp_path / "late", [20], cloud_from_lon=116.5)
+    STATIONS[:1].assign(date="2020-03-21", pm25=77).to_csv(late / "corrected.csv", index=False)
+    for name in ("aod_20200321.tif", "corrected.csv"):
+        (late / name).rename(workspace / "inbox" / name)
+        assert "Compared the models" in ok("run", workspace).output

@@ -54,7 +54,7 @@ def fused_days(workspace: Workspace, layers: list[Layer]) -> Iterator[Recipe]:
 def _scenes_by_day(workspace: Workspace) -> dict[date, list[Layer]]:
     if workspace.settings.model.target != "daily":
         return {}
-    scenes = (layer for layer in load_layers(workspace.db) if layer.variable == "aod" and layer.valid_cells)
+    scenes = (layer for layer in load_layers(workspace.db, variable="aod") if layer.valid_cells)
     by_day = grouped((layer for layer in scenes if layer.source != FUSED), lambda layer: layer.day)
     return {day: layers for day, layers in by_day.items() if day}
 
