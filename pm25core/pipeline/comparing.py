@@ -32,6 +32,7 @@ def refresh_comparison(workspace: Workspace, matcher: Matcher, mapped_days: set[
     inputs = digest(settings.comparison, settings.model, span and matcher.comparison_digest(*span))
     if inputs == get_meta(workspace.db, _LOOKED_AT):
         return False
+    set_meta(workspace.db, _LOOKED_AT, "")  # in case the run is killed in between
     made = _compare(workspace, matcher, span, workers)
     set_meta(workspace.db, _LOOKED_AT, inputs)
     return made
