@@ -67,7 +67,7 @@ class Matcher:
     def comparison_digest(self, first: date, last: date) -> str:
         """It changes whenever `comparison_table` does, and costs far less."""
         workspace, catalogue, days = self._workspace, self.catalogue, days_between(first, last)
-        measured = readings.day_digests(workspace.db, None if self.by_overpass else workspace.hours_per_day)
+        measured = workspace.reading_digests()
         slots = [slot for day in days for slot in catalogue.slots_on(day)]
         return digest(
             self._sampling,

@@ -20,7 +20,6 @@ from pm25core.pipeline.catalogue import Catalogue
 from pm25core.pipeline.people import population_rasters
 from pm25core.pipeline.workspace import Workspace
 from pm25core.slots import Slot, days_between, month_end, month_start
-from pm25core.store import readings
 
 TUNING_MONTHS = 3
 # With fewer usable days than this before a month, as at the start of an archive, the month itself is added.
@@ -73,8 +72,7 @@ class Planner:
         self._chosen = settings.model
         check_models(settings)
         self._model = model_class(self._chosen.name)
-        hours = workspace.hours_per_day if self._chosen.target == "daily" else None
-        self._readings = readings.day_digests(workspace.db, hours)
+        self._readings = workspace.reading_digests()
         self._settings = digest(__version__, settings.inputs, self._chosen.target)
         self._standard, people = settings.standard, [layer.digest for layer in population_rasters(catalogue)]
         self._labels = digest(settings.region.simulated, self._standard, people)

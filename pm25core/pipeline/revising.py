@@ -14,7 +14,7 @@ from pm25core.pipeline.downloading import awaited_inputs
 from pm25core.pipeline.planning import MapPlan, digest
 from pm25core.pipeline.workspace import Workspace, utc_now
 from pm25core.slots import Slot, days_between, local_time
-from pm25core.store import readings, results, revisions
+from pm25core.store import results, revisions
 from pm25core.store.revisions import Revision
 from pm25core.variables import VARIABLES
 
@@ -42,7 +42,7 @@ def record_revisions(
     db, settings, unrecorded = workspace.db, workspace.settings, revisions.unrecorded_maps(workspace.db)
     if not (new := [plan for plan in plans if plan.slot.key in unrecorded]):
         return
-    monitors = readings.day_digests(db, workspace.hours_per_day if settings.model.target == "daily" else None)
+    monitors = workspace.reading_digests()
     history, composites = timedelta(model_class(settings.model.name).aod_history_days), timedelta(COMPOSITE_REACH_DAYS)
     recorded, rows = settings.for_the_record(), []
     for plan in new:

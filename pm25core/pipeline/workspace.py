@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,10 @@ class Workspace:
     @property
     def hours_per_day(self) -> int:
         return self.settings.standard.completeness.hours_per_day
+
+    def reading_digests(self) -> dict[date, str]:
+        """By day, of the readings that the maps' target uses: valid daily means, or hours."""
+        return readings.day_digests(self.db, self.hours_per_day if self.settings.model.target == "daily" else None)
 
     def write_status(self, **news: Any) -> dict[str, Any]:
         """Leave word of what is stored, for readers that may not open the database."""
