@@ -10,7 +10,6 @@ from benchmarks.report import ROOT, data
 from pm25core.models.points import Plane
 from pm25core.readers.ground.whole_table import read_station_table
 from pm25core.readers.shapes import ReadContext
-from pm25core.store.readings import SUSTAINED
 from pm25core.validation.preparing import choose_covariates
 
 BTH = ROOT / "data/samples/bth_2015.csv.gz"
@@ -62,7 +61,7 @@ def china_days(folder: Path, first: str = "2019-01-01", last: str = "2019-12-31"
     days = hours.query(
         "hours",
         f"""SELECT station_id, (time_local - INTERVAL 1 HOUR)::DATE AS date, avg(pm25) AS pm25,
-                   {SUSTAINED} AS sustained_pm25
+                   if(list_unique(max(pm25, 6)) >= 3, max(pm25, 6)[6], NULL) AS sustained_pm25
             FROM hours WHERE date BETWEEN '{first}' AND '{last}' GROUP BY ALL HAVING count(*) >= 20 ORDER BY 2, 1""",
     ).df()
     return days.merge(china_stations(folder))

@@ -26,7 +26,7 @@ basis = lead_basis(snapshot, period)
 table = period_table(snapshot, period, basis)
 own = table[table["city_id"] == city].iloc[0]
 show("lead", rank_words(table, own, period, basis, text))
-if snapshot.by_overpass:
+if snapshot.by_overpass(period):
     show("caution", text("common.overpass_only"))
 show_provisional(view, first, last)
 show("tiles", rank_tiles(table, own, basis, text))

@@ -39,7 +39,7 @@ with row:
 episodes = episodes_between(snapshot, rule, first, last)[::-1]
 episode = pick_episode(view, picker, episodes, asked)
 about = rule_words(snapshot, rule, (first, last), snapshot.leads_with_monitors, text)
-show("note", text.sentences(about, text("common.overpass_only") if snapshot.by_overpass else ""))
+show("note", text.sentences(about, text("common.overpass_only") if snapshot.by_overpass(Period(first, last)) else ""))
 
 tabs = {
     "story": text("haze.story"),

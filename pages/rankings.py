@@ -73,7 +73,7 @@ else:
 if days := [text.day(day, "short") for day in left_out if period.first <= day <= period.last]:
     which = text.listing(days) if len(days) <= MOST_DAYS_NAMED else text.count("day", len(days))
     show("caution", text("rankings.excluded", days=which))
-if snapshot.by_overpass and basis != "monitor":
+if snapshot.by_overpass(period) and basis != "monitor":
     show("caution", text("common.overpass_only"))
 show_provisional(view, period.first, period.last)
 

@@ -38,6 +38,10 @@ MATCHED = Declared(("station_id", "day", "time_local", "cell", "x_km", "y_km", "
 INDIRECT = ("pm10", "sensor_pm25")
 EVIDENCE = (*INDIRECT, "sustained_pm25")
 
+# This optional column holds each reading's quality flag, as one of these numbers.
+FLAG = "pm25_quality"
+QUALITY_CODES = {"valid": 0, "suspect": 1, "restored": 2}
+
 # A reading that stood out: kept, set_aside or undecided; on what evidence; and what the field alone gave there.
 VERDICTS = Declared(("measured", "expected", "verdict", "evidence"))
 

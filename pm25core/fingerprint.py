@@ -1,4 +1,4 @@
-"""The one way to name what a result was made from, and to find the results that are stale.
+"""The one way to name what a result was made from. `pipeline.driver` finds those that are stale.
 
 Every digest is SHA-256. `store.database` applies the same hash to the rows of a table.
 """
@@ -9,9 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Generic, NamedTuple, Self, TypeVar
-
-Key = TypeVar("Key")
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -48,18 +46,6 @@ class Fingerprint:
 
     def __hash__(self) -> int:
         return hash((self.step, self.method, frozenset(self.parts.items())))
-
-
-class _Work(NamedTuple, Generic[Key]):
-    to_make: list[Key]
-    to_forget: list[Key]
-
-
-def stale(wanted: Mapping[Key, str], stored: Mapping[Key, str]) -> _Work[Key]:
-    """What is missing or was made from something else, in the order wanted; and what is no longer wanted."""
-    to_make = [key for key, fingerprint in wanted.items() if stored.get(key) != fingerprint]
-    to_forget = [key for key in stored if key not in wanted]
-    return _Work(to_make, to_forget)
 
 
 def digest(value: object) -> str:

@@ -233,6 +233,24 @@ def is_missing_code(values: np.ndarray) -> np.ndarray:
     return found
 
 
+NINES = (999, 999.9)  # PM2.5 can be this high, but loggers also write it for no value
+PEAK = 600  # µg/m³
+
+
+def stands_alone(peaks: np.ndarray, sites: np.ndarray, days: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Which of some readings above `PEAK` are `NINES` that stand for no value. Sites, days and times are numbered.
+
+    They are real if their site has another peak within a day, or two other sites have one at that time.
+    """
+    is_nines = np.isin(np.round(peaks, 1), NINES)
+    site_days = (sites.astype(np.int64) << 32) + days
+    is_own = np.isin(site_days, [site_days[~is_nines] + shift for shift in (-1, 0, 1)])
+    peak_times, counts = np.unique(times[~is_nines], return_counts=True)
+    return is_nines & ~is_own & ~np.isin(times, peak_times[counts >= 2])
+
+
+# Monitors this near each other are in one town, and breathe the same plume.
+NEAR_KM = 15.0
 # A 90% interval reaches this many standard errors to each side.
 Z90 = 1.6448536269514722
 # µg/m³ added before a logarithm is taken, so that an instrument's noise in clean air is no large ratio.

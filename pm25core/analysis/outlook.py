@@ -1,7 +1,8 @@
 """What follows from forecasts: chances, grades of warning, and how well past ones did."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,17 @@ class Warnings:
         """The highest grade that enough cities meet, by the rule that the most do."""
         met = [each for each in self.rules if each.is_regional]
         return max(met, key=lambda each: (each.level, len(each.cities)), default=None)
+
+    def but_in(self, cities: Sequence[str], other: "Warnings") -> "Warnings":
+        """With some cities' days from another judgement by the same rules."""
+        pairs = zip(self.rules, other.rules, strict=True)
+        return Warnings(
+            [replace(own, days=own.days.assign(**{city: its.days[city] for city in cities})) for own, its in pairs]
+        )
+
+    def from_day(self, first: date) -> "Warnings":
+        """Without the days that have ended."""
+        return Warnings([replace(each, days=each.days[pd.Timestamp(first) :]) for each in self.rules])
 
     @property
     def by_city_and_day(self) -> pd.DataFrame:

@@ -24,7 +24,8 @@ def amending(folder: Path, migrate: bool = True) -> Iterator["Workspace"]:
         with read_workspace(folder, load_settings(folder)):
             pass
     with open_workspace(folder) as workspace:
-        finish_upgrade(workspace, untracked)
+        for words in finish_upgrade(workspace, untracked):
+            console.print(words)
         yield workspace
 
 

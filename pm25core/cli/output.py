@@ -3,18 +3,23 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
+from datetime import date
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
+from pm25core.commands import undo_command
+
 if TYPE_CHECKING:
+    from pm25core.observations.record.in_force import Changes
+    from pm25core.observations.record.withdrawals import Withdrawal
     from pm25core.pipeline.download.fetch import SourceReport
     from pm25core.pipeline.ingest.summary import IngestSummary
     from pm25core.pipeline.maps.report import Doubted, MapsReport
     from pm25core.pipeline.summary import RunSummary
-    from pm25core.store.record.settle import Changes
     from pm25core.store.records import MonitorCounts, RecordState, Score
 
 _SCHEMES = {
@@ -23,6 +28,7 @@ _SCHEMES = {
     "station": "Near monitors, 10-fold by station",
 }
 _NAMED_READINGS = 3
+_NAMED_WITHDRAWALS = 10
 
 # Without markup, so that brackets in a file's or a city's name stay text.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -49,6 +55,19 @@ def print_changes(changes: "Changes") -> None:
     )
 
 
+def print_withdrawn(withdrawals: list["Withdrawal"], folder: Path) -> None:
+    """Those that the product has made itself, the latest first."""
+    from pm25core.pipeline.ingest.summary import listing
+
+    latest = sorted(withdrawals, key=lambda each: each.last_day or date.max, reverse=True)
+    for each in latest[:_NAMED_WITHDRAWALS]:
+        days = f", {each.first_day} to {each.last_day}" if each.variable else ""
+        undo = undo_command(folder.resolve(), each.number)
+        console.print(f"  Set aside {each.subject}{days}: {each.reason}. To restore it: {undo}", style="yellow")
+    if others := {each.subject for each in latest[_NAMED_WITHDRAWALS:]}:
+        console.print(f"  Also set aside: {listing(others)}. `pm25 withdraw --list` has them all.", style="yellow")
+
+
 def print_record(record: "RecordState | None") -> None:
     if not record:
         return
@@ -60,7 +79,7 @@ def print_record(record: "RecordState | None") -> None:
         console.print(f"Closed through {record['closed_through']}{later}.")
 
 
-def print_ingest(summary: "IngestSummary") -> None:
+def print_ingest(summary: "IngestSummary", folder: Path) -> None:
     console.print(
         f"Files: {summary.taken:,} taken in, {summary.unchanged:,} already known, {len(summary.refused):,} refused.",
         style="bold",
@@ -76,6 +95,7 @@ def print_ingest(summary: "IngestSummary") -> None:
     if "readings" in summary.contents or any(vars(summary.changes).values()):
         print_changes(summary.changes)
     print_screened(summary.screened)
+    print_withdrawn(summary.withdrawn, folder)
     for words in summary.set_aside:
         console.print(f"  {words}", style="yellow")
     for note in summary.notes:
@@ -150,13 +170,14 @@ def print_older_methods(count: int) -> None:
         console.print(f"  An older method made {counted(count, 'map')}. `pm25 run --remake` brings them up to date.")
 
 
-def print_run(summary: "RunSummary") -> None:
-    if summary.upgraded:
-        console.print("Upgraded the workspace. The earlier database is kept beside the new, until you delete it.")
+def print_run(summary: "RunSummary", folder: Path) -> None:
+    for words in summary.upgraded:
+        console.print(words)
     for name, report in summary.sources.items():
         _print_source(name, report)
-    if summary.ingested.taken or summary.ingested.refused or summary.ingested.set_aside:
-        print_ingest(summary.ingested)
+    ingested = summary.ingested
+    if ingested.taken or ingested.refused or ingested.set_aside or ingested.withdrawn:
+        print_ingest(ingested, folder)
     if summary.ingested.refused:
         console.print("  To give a file of the inbox an option, add it under [[files]] in region.toml.")
     _print_maps(summary.maps)

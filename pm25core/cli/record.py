@@ -10,14 +10,14 @@ import typer
 
 from pm25core.cli.amending import amending, announce
 from pm25core.cli.options import AsJson, Folder, check_order, day_option
-from pm25core.cli.output import console, counted, print_changes, print_json
+from pm25core.cli.output import console, counted, print_changes, print_json, print_withdrawn
 from pm25core.commands import undo_command
 from pm25core.errors import UsageError
 
 if TYPE_CHECKING:
+    from pm25core.observations.record.withdrawals import Withdrawal
+    from pm25core.observations.settle import Settled
     from pm25core.pipeline.amend.preview import Preview
-    from pm25core.pipeline.ingest.settle import Settled
-    from pm25core.store.record.withdrawals import Withdrawal
     from pm25core.workspace.open import Workspace
 
 _LONGEST_REASON = 1000
@@ -103,7 +103,7 @@ def close(
 
 def _list(folder: Path, as_json: bool) -> None:
     from pm25core.config import load_settings
-    from pm25core.store.record.withdrawals import load_withdrawals
+    from pm25core.observations.record.withdrawals import load_withdrawals
     from pm25core.workspace.open import read_workspace
 
     with read_workspace(folder, load_settings(folder)) as workspace:
@@ -120,6 +120,7 @@ def _list(folder: Path, as_json: bool) -> None:
 
 def _as_json(withdrawal: "Withdrawal") -> dict[str, Any]:
     fields = asdict(withdrawal) | {"in_force": withdrawal.undone_at is None}
+    del fields["last_file_id"]
     for name in ("first_day", "last_day"):
         fields[name] = fields[name] and str(fields[name])
     for name in ("made_at", "undone_at"):
@@ -136,18 +137,15 @@ def _described(withdrawal: "Withdrawal") -> str:
 
 
 def _print_settled(workspace: "Workspace", settled: "Settled") -> None:
-    from pm25core.pipeline.ingest.outcome import stuck_words
-
     print_changes(settled.changes)
-    for words in stuck_words(workspace, settled):
-        console.print(f"  {words}", style="yellow")
+    print_withdrawn(settled.withdrawn, workspace.folder)
 
 
 def _print_limits(workspace: "Workspace", withdrawal: "Withdrawal") -> None:
     """What it leaves alone, although one might think otherwise."""
+    from pm25core.observations import stations
+    from pm25core.observations.record.closing import closed_through
     from pm25core.pipeline.ingest.history import History
-    from pm25core.store import stations
-    from pm25core.store.record.closing import closed_through
 
     closed = closed_through(workspace.db)
     reaches_closed_days = closed > date.min and closed >= (withdrawal.first_day or date.min)

@@ -69,7 +69,7 @@ def demo(
         first = simulated.days[-_DAYS_BEFORE_OPENING] if serve and simulated else None
         with open_workspace(folder) as workspace:
             summary = run(workspace, first, track=track, compare=not serve)
-    print_run(summary)
+    print_run(summary, folder)
     if serve:
         console.print("Earlier months and the comparison of models follow while the dashboard is open.")
         with _worker(folder):

@@ -10,7 +10,7 @@ import typer
 
 from pm25core.cli import reading
 from pm25core.cli.options import Folder, check_order, day_option
-from pm25core.cli.output import console, errors, print_ingest, print_run, print_unusable
+from pm25core.cli.output import console, errors, print_ingest, print_run, print_screened, print_unusable
 from pm25core.cli.steps import showing_steps
 from pm25core.errors import Pm25Error, WorkspaceBusy
 
@@ -34,7 +34,7 @@ def ingest(
         status = workspace.write_status()
         if summary.taken:
             workspace.call_for_a_run()
-    print_ingest(summary)
+    print_ingest(summary, folder)
     _print_commands_to_try(folder, summary.refused, options)
     print_unusable(status.monitors)
     raise typer.Exit(1 if summary.refused else 0)
@@ -67,7 +67,7 @@ def run(
         finally:
             for trouble in Alerts(folder).send_news(workspace.settings):
                 errors.print(trouble, style="yellow")
-    print_run(summary)
+    print_run(summary, folder)
     _print_commands_to_try(folder, summary.ingested.refused, ReadOptions())
     raise typer.Exit(1 if summary.troubled else 0)
 
@@ -81,6 +81,11 @@ def now(folder: Folder) -> None:
     if not report.has_hours:
         raise Pm25Error("The last run found no recent hourly readings to add to. Ingest some, then `pm25 run`.")
     console.print("Updated Now." if report.changed else "No new hour has arrived.")
+    print_screened(report.taken.screened)
+    for each in report.taken.withdrawn:
+        console.print(f"  Set aside {each.subject}: {each.reason}.", style="yellow")
+    for words in report.taken.set_aside:
+        console.print(f"  {words}", style="yellow")
     for trouble in report.troubles:
         console.print(f"  {trouble}", style="red")
     raise typer.Exit(1 if report.troubles else 0)

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from pm25core.columns import EVIDENCE, INDIRECT, VERDICTS
+from pm25core.columns import EVIDENCE, FLAG, INDIRECT, QUALITY_CODES, VERDICTS
 from pm25core.errors import CannotFit, UsageError, suggest
 from pm25core.models.points import Plane, Points, clock_days, numeric_columns
 from pm25core.reasons import Reason
@@ -54,7 +54,8 @@ class Model(ABC):
     days_before: ClassVar[int] = 21
     days_after: ClassVar[int] = 3
     aod_history_days: ClassVar[int] = 0
-    # Whether it reads `columns.EVIDENCE`, and so also rows that have no PM2.5 of their own.
+    # Whether it reads `columns.EVIDENCE`, and so also rows that have no PM2.5 of their own. Such a model gives a
+    # suspect reading its own place; the others leave it out.
     uses_evidence: ClassVar[bool] = False
     # Whether, after a first prediction for one time, threads may ask for other places at that time together.
     predicts_in_threads: ClassVar[bool] = False
@@ -78,13 +79,16 @@ class Model(ABC):
         points = self._points(table, plane, pm25)
         usable = self._usable(points)
         kept = usable & np.isfinite(pm25)
+        if FLAG in table.columns and not self.uses_evidence:
+            trusted = kept & (table[FLAG] != QUALITY_CODES["suspect"]).to_numpy()
+            kept = trusted if trusted.any() else kept
         if self.screening:
             kept = self.screening.keeps(pm25, points.days, kept)
         if not kept.any():
             needed = ["pm25", *([] if self.tolerates_gaps else self.covariates)]
             raise CannotFit(Reason("no_usable_row", columns=", ".join(needed)))
         if self.uses_evidence:
-            names = [name for name in EVIDENCE if name in table.columns and name not in self.covariates]
+            names = [name for name in (*EVIDENCE, FLAG) if name in table.columns and name not in self.covariates]
             extras = dict(zip(names, numeric_columns(table, names).T, strict=True))
             points = replace(points, extras=extras | {"row": np.arange(len(table))})
             for name in extras.keys() & set(INDIRECT):

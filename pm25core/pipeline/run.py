@@ -17,7 +17,7 @@ from pm25core.pipeline.ingest.files import ingest, ingest_inbox
 from pm25core.pipeline.ingest.summary import IngestSummary
 from pm25core.pipeline.maps.update import update_maps
 from pm25core.pipeline.match.station_table import Matcher
-from pm25core.pipeline.now.base import publish_now
+from pm25core.pipeline.now.index import index_now
 from pm25core.pipeline.outlook.issue import issue_outlook
 from pm25core.pipeline.publish.model_surfaces import study_of
 from pm25core.pipeline.publish.snapshot import publish_maps, publish_snapshot
@@ -59,14 +59,14 @@ def run(
             summary.compared = compare_models(
                 workspace, matcher, remake, workers, partial(study_of, workspace, matcher)
             )
-            summary.published = publish_snapshot(workspace) or summary.published
+            summary.published = publish_snapshot(workspace).snapshot or summary.published
     return summary
 
 
 def _publish(workspace: Workspace, matcher: Matcher, track: Track, summary: RunSummary) -> None:
-    summary.published = publish_maps(workspace, matcher, track) or summary.published
-    announce(track, "Mapping the latest hours, and forecasting")
-    summary.now_changed |= publish_now(workspace, issue_outlook)
+    published = publish_maps(workspace, matcher, track, make_now=partial(index_now, workspace, issue_outlook))
+    summary.published = published.snapshot or summary.published
+    summary.now_changed |= published.now_changed
 
 
 def _map_early(workspace: Workspace, summary: RunSummary, workers: Workers, track: Track, day: date) -> None:
@@ -84,7 +84,7 @@ def take_in(
     workspace: Workspace, paths: Iterable[Path], options: ReadOptions | None = None, track: Track = untracked
 ) -> IngestSummary:
     """The stages of `pm25 ingest`."""
-    finish_upgrade(workspace, track)
+    upgraded = finish_upgrade(workspace, track)
     summary = ingest(workspace, paths, options, track)
-    summary.notes += derive(workspace, track)
+    summary.notes += upgraded + derive(workspace, track)
     return summary

@@ -23,7 +23,7 @@ from pm25core.workspace.open import Workspace
 
 @dataclass
 class RunSummary:
-    upgraded: bool = False
+    upgraded: list[str] = field(default_factory=list)  # what an upgrade did, if there was one
     sources: dict[str, SourceReport] = field(default_factory=dict)
     ingested: IngestSummary = field(default_factory=IngestSummary)
     maps: MapsReport = field(default_factory=MapsReport)

@@ -1,6 +1,6 @@
-"""Finishing an upgrade: republish at once, and let the earlier results stand under today's fingerprints.
+"""Finishing an upgrade: republish at once, let the earlier results stand, and judge the open days afresh.
 
-An earlier release's fingerprints cannot be compared with today's. So each map gets the fingerprint of its inputs as
+The fingerprints of format 1 cannot be compared with today's. So each map gets the fingerprint of its inputs as
 they were when a run last checked it: its recorded settings, and what is stored less the files that came since. A run
 then finds stale just the maps whose inputs have changed, and gives the true cause.
 """
@@ -9,14 +9,26 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import date, timedelta
 
+import numpy as np
+import pandas as pd
+
+from pm25core.clock import local_today
 from pm25core.config import Settings
 from pm25core.dates import days_between
 from pm25core.fingerprint import Fingerprint
+from pm25core.observations.city_means import city_means
+from pm25core.observations.record.closing import closed_through
+from pm25core.observations.record.in_force import unsettle_days
+from pm25core.observations.record.kinds import VALUES
+from pm25core.observations.record.versions import record_reissued_spans
+from pm25core.observations.record.withdrawals import load_withdrawals
 from pm25core.pipeline.derive.aod_fusion import WINDOW_DAYS
 from pm25core.pipeline.derive.steps import derive
 from pm25core.pipeline.evaluate.comparison import LOOKED_AT, comparison_inputs
 from pm25core.pipeline.evaluate.folds import choose_folds
 from pm25core.pipeline.evaluate.held_out import score_fingerprints
+from pm25core.pipeline.ingest.history import History
+from pm25core.pipeline.ingest.summary import listing
 from pm25core.pipeline.maps.plan import MapPlan, Planner
 from pm25core.pipeline.match.catalogue import Catalogue
 from pm25core.pipeline.match.station_table import Matcher
@@ -30,19 +42,22 @@ from pm25core.standards import Standard
 from pm25core.store import adoption, layers, ledger, summaries
 from pm25core.store.adoption import UNFINISHED_UPGRADE
 from pm25core.store.database import delete_meta, get_meta, set_meta, transaction
+from pm25core.store.layout import UPGRADE_LOG, write_bytes
 from pm25core.store.ledger import LedgerEntry
+from pm25core.store.migration import drop_days_to_come
 from pm25core.workspace.open import Workspace
 
 # The kinds of contents, in `files`, that say nothing of layers.
 _OF_MONITORS = {"readings", "companion readings", "new stations"}
 
 
-def finish_upgrade(workspace: Workspace, track: Track) -> bool:
-    """Returns whether there was one to finish. It is safe to repeat after a kill."""
+def finish_upgrade(workspace: Workspace, track: Track) -> list[str]:
+    """Returns what the user should know of it, if there was one to finish. It is safe to repeat after a kill."""
     db = workspace.db
     published_standard = get_meta(db, UNFINISHED_UPGRADE)
     if published_standard is None:
-        return False
+        return []
+    misdated = drop_days_to_come(db, local_today(workspace.timezone))
     publish_snapshot(workspace)
     derive(workspace, track)
     standard = Standard.model_validate_json(published_standard) if published_standard else workspace.settings.standard
@@ -55,12 +70,54 @@ def finish_upgrade(workspace: Workspace, track: Track) -> bool:
         and standard.edition_on(slot.day).thresholds == workspace.settings.standard.edition_on(slot.day).thresholds
         for slot, each in fingerprints.items()
     )
-    if all_current:
+    if fingerprints and all_current:
         _adopt_summaries(workspace, matcher)
     with transaction(db):
         adoption.adopt_maps(db, fingerprints)
+        notes = _judge_afresh(workspace)
         delete_meta(db, UNFINISHED_UPGRADE)
-    return True
+    if misdated:
+        notes.append(f"Readings dated in the future, now left out: {misdated:,}.")
+    return ["Upgraded the workspace. The earlier database is kept beside the new, until you delete it.", *notes]
+
+
+def _judge_afresh(workspace: Workspace) -> list[str]:
+    """Put the open days through today's rules, and say what that moved."""
+    db = workspace.db
+    before = city_means(db, date.min, date.max)
+    in_force = {each.number for each in load_withdrawals(db) if not each.undone_at}
+    history = History(db)
+    for file_id, path in adoption.forget_doubtful_spans(db):
+        chain = {each.file_id for each in history.chain_of(history.entry(file_id)) if each.file_id <= file_id}
+        older = {each.file_id for each in history.versions_at(path) if each.file_id < file_id}
+        record_reissued_spans(db, VALUES, chain, older - chain)
+    unsettle_days(db, closed_through(db) + timedelta(1))
+    settled = workspace.settle()
+    lapsed = {each.subject for each in load_withdrawals(db) if each.lapsed and each.number in in_force}
+    notes = _moved_words(workspace, before, city_means(db, date.min, date.max))
+    if lapsed:
+        notes.append(f"No longer set aside as stuck: {listing(lapsed)}.")
+    if found := {each.subject for each in settled.withdrawn}:
+        notes.append(
+            f"Newly set aside: {listing(found)}. `pm25 withdraw --list` has the days, and `--undo` restores them."
+        )
+    return notes
+
+
+def _moved_words(workspace: Workspace, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
+    old, new = (each.set_index(["city_id", "day"])["monitor_mean"] for each in (before, after))
+    both = pd.concat({"before": old, "after": new}, axis="columns", sort=True)
+    moved = both[~np.isclose(both["before"], both["after"], equal_nan=True)].reset_index()
+    if moved.empty:
+        return ["The open days were judged afresh, and no city's measured mean moved."]
+    moved = workspace.cities[["city_id", "city"]].merge(moved)
+    write_bytes(
+        workspace.folder / UPGRADE_LOG, moved.round({"before": 4, "after": 4}).to_csv(index=False).encode("utf-8-sig")
+    )
+    return [
+        f"The open days were judged afresh. Cities' measured daily means that moved: {len(moved):,}, in "
+        f"{listing(set(moved['city']))}. {UPGRADE_LOG} lists them."
+    ]
 
 
 def _as_last_checked(workspace: Workspace, matcher: Matcher, standard: Standard) -> dict[Slot, Fingerprint]:
@@ -105,8 +162,8 @@ def _adopt_summaries(workspace: Workspace, matcher: Matcher) -> None:
     """Where no map is stale, neither is what was worked out from them."""
     db = workspace.db
     maps = present_maps(workspace)
-    adoption.adopt_by_slot(db, "scored_slots", score_fingerprints(maps, choose_folds(workspace, matcher)))
-    adoption.adopt_by_slot(db, "summarised_slots", exposure_fingerprints(workspace, matcher.catalogue, maps))
+    adoption.adopt_by_slot(db, "scored_slots", "slot", score_fingerprints(maps, choose_folds(workspace, matcher)))
+    adoption.adopt_by_slot(db, "made", "key", exposure_fingerprints(workspace, matcher.catalogue, maps))
     jobs = raster_jobs(workspace, matcher, MapReader(workspace), maps)
     rasters = summaries.load_rasters(db)
     summaries.save_rasters(

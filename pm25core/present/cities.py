@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 from typing import Literal
 
 import pandas as pd
@@ -89,13 +90,14 @@ def city_table(
         for span in ((first, last), (earlier.first, earlier.last))
     )
     excluded = tuple(snapshot.settings.region.excluded_days) if excluded is None else excluded
-    ranking = Ranking(
-        snapshot.standard, (covered.first, covered.last), basis, not snapshot.by_overpass, excluded, explained
-    )
-    table = ranking.table(now, before, periods).merge(places, on="city_id")
+    tables = []
+    for by_overpass, alike in groupby(periods, lambda each: snapshot.by_overpass(each.within(first, last))):
+        ranking = Ranking(snapshot.standard, (covered.first, covered.last), basis, not by_overpass, excluded, explained)
+        estimate_of = "overpass hour" if by_overpass else "daily mean"
+        tables.append(ranking.table(now, before, list(alike)).assign(estimate_of=estimate_of, basis=basis))
+    table = pd.concat(tables, ignore_index=True).merge(places, on="city_id")
     if by == "year" and basis == "monitor":
         table = with_worst_sites(snapshot, table, Period(first, last), level, left_out)
-    table = table.assign(estimate_of="overpass hour" if snapshot.by_overpass else "daily mean", basis=basis)
     early = {
         each.label: len(provisional_days(snapshot, max(each.first, first), min(each.last, last))) for each in periods
     }

@@ -1,7 +1,6 @@
 """The haze episodes of a workspace, from the means that it leads with."""
 
 import math
-from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
@@ -12,59 +11,10 @@ from pm25core.present.maps import scales
 from pm25core.present.words.freshness import provisional_days
 from pm25core.present.words.text import Text
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
+from pm25core.topics.haze_extent import above, city_means, extent_above
 
 _DAY = pd.Timedelta(days=1)
 _DETAILS = ["cities", "people", "worst_city", "highest", "highest_is_measured", "provisional_days"]
-
-
-@dataclass(frozen=True)
-class CityMeans:
-    """Mapped days × cities. A measured mean leads where it is wanted, and the estimate completes it."""
-
-    days: pd.DatetimeIndex
-    values: np.ndarray
-    measured: np.ndarray
-
-    def rows(self, first: pd.Timestamp, last: pd.Timestamp) -> slice:
-        return slice(self.days.searchsorted(first), self.days.searchsorted(last, side="right"))
-
-
-@cached_per_snapshot
-def city_means(snapshot: Snapshot, measured: bool) -> CityMeans:
-    rows = snapshot.daily_means_by_position()
-    codes, days = pd.factorize(rows["day"], sort=True)
-    shape = len(days), len(snapshot.cities)
-    values = np.full(shape, np.nan)
-    is_measured = np.zeros(shape, bool)
-    leads = rows["monitor_mean"].notna() & measured
-    values[codes, rows["position"]] = rows["monitor_mean"].where(leads, rows["estimate_mean"])
-    is_measured[codes, rows["position"]] = leads
-    return CityMeans(days, values, is_measured)
-
-
-def above(snapshot: Snapshot, values: np.ndarray, days: pd.DatetimeIndex, threshold: float | None) -> np.ndarray:
-    """Each day is rounded by its own edition, and without a threshold, judged by its limit."""
-    over = np.zeros(values.shape, bool)
-    for edition, rows in snapshot.standard.by_edition(days.to_numpy()):
-        if threshold is None or threshold == edition.daily_limit:
-            over[rows] = edition.exceeds_daily_limit(values[rows])
-        else:
-            over[rows] = edition.rounded(values[rows]) > threshold
-    return over
-
-
-@cached_per_snapshot
-def extent_above(snapshot: Snapshot, threshold: float | None, measured: bool) -> pd.DataFrame:
-    """By day: the `cities` mapped, those `above` the threshold, and the sum of their `excess` over it."""
-    means = city_means(snapshot, measured)
-    levels = np.full(len(means.days), threshold, float)
-    if threshold is None:
-        for edition, rows in snapshot.standard.by_edition(means.days.to_numpy()):
-            levels[rows] = edition.daily_limit
-    over = above(snapshot, means.values, means.days, threshold)
-    excess = np.where(over, means.values - levels[:, None], 0).sum(axis=1)
-    cities = np.isfinite(means.values).sum(axis=1)
-    return pd.DataFrame({"cities": cities, "above": over.sum(axis=1), "excess": excess}, means.days)
 
 
 @cached_per_snapshot

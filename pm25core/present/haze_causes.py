@@ -80,13 +80,13 @@ def increments(snapshot: Snapshot, span: Period) -> pd.DataFrame:
     """By `city_id`, over the days with both: its measured `level`, the `background`, and its `own` increment."""
     readings = snapshot.rows_between("station_days", span.first, span.last)
     readings = readings.pivot(index="day", columns="station_id", values="pm25")
-    readings = readings.loc[:, readings.columns.isin(snapshot.stations.index)]
-    members = snapshot.table("station_cities").join(snapshot.stations[_PLACE], on="station_id")
+    stations = snapshot.stations_on(span.last)
+    members = snapshot.members_on(span.last).join(stations[_PLACE], on="station_id")
     if members.empty or readings.empty:
         return pd.DataFrame()
     centres = members.groupby("city_id")[_PLACE].mean()
     own_ids = members.groupby("city_id")["station_id"].agg(list)
-    places = snapshot.stations.loc[readings.columns, _PLACE].to_numpy(float)
+    places = stations.loc[readings.columns, _PLACE].to_numpy(float)
     every = pd.MultiIndex.from_product([centres.index, readings.index], names=["city_id", "day"])
     weather = snapshot.rows_between("city_weather", span.first, span.last).set_index(["city_id", "day"])
     winds = weather[["wind_u", "wind_v"]].reindex(every).to_numpy(float).reshape(len(centres), len(readings), 2)
@@ -105,7 +105,7 @@ def increments(snapshot: Snapshot, span: Period) -> pd.DataFrame:
 
 def cleanest_monitor(snapshot: Snapshot, span: Period, city_id: str) -> pd.Series | None:
     """Of a city with several that have every measured day: its `label` and `pm25`. It bounds the background."""
-    members = snapshot.table("station_cities")
+    members = snapshot.members_on(span.last)
     means = snapshot.station_means(span.first, span.last)
     means = means[means["station_id"].isin(members.loc[members["city_id"] == city_id, "station_id"])]
     means = means[means["days"] == means["days"].max()].join(snapshot.stations["label"], on="station_id")

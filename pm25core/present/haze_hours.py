@@ -18,7 +18,7 @@ from pm25core.present.maps.wind import city_arrows
 from pm25core.present.words.haze_causes import hour_words
 from pm25core.present.words.text import Text
 from pm25core.slots import Slot
-from pm25core.store.now import Shelf
+from pm25core.store.now import NowFiles, now_index
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 
 _MOST_FRAMES = 170
@@ -35,7 +35,7 @@ class HourlyAnimation:
 
 def hourly_animation(snapshot: Snapshot, span: Period, scale: Scale, text: Text) -> HourlyAnimation:
     """Of the hourly maps if every hour has one, else of the cities' means. The span must have hourly readings."""
-    now = Shelf(snapshot.folder).current()
+    now = now_index(snapshot)
     files = tuple(each.maps for day, each in now.days.items() if span.first <= day <= span.last) if now else ()
     return _animation(snapshot, span, files, scale, text)
 
@@ -81,10 +81,10 @@ def _winds(snapshot: Snapshot, span: Period) -> tuple[dict[pd.Timestamp, pd.Data
 
 def _map_pictures(snapshot: Snapshot, files: tuple[str, ...], hours: pd.DatetimeIndex, scale: Scale) -> list[str]:
     """One for each hour, or none at all."""
-    shelf = Shelf(snapshot.folder)
-    if not shelf.is_whole(*files):
+    stored = NowFiles(snapshot.folder)
+    if not stored.is_whole(*files):
         return []
-    maps_of = {key: maps for maps in map(shelf.maps, files) for key in maps.keys}
+    maps_of = {key: maps for maps in map(stored.maps, files) for key in maps.keys}
     keys = [Slot(hour.date(), hour.time(), is_hour=True).key for hour in hours]
     if not maps_of.keys() >= set(keys):
         return []

@@ -98,25 +98,22 @@ def place_table(snapshot: Snapshot, places: pd.DataFrame, span: Period) -> pd.Da
     """
     slots = list(slots_in(snapshot, span))
     rows = _map_values(snapshot, places["lon"], places["lat"], slots)
-    if snapshot.by_overpass:
+    if snapshot.by_overpass(span):
         rows.insert(2, "time", np.repeat([slot.clock_time for slot in slots], len(places)))
     days = pd.date_range(span.first, span.last, unit="us")
     every = pd.MultiIndex.from_product([range(len(places)), days], names=["place", "date"]).to_frame(index=False)
     table = every.merge(rows, how="left").merge(_nearest_by_day(snapshot, places, span), how="left")
     table = table.join(places.reset_index(drop=True), on="place").round(dict.fromkeys(BANDS, 3))
-    first = ["name", "date", *(["time"] if snapshot.by_overpass else []), *BANDS, "nearest_monitor_km"]
+    first = ["name", "date", *(["time"] if snapshot.by_overpass(span) else []), *BANDS, "nearest_monitor_km"]
     table = table[[*first, "nearest_monitor", "lon", "lat"]]
     table["provisional"] = table["date"].isin(pd.to_datetime(list(snapshot.provisional)))
     return snapshot.marked_if_simulated(table)
 
 
-def nearest_monitors(
-    snapshot: Snapshot, lon: object, lat: object, station_ids: pd.Series
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each point, the nearest of some stations, and how many kilometres away it is."""
+def nearest_monitors(lon: object, lat: object, stations: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """For each point, the id of the nearest of some stations, and how many kilometres away it is."""
     lon = np.asarray(lon, float)
     lat = np.asarray(lat, float)
-    stations = snapshot.stations.loc[station_ids, ["lon", "lat"]]
     tree = KDTree(_on_sphere(stations["lon"].to_numpy(), stations["lat"].to_numpy()))
     nearest = stations.iloc[tree.query(_on_sphere(lon, lat))[1]]
     metres = Geod(ellps="WGS84").inv(lon, lat, nearest["lon"].to_numpy(), nearest["lat"].to_numpy())[2]
@@ -124,15 +121,16 @@ def nearest_monitors(
 
 
 def _nearest_by_day(snapshot: Snapshot, places: pd.DataFrame, span: Period) -> pd.DataFrame:
-    if snapshot.by_overpass:
+    if snapshot.by_overpass(span):
         readings = snapshot.table("overpass_readings").join(snapshot.maps["day"], on="slot")
         readings = readings[readings["day"].between(pd.Timestamp(span.first), pd.Timestamp(span.last))]
+        readings = readings.join(snapshot.stations_on(span.last)[["lon", "lat"]], on="station_id")
     else:
         readings = snapshot.monitor_days(span.first, span.last).query("status == 'valid'")
     columns = {"place": int, "date": "datetime64[us]", "nearest_monitor": "str", "nearest_monitor_km": float}
     parts = [pd.DataFrame(columns=list(columns))]
-    for day, station_ids in readings.groupby("day")["station_id"]:
-        found = range(len(places)), day, *nearest_monitors(snapshot, places["lon"], places["lat"], station_ids)
+    for day, stations in readings.set_index("station_id").groupby("day"):
+        found = range(len(places)), day, *nearest_monitors(places["lon"], places["lat"], stations)
         parts.append(pd.DataFrame(dict(zip(columns, found, strict=True))))
     return pd.concat(parts).astype(columns)
 

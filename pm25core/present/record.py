@@ -34,7 +34,7 @@ def withdrawals(snapshot: Snapshot, text: Text) -> pd.DataFrame:
     commands = [undo_command(snapshot.folder, number) for number in rows["number"]]
     return rows[["number", "first_day", "last_day"]].assign(
         what=[text(f"record.of_{row.kind}", name=_name(snapshot, row.kind, row.subject)) for row in rows.itertuples()],
-        reason=[text.reason(row.reason_code) if row.kind == "stuck" else row.reason for row in rows.itertuples()],
+        reason=[text.reason(row.reason_code) if pd.notna(row.reason_code) else row.reason for row in rows.itertuples()],
         made_at=_local_minutes(snapshot, rows["made_at"]),
         state=[text(f"record.state_{each}") for each in state],
         command=pd.Series(commands, rows.index, "str").where(in_force),

@@ -25,12 +25,13 @@ def station_sheet(snapshot: Snapshot, span: Period, city_id: str | None = None) 
             "pm25": rows["pm25"].where(valid).round(4),
             "hours": rows["hours"].astype("Int64"),
             "status": rows["status"],
-            "in_city_mean": valid & rows["station_id"].isin(snapshot.table("station_cities")["station_id"]),
+            "in_city_mean": valid & (rows["role"] == "official") & rows["city_id"].notna(),
             "mean": rows["pm25"].round(4),
             "flagged_readings": rows["flagged_readings"],
+            "suspect": rows["suspect"].astype("str"),
         }
     )
-    return _described(snapshot, sheet)
+    return _described(snapshot, sheet, rows)
 
 
 @cached_per_snapshot
@@ -60,7 +61,12 @@ def station_years(snapshot: Snapshot, span: Period, left_out: tuple[date, ...] =
         judged = judge_year(days, values, year.first.year, edition, standard.completeness)
         years.append(pd.DataFrame(counts).join(judged).assign(edition=edition.title))
     table = pd.concat(years, ignore_index=True).astype({"complies": "boolean"})
-    return _described(snapshot, table[table["days"] > 0])
+    table = table[table["days"] > 0]
+    # A monitor's year goes under the description of its last valid day.
+    latest = rows.assign(period=rows["day"].dt.year.astype("str")).drop_duplicates(
+        ["station_id", "period"], keep="last"
+    )
+    return _described(snapshot, table, table[["station_id", "period"]].merge(latest, "left").set_axis(table.index))
 
 
 def with_worst_sites(
@@ -70,8 +76,9 @@ def with_worst_sites(
     by_site = table["edition"].isin([each.title for each in snapshot.standard.editions if each.judged_by_site])
     if not by_site.any():
         return table
-    sites = station_years(snapshot, span, left_out).drop(columns="city_id")
-    sites = sites.merge(snapshot.table("station_cities"), on="station_id")
+    years = periods_between(span.first, span.last, "year")
+    members = pd.concat(snapshot.members_on(min(year.last, span.last)).assign(period=year.label) for year in years)
+    sites = station_years(snapshot, span, left_out).drop(columns="city_id").merge(members)
     if level != "city":
         parents = snapshot.cities.set_index("city_id")["parent"]
         sites["city_id"] = REGION if level == "region" else sites["city_id"].map(parents)
@@ -80,8 +87,7 @@ def with_worst_sites(
     return table.assign(**{name: table[name].mask(by_site, worst[name]) for name in worst.columns})
 
 
-def _described(snapshot: Snapshot, rows: pd.DataFrame) -> pd.DataFrame:
-    names = snapshot.cities.set_index("city_id")["city"]
-    about = snapshot.stations.assign(city=snapshot.stations["city_id"].map(names))[_ABOUT]
-    table = rows[["station_id"]].join(about, on="station_id").join(rows.drop(columns="station_id"))
-    return snapshot.marked_if_simulated(table)
+def _described(snapshot: Snapshot, rows: pd.DataFrame, days: pd.DataFrame) -> pd.DataFrame:
+    """`days` has a row of `monitor_days` for each."""
+    about = days.assign(city=days["city_id"].map(snapshot.cities.set_index("city_id")["city"]))[_ABOUT]
+    return snapshot.marked_if_simulated(rows[["station_id"]].join(about).join(rows.drop(columns="station_id")))

@@ -6,6 +6,7 @@ from datetime import date
 
 import pandas as pd
 
+from pm25core.analysis.periods import Period
 from pm25core.analysis.rankings import Basis
 from pm25core.analysis.target import YearSoFar, year_so_far
 from pm25core.present.cities import daily_rows
@@ -41,7 +42,7 @@ def daily_means(
     snapshot: Snapshot, last: date, basis: Basis, left_out: tuple[date, ...], city_id: str | None = None
 ) -> dict[str, pd.Series]:
     """Of each city, or one, in the years up to a day. An overpass hour's estimates are no daily means."""
-    if snapshot.by_overpass and basis != "monitor":
+    if snapshot.by_overpass(Period(date(last.year, 1, 1), last)) and basis != "monitor":
         return {}
     rows = daily_rows(snapshot, date(last.year - _YEARS_BACK, 1, 1), last, "city", left_out, city_id)
     rows = rows.dropna(subset=f"{basis}_mean").set_index("day")

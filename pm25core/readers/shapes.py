@@ -34,6 +34,7 @@ class ReadContext:
     hours_per_day: int = USUAL_HOURS_PER_DAY  # for daily means that say how many hours they hold
     providers: tuple[Provider, ...] = ()  # the user's own, which go before those that are shipped
     keeps_written_clock: bool = False  # where no region says what the local day is, a table's own stamps do
+    is_for_the_record: bool = False  # then the quality step judges what one file cannot
     columns: dict[str, str] = field(default_factory=dict)  # by role, the heading that a table gave it
     formats: list[str] = field(default_factory=list)  # what the file turned out to hold
     screened: Counter[Reason] = field(default_factory=Counter)  # values dropped or mended, by reason
@@ -83,10 +84,12 @@ class Readings:
     table: pd.DataFrame
     feed: Feed = Feed.OWN
     invalid: pd.DataFrame | None = None
+    twice_shown: tuple[np.datetime64, ...] = ()  # the first of two hours that its stamps cannot tell apart, in UTC
+    open_end: float | None = None  # the whole number that its file ends with, where no line break follows
 
     def changed_by(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "Readings":
         """With the same done to the valid and the invalid rows."""
-        return Readings(change(self.table), self.feed, None if self.invalid is None else change(self.invalid))
+        return replace(self, table=change(self.table), invalid=None if self.invalid is None else change(self.invalid))
 
     @property
     def covariates(self) -> list[str]:

@@ -10,9 +10,9 @@ from pm25core.analysis.episodes import EpisodeRule, find_episodes
 from pm25core.clock import local_today
 from pm25core.config import Settings
 from pm25core.errors import Pm25Error, SourceFailed
-from pm25core.present.episodes import extent_above
+from pm25core.present.now.ahead import Ahead
 from pm25core.present.now.situation import Situation
-from pm25core.present.now.words import warning_banner
+from pm25core.present.now.words import age_words, warning_banner
 from pm25core.present.words.text import Text
 from pm25core.scheduler import webhook
 from pm25core.scheduler.health import Problem, problems
@@ -20,9 +20,13 @@ from pm25core.store.layout import ALERTS, read_json, write_json
 from pm25core.store.now import open_now
 from pm25core.store.snapshot import Snapshot, open_snapshot
 from pm25core.store.status import read_status
+from pm25core.topics.haze_extent import extent_above
 
 # An episode that ended longer ago, as in a backfill, is not news.
 _NEWS = timedelta(3)
+# Daily means often come a day late. An outlook that is older says too little of today to be posted.
+_OLDEST_ADVICE_DAYS = 1
+_ARCHIVE_DAYS = 30
 
 
 class Alerts:
@@ -41,16 +45,22 @@ class Alerts:
             snapshot = open_snapshot(self._folder)
         except Pm25Error:  # the run that should have replaced it has failed, which is the news
             snapshot = None
+        ahead = None
+        with suppress(Pm25Error):
+            ahead = Situation.of(snapshot, open_now(snapshot)).ahead if snapshot else None
         found = list(problems(settings, status, snapshot))
+        has_stopped = bool(ahead and ahead.age_days > _OLDEST_ADVICE_DAYS)
+        if ahead and has_stopped:
+            found += _stopped(settings, ahead, found)
         # A problem that has ended is forgotten, so that its return is news again.
         told = {key for key in self._told() if key.startswith("haze") or any(key == each.key for each in found)}
         for problem, days in _episodes(settings, snapshot):
             # Late data can move an episode's start, so it is known by any of its days.
             if told & days:
                 told |= days
-            else:
+            elif not has_stopped:
                 found.append(problem)
-        warning, remembered = _warning(self._folder, snapshot, self._told())
+        warning, remembered = _warning(None if has_stopped else ahead, self._told())
         told |= remembered
         found += warning
         troubles = []
@@ -91,26 +101,34 @@ def _episodes(settings: Settings, snapshot: Snapshot | None) -> Iterator[tuple[P
             yield Problem("haze", f"haze {episode.end:%F}", message), days
 
 
-def _warning(folder: Path, snapshot: Snapshot | None, told: set[str]) -> tuple[list[Problem], set[str]]:
+def _stopped(settings: Settings, ahead: Ahead, found: list[Problem]) -> list[Problem]:
+    """In place of a warning from old readings: that they stopped. An archive's are no news."""
+    is_told = settings.alerts.stale_days == 0 or any(each.key == "stale monitor" for each in found)
+    if is_told or ahead.age_days > _ARCHIVE_DAYS:
+        return []
+    message = f"The monitors' readings stopped at {ahead.issued:%F %H:%M}, so no warning can be advised."
+    return [Problem("stale", "stale monitor", message)] if ahead.warnings.regional else []
+
+
+def _warning(ahead: Ahead | None, told: set[str]) -> tuple[list[Problem], set[str]]:
     """The grade that is advised, if it is news; and the keys to remember.
 
     A grade is remembered until the day after it was last advised, so one that comes and goes is not told twice.
     """
-    ahead = None
-    with suppress(Pm25Error):
-        ahead = Situation.of(snapshot, open_now(folder)).ahead if snapshot else None
-    if ahead is None or ahead.is_past:
+    if ahead is None:
         return [], {key for key in told if key.startswith("warning ")}
-    today = ahead.outlook.today
+    today = ahead.outlook.today + timedelta(ahead.age_days)
     levels = {
         key: int(key.split()[1])
         for key in told
         if key.startswith("warning ") and date.fromisoformat(key.split()[2]) >= today - timedelta(1)
     }
-    if (advised := ahead.warnings.regional) is None:
+    if (advised := ahead.warnings.from_day(today).regional) is None:
         return [], set(levels)
     key = f"warning {advised.level} {today}"
     if advised.level <= max(levels.values(), default=0):
         return [], {*levels, key}
-    banner = warning_banner(ahead, Text())
-    return [Problem("warning", key, f"{banner.title} {banner.reason} {banner.note}")], set(levels)
+    text = Text()
+    banner = warning_banner(ahead, text, today)
+    age = age_words(Situation.of(ahead.snapshot, ahead.now), text)
+    return [Problem("warning", key, text.sentences(banner.title, age, banner.reason, banner.note))], set(levels)

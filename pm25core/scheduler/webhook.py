@@ -1,15 +1,19 @@
 """Sending one message to the office's webhook."""
 
 import html
+import json
 import os
 from contextlib import closing
 
 from pm25core.config import Settings
 from pm25core.errors import SourceFailed
-from pm25core.sources.web import Web
+from pm25core.sources.web import Reply, Web
 
 VARIABLE = "PM25_WEBHOOK_URL"
 _TIMEOUT_SECONDS = 20
+# Chat services answer "200 OK" to a message that they refuse, and say so in one of these fields of their reply.
+_CODES = ("errcode", "code", "StatusCode", "error_code")
+_SUCCESSES = ("ok", "success")
 
 
 def address() -> str:
@@ -25,4 +29,21 @@ def send(settings: Settings, event: str, message: str) -> None:
     text = html.escape(f"{'SIMULATED DATA. ' if region.simulated else ''}{region.name}: {message}", quote=False)
     # One attempt: a reply that was lost does not mean that the message was.
     with closing(Web(_TIMEOUT_SECONDS, attempts=1)) as web:
-        web.post(address(), {"text": text, "event": event, "region": region.name, "message": message})
+        reply = web.post(address(), {"text": text, "event": event, "region": region.name, "message": message})
+    if refusal := _refusal(reply):
+        raise SourceFailed(f"{reply.host} did not take the message: its reply has {refusal}. Check the address.")
+
+
+def _refusal(reply: Reply) -> str | None:
+    """Only the field and its number, since the service's own words could quote the address."""
+    try:
+        answer = json.loads(reply.content)
+    except ValueError:
+        return None
+    if not isinstance(answer, dict):
+        return None
+    for field in _CODES:
+        code = str(answer.get(field, 0))
+        if code.removeprefix("-").isdecimal() and int(code) not in (0, *range(200, 300)):
+            return f"{field} {code[:12]}"
+    return next((f"{field} false" for field in _SUCCESSES if answer.get(field) is False), None)

@@ -22,7 +22,7 @@ from apscheduler.triggers.base import BaseTrigger
 
 from pm25core.clock import next_daily
 from pm25core.config import SETTINGS_FILE, Settings, load_settings
-from pm25core.errors import UsageError, WorkspaceBusy
+from pm25core.errors import Pm25Error, UsageError, WorkspaceBusy
 from pm25core.pipeline.ingest.files import data_files, file_stamp
 from pm25core.pipeline.now.hourly import update_hours
 from pm25core.scheduler.alerts import Alerts
@@ -73,9 +73,14 @@ class Worker:
         scheduler.add_job(self._update_hours, "cron", minute=minute, executor=HOURLY, id="hourly")
 
     def _update_hours(self) -> None:
-        with suppress(UsageError):  # wrong settings, which the run reports
-            for trouble in update_hours(self._folder, load_settings(self._folder)).troubles:
-                log.warning("The hourly update: %s", trouble)
+        try:
+            troubles = update_hours(self._folder, load_settings(self._folder)).troubles
+        except UsageError:  # wrong settings, which the run reports
+            return
+        except Pm25Error as failure:
+            troubles = (str(failure),)
+        for trouble in troubles:
+            log.warning("The hourly update: %s", trouble)
 
     def _watch(self) -> None:
         before = self._last_seen

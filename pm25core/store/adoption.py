@@ -9,7 +9,7 @@ import pandas as pd
 
 from pm25core.fingerprint import Fingerprint
 from pm25core.slots import Slot
-from pm25core.store.database import Database, registered
+from pm25core.store.database import Database, among, registered
 
 # In `meta`, from a migration until its results are adopted: the standard of the last publication, as JSON.
 UNFINISHED_UPGRADE = "upgrade to finish"
@@ -57,9 +57,33 @@ def adopt_maps(db: Database, fingerprints: Mapping[Slot, Fingerprint]) -> None:
         )
 
 
-def adopt_by_slot(db: Database, table: str, fingerprints: Mapping[Slot, str]) -> None:
+def adopt_by_slot(db: Database, table: str, column: str, fingerprints: Mapping[Slot, str]) -> None:
     db.execute(
         f"""UPDATE {table} SET fingerprint = adopted
-            FROM (SELECT unnest(?::VARCHAR[]) AS key, unnest(?::VARCHAR[]) AS adopted) WHERE slot = key""",
+            FROM (SELECT unnest(?::VARCHAR[]) AS slot_key, unnest(?::VARCHAR[]) AS adopted)
+            WHERE {column} = slot_key""",
         [[slot.key for slot in fingerprints], list(fingerprints.values())],
     )
+
+
+def forget_doubtful_spans(db: Database) -> list[tuple[int, str]]:
+    """Format 2 let a version replace all between its first and last rows, though it may have said nothing of them.
+
+    Forget the spans that took out a reading which nothing else gives, and mark its day. Returns their versions' ids,
+    and paths.
+    """
+    db.execute(
+        """CREATE OR REPLACE TEMP TABLE dropped AS SELECT DISTINCT day, path FROM (
+               SELECT day, max(file_id) AS file_id FROM delivered_values
+               WHERE day IN (SELECT day FROM delivered_values WHERE held_out = 'replaced')
+               GROUP BY station_id, variable, day, time HAVING bool_and(held_out IS NOT DISTINCT FROM 'replaced')
+           ) JOIN files USING (file_id)"""
+    )
+    db.execute("INSERT INTO unsettled_days SELECT DISTINCT 'delivered_values', day, true FROM dropped")
+    versions = db.execute(
+        """SELECT DISTINCT file_id, path FROM version_spans spans JOIN files USING (file_id) JOIN dropped USING (path)
+           WHERE kind = 'delivered_values' AND day BETWEEN spans.first_day AND spans.last_day ORDER BY file_id"""
+    ).fetchall()
+    of_versions = among("file_id", [file_id for file_id, _ in versions])
+    db.execute(f"DELETE FROM version_spans WHERE kind = 'delivered_values' AND {of_versions}; DROP TABLE dropped")
+    return versions

@@ -23,6 +23,7 @@ _SCRIPTS = (
     "deliveries",
     "inputs",
     "monitors",
+    "observations",
     "aerosol",
     "results",
     "summaries",
@@ -51,9 +52,9 @@ def open_database(path: Path, read_only: bool = False) -> Database:
     return db
 
 
-def create_database(path: Path) -> Database:
-    """An empty database of the current format."""
-    db = _connect(path, read_only=False)
+def create_database(path: Path | None) -> Database:
+    """An empty database of the current format; without a path, in memory."""
+    db = _connect(path or ":memory:", read_only=False)
     with transaction(db):
         for name in _SCRIPTS:
             db.execute((_SCHEMA / f"{name}.sql").read_text(encoding="utf-8"))
@@ -74,7 +75,7 @@ def rows_digest(*columns: str) -> str:
     return f"sum(('0x' || sha256(concat_ws('|', {row}))[:16])::UBIGINT)::VARCHAR"
 
 
-def _connect(path: Path, read_only: bool) -> Database:
+def _connect(path: Path | str, read_only: bool) -> Database:
     db = duckdb.connect(path, read_only=read_only, config=dict(DUCKDB_SETTINGS))
     db.execute("SET enable_progress_bar = false")
     return db
@@ -99,6 +100,19 @@ def rehearsal(db: Database) -> Iterator[None]:
         yield
     finally:
         db.rollback()
+
+
+@contextmanager
+def attached(db: Database, path: Path, name: str) -> Iterator[None]:
+    """A new database of small tables, which SQL fills under this name. It is whole on disk if the block ends well."""
+    # Each table takes whole blocks.
+    db.execute(f"ATTACH {duckdb.ConstantExpression(str(path))} AS {name} (BLOCK_SIZE 16384)")
+    try:
+        yield
+        # Detaching would not say if the disk refused the last writes.
+        db.execute(f"CHECKPOINT {name}")
+    finally:
+        db.execute(f"DETACH {name}")
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Forecasts as they were issued, and what was then measured."""
+"""Forecasts as they were issued."""
 
 from datetime import date, datetime
 
@@ -6,10 +6,6 @@ import pandas as pd
 
 from pm25core.clock import utc_now
 from pm25core.store.database import Database, append, insert, transaction, value
-
-_MEASURED = """SELECT city_id AS place, day, round(avg(pm25), 6) AS pm25, count(*) AS monitors
-               FROM valid_station_days JOIN station_cities USING (station_id)
-               WHERE day BETWEEN $first AND $last GROUP BY ALL"""
 
 
 def save_issue(
@@ -25,16 +21,10 @@ def save_issue(
         append(db, "forecasts", forecasts.assign(issue=issue))
 
 
-def measured_cities(db: Database, first: date, last: date) -> pd.DataFrame:
-    """`pm25` and `monitors`, by `place` and `day`."""
-    return db.execute(f"{_MEASURED} ORDER BY day, place", {"first": first, "last": last}).df()
-
-
-def scored_forecasts(db: Database, first: date, last: date) -> pd.DataFrame:
-    """Cities' forecasts, with what was `measured`. Of a day's issues the first counts, since later ones know more."""
+def first_city_forecasts(db: Database, first: date, last: date) -> pd.DataFrame:
+    """Cities' forecasts of some days. Of a day's issues the first counts, since later ones know more."""
     return db.execute(
-        f"""SELECT forecasts.*, outcome.pm25 AS measured FROM forecasts JOIN ({_MEASURED}) outcome USING (place, day)
-            WHERE kind = 'city' AND issue IN (SELECT min(issue) FROM forecast_issues GROUP BY today)
-            ORDER BY issue, lead, place""",
-        {"first": first, "last": last},
+        """FROM forecasts WHERE kind = 'city' AND day BETWEEN ? AND ?
+           AND issue IN (SELECT min(issue) FROM forecast_issues GROUP BY today) ORDER BY issue, lead, place""",
+        [first, last],
     ).df()

@@ -12,13 +12,16 @@ import pandas as pd
 from pm25core.fingerprint import digest_bytes
 from pm25core.grid import Grid
 from pm25core.store.database import Database, among, append, value
-from pm25core.store.record.kinds import LAYER_DAY, LAYERS
 from pm25core.store.records import GridCounts
 from pm25core.store.region import lattice_id_of
 from pm25core.variables import FINAL, QUALITY, VARIABLES
 
 CellValues = tuple[np.ndarray, np.ndarray]  # cells, and their values
 _BEST = QUALITY["best"]
+
+# The record weighs layers whole, by a rule of their own. In `unsettled_days`, a static one has this day.
+LAYERS = "stored_layers"
+LAYER_DAY = "coalesce(day, DATE '9999-12-31')"
 
 
 @dataclass(frozen=True)

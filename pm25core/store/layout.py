@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 # Of the database and the snapshots. `store.migration` reads every earlier one.
-FORMAT = 2
+FORMAT = 3
 DATABASE = "pm25.duckdb"
 PLACES = "places.csv"
 INBOX = "inbox"
@@ -21,8 +21,10 @@ PUBLISHED = "published"
 RASTERS = "published/rasters"
 POINTER = "published/current"
 NOW = "published/now"
+RECENT = "published/now/record.duckdb"  # the record's last days, for the hourly job
 TODAY = "cache/today"  # what the hourly job has fetched
 STATUS = "published/status.json"
+UPGRADE_LOG = "logs/upgrade.csv"  # the measured means that an upgrade moved
 ALERTS = "logs/alerts.json"
 AMENDED = ".amended"  # touched by a command that changes the record, so that a scheduler runs
 RESERVE = ".reserve"

@@ -42,6 +42,10 @@ class LedgerEntry:
     def chain(self) -> int:
         return self.grew_from or self.file_id
 
+    @property
+    def modified_ns(self) -> int:
+        return int(self.stamp.rpartition(" ")[2] or 0)
+
 
 def load_entries(db: Database) -> list[LedgerEntry]:
     """In the order in which they came."""
@@ -92,3 +96,7 @@ def file_summary(db: Database) -> FileCounts:
     query = "SELECT name, refusal, refusal_code FROM files WHERE refusal IS NOT NULL ORDER BY file_id"
     refused = [RefusedEntry(name=name, reason=words, code=code) for name, words, code in db.execute(query).fetchall()]
     return FileCounts(taken=taken, refused=refused)
+
+
+def last_file_id(db: Database) -> int:
+    return int(value(db, "SELECT coalesce(max(file_id), 0) FROM files"))

@@ -1,34 +1,40 @@
-"""Publishing: write a closed, uniquely named snapshot, swap the pointer to it, and prune old ones."""
+"""Publishing: write a closed, uniquely named snapshot and its Now, swap the pointer to them, and prune old ones."""
 
+import time
 import uuid
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
+from typing import Self
 
 import duckdb
 import pandas as pd
+from filelock import FileLock
 
-from pm25core.clock import local_today
 from pm25core.config import Settings
 from pm25core.errors import Pm25Error
-from pm25core.store.database import Database, append, get_meta, rows_digest, set_meta, value
+from pm25core.store.database import Database, append, attached, get_meta, rows_digest, set_meta, value
 from pm25core.store.layout import (
     CACHE,
     DOWNLOADS,
     MAPS,
     NOW,
+    NOW_LOCK,
     POINTER,
     PUBLISHED,
     RASTERS,
+    RECENT,
     TODAY,
     replacing,
     write_bytes,
 )
+from pm25core.store.now import NowFiles, NowIndex
 from pm25core.store.snapshot import Snapshot, current_snapshot_path
 
 # A page reads a snapshot for seconds; one stays this long after the next replaced it.
 _GRACE = timedelta(hours=1)
+_NOW_GRACE_SECONDS = 600
 _STAMP = "%Y%m%dT%H%M%S%f"
 _SNAPSHOTS = f"snapshot-{'[0-9]' * 8}T{'[0-9]' * 12}-*.duckdb"
 # Each script copies some tables into the attached snapshot.
@@ -36,16 +42,15 @@ _SCRIPTS = Path(__file__).parent / "published"
 _TELLING_COLUMNS = {
     "files": ["file_id"],
     "withdrawals": ["number", "first_day", "last_day", "undone_at"],
+    "flags": ["station_id", "variable", "day", "time", "flag"],
     "closings": ["through"],
     "recipes": ["recipe", "method"],
     "maps": ["path"],
     "provisional": ["day", "awaiting"],
     "scored_slots": ["slot", "fingerprint", "recent"],
-    "summarised_slots": ["slot", "fingerprint"],
+    "made": ["step", "key", "fingerprint"],
     "rasters": ["path"],
     "study_tables": ["name"],
-    "condition_days": ["day", "fingerprint"],
-    "annual_exposure": ["year", "fingerprint"],
     "comparison": ["fingerprint", "results"],
 }
 
@@ -63,33 +68,74 @@ def is_published(db: Database, folder: Path, contents: str) -> bool:
     return path is not None and get_meta(db, "published") == _record(path, contents)
 
 
-def publish(
+def write_snapshot(
     db: Database, folder: Path, settings: Settings, contents: str, facts: dict[str, str], rows: dict[str, pd.DataFrame]
-) -> str:
-    """Write a snapshot, point to it, and return its name. `facts` join its `meta` table, and `rows` other tables."""
+) -> Path:
+    """Write a snapshot that nothing points to yet. `facts` join its `meta` table, and `rows` other tables."""
     now = datetime.now(UTC)
-    name = f"snapshot-{now:{_STAMP}}-{uuid.uuid4().hex[:6]}.duckdb"
+    path = folder / PUBLISHED / f"snapshot-{now:{_STAMP}}-{uuid.uuid4().hex[:6]}.duckdb"
     facts = facts | {"settings": settings.for_the_record(), "published_at": now.isoformat()}
     facts["standard"] = settings.standard.model_dump_json()
     _drop_unannounced(folder)
-    # A workspace of format 1 may hold a reading with a mistyped year.
-    db.execute("SET VARIABLE today = ?", [local_today(settings.region.timezone)])
-    with replacing(folder / PUBLISHED / name) as scratch:
-        # Each table takes whole blocks, and most of these are tiny.
-        db.execute(f"ATTACH {duckdb.ConstantExpression(str(scratch))} AS snapshot (BLOCK_SIZE 16384)")
-        try:
-            for script in sorted(_SCRIPTS.glob("*.sql")):
-                db.execute(script.read_text(encoding="utf-8"))
-            for table, new in rows.items():
-                append(db, f"snapshot.{table}", new)
-            db.executemany("INSERT INTO snapshot.meta VALUES (?, ?)", list(facts.items()))
-            # Detaching would not say if the disk refused the last writes.
-            db.execute("CHECKPOINT snapshot")
-        finally:
-            db.execute("DETACH snapshot")
-    write_bytes(folder / POINTER, name.encode())
-    set_meta(db, "published", _record(folder / PUBLISHED / name, contents))
-    return name
+    with replacing(path) as scratch, attached(db, scratch, "snapshot"):
+        for script in sorted(_SCRIPTS.glob("*.sql")):
+            db.execute(script.read_text(encoding="utf-8"))
+        for table, new in rows.items():
+            append(db, f"snapshot.{table}", new)
+        db.executemany("INSERT INTO snapshot.meta VALUES (?, ?)", list(facts.items()))
+    set_meta(db, "published", _record(path, contents))
+    return path
+
+
+class Publisher:
+    """The one writer of what readers see: the pointer to a snapshot, and that snapshot's index of Now.
+
+    Within `with`, it holds the lock by which a run and the hourly job take turns.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = FileLock(folder / NOW_LOCK)
+        self._files = NowFiles(folder)
+
+    def __enter__(self) -> Self:
+        self._lock.acquire()
+        self.snapshot = current_snapshot_path(self._folder)
+        self.now = self._files.index_of(self.snapshot.name) if self.snapshot else None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def publish(self, snapshot: Path, now: NowIndex | None) -> None:
+        """The index is written first, so that both change for readers at one instant."""
+        index_path = self._files.index_path(snapshot.name)
+        if now is None:
+            index_path.unlink(missing_ok=True)
+        elif (snapshot, now) != (self.snapshot, self.now):
+            write_bytes(index_path, now.model_dump_json().encode())
+        if snapshot != self.snapshot:
+            write_bytes(self._folder / POINTER, snapshot.name.encode())
+        replaced = self._named()
+        self.snapshot, self.now = snapshot, now
+        self._prune_now(replaced)
+
+    def _named(self) -> set[str]:
+        return (
+            {self._files.index_path(self.snapshot.name).name, *self.now.files} if self.snapshot and self.now else set()
+        )
+
+    def _prune_now(self, replaced: set[str]) -> None:
+        """Delete what no index has named for a while, and so also what a killed writer left."""
+        named = self._named()
+        for path in self._files.folder.glob("*"):
+            if path.name in named or path == self._folder / RECENT:
+                continue
+            with suppress(FileNotFoundError):  # a command has just renamed its scratch file
+                if path.name in replaced:
+                    path.touch()
+                elif time.time() - path.stat().st_mtime > _NOW_GRACE_SECONDS:
+                    path.unlink()
 
 
 def prune(db: Database, folder: Path) -> None:

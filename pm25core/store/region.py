@@ -9,7 +9,6 @@ from pm25core.grid import WGS84, Grid
 from pm25core.store.database import Database, append, insert, set_meta, transaction, value
 
 REGION_LATTICE = 0
-STANDARD_TIME = "days_in_standard_time"  # in `meta`, of a workspace whose readings are filed by such days
 OUTLINES = "outlines"  # in `meta`, once they have been replaced: their digest
 
 

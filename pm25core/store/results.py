@@ -21,7 +21,7 @@ _OF_SCORES = ("scored_slots", "held_out", "held_out_by_site")
 class Scored(NamedTuple):
     map_fingerprint: str
     fingerprint: str
-    cv: str = "distance"  # or "station", from version 0.1.0
+    cv: str = "distance"
 
 
 def load_tuning(db: Database, fingerprint: str) -> TuningRecord | None:
@@ -112,11 +112,6 @@ def load_held_out(db: Database) -> pd.DataFrame:
                UNION ALL SELECT *, 'site' FROM held_out_by_site
            ) own JOIN scored_slots USING (slot) JOIN maps USING (slot) ORDER BY slot, station_id, own.cv"""
     ).df()
-
-
-def load_doubted(db: Database) -> pd.DataFrame:
-    """The `station_id` and `day` of the readings that a map did not keep."""
-    return db.execute("SELECT station_id, day FROM reading_verdicts WHERE verdict <> 'kept'").df()
 
 
 def _forget(db: Database, tables: tuple[str, ...], slots: Iterable[Slot]) -> None:

@@ -8,6 +8,7 @@ from pm25core.dates import Span
 from pm25core.fingerprint import Fingerprint, digest
 from pm25core.slots import Slot
 from pm25core.store.database import Database, insert, transaction, value
+from pm25core.store.ledger import last_file_id
 from pm25core.store.records import MapRecord
 
 
@@ -56,7 +57,7 @@ def add_revision(db: Database, record: MapRecord, revision: Revision) -> None:
         window_last=revision.window[1],
         reach_first=revision.reach[0],
         reach_last=revision.reach[1],
-        last_file_id=value(db, "SELECT coalesce(max(file_id), 0) FROM files"),
+        last_file_id=last_file_id(db),
     )
 
 

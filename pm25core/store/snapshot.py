@@ -7,9 +7,10 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import date, datetime
 from functools import cached_property, lru_cache, partial, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import duckdb
+import numpy as np
 import pandas as pd
 import shapely
 
@@ -25,7 +26,18 @@ from pm25core.store.records import ComparisonRecord, MapRecord, Score, TuningRec
 from pm25core.store.rows import comparison_record, map_record, records, tuning_record
 
 REGION = ""  # the `city_id` of rows that describe the whole region
+# Of a span of days: whether it holds the latest measured day up to one, so that days to come say nothing of a year.
+_AS_OF = "(SELECT coalesce(max(day), $1) FROM station_days WHERE day <= $1) BETWEEN first_day AND last_day"
+_LABEL = "if(name <> station_id, name || ' (' || station_id || ')', station_id) AS label"
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Days(Protocol):
+    @property
+    def first(self) -> date: ...
+
+    @property
+    def last(self) -> date: ...
 
 
 def current_snapshot_path(folder: Path) -> Path | None:
@@ -81,9 +93,16 @@ class Snapshot:
         """As it stood at publication, whatever has become of its file."""
         return Standard.model_validate_json(self.facts["standard"])
 
-    @property
-    def by_overpass(self) -> bool:
-        return self.settings.model.target == "overpass"
+    def by_overpass(self, span: Days) -> bool:
+        """Whether any of these days' maps are of overpasses. A closed day's stay as they were made."""
+        first, last = (np.datetime64(day) for day in (span.first, span.last))
+        days, are_overpasses = self._map_kinds
+        own = are_overpasses[np.searchsorted(days, first) : np.searchsorted(days, last, side="right")]
+        return bool(own.any()) if len(own) else self.settings.model.target == "overpass"
+
+    @cached_property
+    def _map_kinds(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.maps["day"].to_numpy("datetime64[D]"), self.maps["time"].notna().to_numpy()
 
     @property
     def published_at(self) -> datetime:
@@ -140,10 +159,20 @@ class Snapshot:
     @cached_property
     def stations(self) -> pd.DataFrame:
         """Indexed by id, with a `label` that tells them apart."""
-        return self._query(
-            """SELECT *, if(name <> station_id, name || ' (' || station_id || ')', station_id) AS label
-               FROM stations ORDER BY station_id"""
-        ).set_index("station_id")
+        return self._query(f"SELECT *, {_LABEL} FROM stations ORDER BY station_id").set_index("station_id")
+
+    @cached_per_snapshot
+    def stations_on(self, day: date) -> pd.DataFrame:
+        """The same as they stood for a day, which for a closed one may be otherwise."""
+        query = f"""SELECT *, {_LABEL} FROM monitor_spans QUALIFY row_number() OVER (
+                        PARTITION BY station_id ORDER BY {_AS_OF} DESC, last_day DESC) = 1
+                    ORDER BY station_id"""
+        return self._query(query, [day]).set_index("station_id")
+
+    @cached_per_snapshot
+    def members_on(self, day: date) -> pd.DataFrame:
+        """Each `station_id` that counts in a `city_id`'s measured mean."""
+        return self._query(f"SELECT station_id, city_id FROM city_members WHERE {_AS_OF}", [day])
 
     @cached_property
     def maps(self) -> pd.DataFrame:
@@ -233,10 +262,14 @@ class Snapshot:
         )
 
     def monitor_days(self, first: date, last: date, city_id: str | None = None) -> pd.DataFrame:
-        """Each station's `pm25`, `hours` and `status` by day, valid or not: all, or those in a city's mean."""
+        """Each station's `pm25`, `hours` and `status` by day, valid or not: all, or those in a city's mean.
+
+        Its name, place and role are those that it had for that day.
+        """
         return self._query(
-            """FROM monitor_days WHERE day BETWEEN $first AND $last AND ($city::VARCHAR IS NULL
-                   OR station_id IN (SELECT station_id FROM station_cities WHERE city_id = $city))
+            """SELECT own.*, name, lon, lat, role, city_id FROM monitor_days own JOIN monitor_spans USING (station_id)
+               WHERE day BETWEEN $first AND $last AND day BETWEEN first_day AND last_day AND ($city::VARCHAR IS NULL
+                   OR (station_id, first_day) IN (SELECT station_id, first_day FROM city_members WHERE city_id = $city))
                ORDER BY day, station_id""",
             {"first": first, "last": last, "city": city_id},
         )
@@ -290,7 +323,8 @@ class Snapshot:
         daily = "(SELECT day, city_id, avg(estimate_mean) AS estimate_mean FROM city_estimates GROUP BY ALL)"
         return self._query(
             f"""SELECT day, place AS position, estimate_mean, monitor_mean
-                FROM {daily if self.by_overpass else "city_estimates"} LEFT JOIN city_monitors USING (city_id, day)
+                FROM {daily if self._map_kinds[1].any() else "city_estimates"}
+                LEFT JOIN city_monitors USING (city_id, day)
                 JOIN (SELECT city_id, row_number() OVER (ORDER BY position) - 1 AS place FROM cities) USING (city_id)"""
         )
 

@@ -9,18 +9,12 @@ from pm25core.variables import MONTHLY_MEAN, VARIABLES
 
 OF_MONITORS = "monitors"  # the source of the weather that their tables bring
 _WEATHER = ", ".join(f"'{name}'" for name, variable in VARIABLES.items() if variable.kind == "weather")
-# Over a station's day of one covariate: a value given for the day outranks the mean of its hours, which must be enough.
-DAY_VALUE = "coalesce(avg(value) FILTER (time IS NULL), avg(value))"
-IS_WHOLE_DAY = "count(time) < count(*) OR count(*) >= min(hours_per_day)"
 # Monitors' tables can hold years of hours, so only their daily means are used, and only where there is nothing else.
 _PLACED = f"""(
     SELECT '{OF_MONITORS}' AS source, station_id, day, NULL::TIMESTAMP AS time, variable, value,
            {MONTHLY_MEAN + 1} AS standing, lon, lat
-    FROM (
-        SELECT station_id, day, variable, round({DAY_VALUE}, 4)::FLOAT AS value
-        FROM reading_covariates, day_rule WHERE variable IN ({_WEATHER})
-        GROUP BY station_id, day, variable HAVING {IS_WHOLE_DAY}
-    ) JOIN stations USING (station_id)
+    FROM (SELECT * REPLACE (round(value, 4)::FLOAT AS value) FROM valid_days WHERE variable IN ({_WEATHER}))
+    JOIN stations USING (station_id)
     UNION ALL
     SELECT source, station_id, day, time, variable, value, standing,
            coalesce(own.lon, listed.lon, alike.lon) AS lon, coalesce(own.lat, listed.lat, alike.lat) AS lat

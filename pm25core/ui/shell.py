@@ -9,7 +9,7 @@ import streamlit as st
 from pm25core.present.markup import TEMPLATES
 from pm25core.present.words.text import LANGUAGES, Text
 from pm25core.store.layout import DEMO_FOLDER
-from pm25core.store.now import Shelf
+from pm25core.store.now import NowFiles
 from pm25core.store.snapshot import current_snapshot_path
 from pm25core.store.status import read_status
 from pm25core.ui.address import Address
@@ -75,7 +75,8 @@ def _navigation(text: Text) -> st.Page:
 
 def _leading_page() -> str:
     """Now, wherever there are hourly readings. A root address that describes a view is the map's."""
-    index = Shelf(workspace_folder()).current()
+    snapshot = current_snapshot_path(workspace_folder())
+    index = snapshot and NowFiles(workspace_folder()).index_of(snapshot.name)
     return "now" if index and index.hours and set(st.query_params) <= {"lang"} else "map"
 
 

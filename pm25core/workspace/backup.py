@@ -7,7 +7,7 @@ from pm25core.config import load_settings
 from pm25core.errors import Pm25Error, UsageError
 from pm25core.store.database import open_database
 from pm25core.store.layout import NOW_LOCK, RESERVE, SCHEDULER_LOCK, WRITER_LOCK
-from pm25core.store.now import Shelf
+from pm25core.store.publish import Publisher
 from pm25core.workspace.open import database_path, writer_lock
 
 
@@ -19,7 +19,7 @@ def back_up(folder: Path, copy: Path) -> None:
         raise UsageError(f"{copy} is inside the workspace. Name a folder outside it, best on another disk.")
     scratch = copy.with_name(f".{copy.name}.part")
     load_settings(folder)  # says so if this is no workspace at all
-    with writer_lock(folder), Shelf(folder).writing():
+    with writer_lock(folder), Publisher(folder):
         open_database(database_path(folder)).close()  # which checks it, and folds its log in
         shutil.rmtree(scratch, ignore_errors=True)
         try:

@@ -11,11 +11,12 @@ from pm25core.config import SETTINGS_FILE, Settings, parse_settings, write_setti
 from pm25core.errors import UsageError
 from pm25core.grid import Grid, covering_grid, equal_area_crs
 from pm25core.models import PRESETS
+from pm25core.observations.days import follow_standard
 from pm25core.sources import without_account
 from pm25core.standards import country_of, is_own_file, standard_for
-from pm25core.store.database import create_database, set_meta
+from pm25core.store.database import create_database
 from pm25core.store.layout import DATABASE, INBOX, replacing
-from pm25core.store.region import STANDARD_TIME, save_region
+from pm25core.store.region import save_region
 from pm25core.workspace.checks import check_models
 from pm25core.workspace.outlines import MARGIN_KM, city_cells, city_rows, projected_outlines
 
@@ -54,8 +55,7 @@ def create_workspace(
     (folder / INBOX).mkdir(parents=True, exist_ok=True)
     with replacing(folder / DATABASE) as scratch, create_database(scratch) as db:
         save_region(db, grid, settings.region.timezone, city_rows(cities, projected), city_cells(projected, grid))
-        if settings.standard.days_in_standard_time:
-            set_meta(db, STANDARD_TIME, "true")
+        follow_standard(db, settings.standard, settings.region.timezone)
     if is_own_file(settings.region.standard):
         given = Path(settings.region.standard)
         kept = folder / "standard.toml"

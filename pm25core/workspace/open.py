@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -11,14 +11,20 @@ import geopandas as gpd
 from filelock import FileLock, Timeout
 
 from pm25core.analysis.zones import Zones
+from pm25core.clock import local_today
 from pm25core.config import SETTINGS_FILE, Settings, load_settings
 from pm25core.errors import OtherFormat, UsageError, WorkspaceBusy
 from pm25core.grid import Frame, Grid
-from pm25core.store import layers, ledger, readings, region
+from pm25core.observations import readings
+from pm25core.observations.days import DayClock, follow_standard
+from pm25core.observations.network import network_hour
+from pm25core.observations.recent import leave_recent_days
+from pm25core.observations.record import closing
+from pm25core.observations.record.withdrawals import load_withdrawals
+from pm25core.observations.settle import Settled, settle
+from pm25core.store import layers, ledger, region
 from pm25core.store.database import Database, format_of, get_meta, open_database
-from pm25core.store.layout import AMENDED, DATABASE, FORMAT, WRITER_LOCK
-from pm25core.store.record import closing
-from pm25core.store.record.withdrawals import load_withdrawals
+from pm25core.store.layout import AMENDED, DATABASE, FORMAT, RECENT, WRITER_LOCK
 from pm25core.store.records import RecordState, Status
 from pm25core.store.status import note_failure, read_status, write_status
 from pm25core.workspace.upgrade import migrate
@@ -47,6 +53,22 @@ class Workspace:
     def timezone(self) -> str:
         return self.settings.region.timezone
 
+    @property
+    def day_clock(self) -> DayClock:
+        return DayClock(self.timezone, self.settings.standard.days_in_standard_time)
+
+    def settle(self) -> Settled:
+        """Bring the values in force, their flags and their means up to date. The caller opens the transaction."""
+        return settle(self.db, self.settings.stations)
+
+    def network_hour(self) -> datetime | None:
+        return network_hour(self.db, local_today(self.timezone))
+
+    def leave_recent_days(self) -> None:
+        """For the hourly job."""
+        hour = self.network_hour()
+        leave_recent_days(self.db, self.folder, hour and self.day_clock.time_of(hour).date())
+
     def status(self) -> Status:
         """The last word on the runs, with what is stored now."""
         closed = closing.closed_through(self.db)
@@ -63,7 +85,9 @@ class Workspace:
         )
 
     def call_for_a_run(self) -> None:
-        """After a change that only a run can publish. A scheduler watches this file."""
+        """After a change that only a run can publish, though the hourly job heeds it. A scheduler watches this file."""
+        if (self.folder / RECENT).is_file():
+            self.leave_recent_days()
         (self.folder / AMENDED).touch()
 
     def write_status(self) -> Status:
@@ -81,11 +105,11 @@ def open_workspace(folder: Path) -> Iterator[Workspace]:
     with writer_lock(folder):
         db = open_database(path)
         if format_of(db) < FORMAT:
-            migrate(db, folder)
+            migrate(db, folder, settings.standard.completeness.hours_per_day)
             db = open_database(path)
         with db:
             grid = _checked_grid(db, settings)
-            readings.set_day_rule(db, settings.standard.completeness.hours_per_day)
+            follow_standard(db, settings.standard, settings.region.timezone)
             yield Workspace(folder.resolve(), settings, db, grid)
 
 

@@ -8,7 +8,7 @@ import duckdb
 from pm25core.store.adoption import UNFINISHED_UPGRADE
 from pm25core.store.database import Database, create_database, format_of, get_meta, set_meta
 from pm25core.store.layout import DATABASE, DUCKDB_SETTINGS, replacing
-from pm25core.store.migration import copy_format_1
+from pm25core.store.migration import copy_earlier
 from pm25core.store.snapshot import current_snapshot_path
 
 
@@ -16,12 +16,13 @@ def earlier_database(folder: Path, old_format: int) -> Path:
     return folder / f"pm25.format{old_format}.duckdb"
 
 
-def migrate(old: Database, folder: Path) -> None:
+def migrate(old: Database, folder: Path, hours_per_day: int) -> None:
     """Close the old database, keep a copy of it, and put one of the current format in its place.
 
     The last step is one rename, so a kill at any point leaves either the old database or the new, whole.
     """
-    kept = earlier_database(folder, format_of(old))
+    old_format = format_of(old)
+    kept = earlier_database(folder, old_format)
     old.execute("CHECKPOINT")
     old.close()
     with replacing(kept) as scratch:
@@ -29,7 +30,7 @@ def migrate(old: Database, folder: Path) -> None:
     with replacing(folder / DATABASE) as scratch:
         Path(f"{scratch}.wal").unlink(missing_ok=True)  # of an attempt that was killed
         with create_database(scratch) as db:
-            copy_format_1(db, kept)
+            copy_earlier(db, kept, old_format, hours_per_day)
             set_meta(db, UNFINISHED_UPGRADE, _published_standard(folder))
             # Closing would not say if the disk refused the last writes.
             db.execute("CHECKPOINT")

@@ -11,6 +11,7 @@ import time_machine
 import xarray as xr
 
 from pm25core.store.now import open_now
+from pm25core.store.snapshot import open_snapshot
 from pm25core.workspace.open import writer_lock
 from tests.support.region import STATIONS, make_workspace, ok, pm25, query, set_setting, towns
 from tests.support.shared import shared
@@ -33,6 +34,11 @@ def hours(first, last):
 def exported(folder, kind):
     ok("export", folder, kind, "--out", folder.parent / "out.csv")
     return pd.read_csv(folder.parent / "out.csv").set_index("city")
+
+
+def brief(folder):
+    ok("export", folder, "brief", "--out", folder.parent / "brief.html")
+    return (folder.parent / "brief.html").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +106,7 @@ def test_new_hours_show_while_a_run_holds_the_workspace_and_withdrawn_ones_do_no
     # 11:00 and 12:00 have not begun, and 07:00 is the record's.
     easton = exported(morning, "now").loc["Easton"]
     assert easton[["time", "monitor_mean", "change_3h", "monitors"]].tolist() == ["2020-03-06 10:00", 264.5, 58, 2]
-    assert open_now(morning).index.set_aside == {"003": "withdrawn"}
+    assert "Withdrawn: 003." in brief(morning)
 
 
 def test_silent_stuck_and_early_monitors_do_not_bend_the_picture(morning, visit):
@@ -126,8 +132,8 @@ def test_a_forecast_is_kept_as_issued_and_scored_when_its_day_has_come(morning, 
         ok("run", morning)
     assert query(morning, "FROM forecasts WHERE issue = 1 ORDER BY ALL") == issued
     said = query(morning, "SELECT pm25 FROM forecasts WHERE issue = 1 AND kind = 'city' AND lead = 1 ORDER BY pm25")
-    now = open_now(morning)
-    (skill,) = now.shelf.table(now.index.outlook.skill).itertuples()
+    now = open_now(open_snapshot(morning))
+    (skill,) = now.files.table(now.index.outlook.skill).itertuples()
     assert skill.rmse == pytest.approx(np.sqrt(np.mean((np.ravel(said) - [62.5, 295]) ** 2)))
     assert (skill.hits, skill.misses, skill.false_alarms) == (1, 0, 0) and "Each day’s first" in visit(
         morning, "now", "tab=skill"
@@ -189,4 +195,4 @@ def test_henan_on_the_morning_of_its_worst_day(tmp_path, visit):
     assert (
         "07:00–08:00 on 14 January 2019, 三门峡市 measured the most: 367" in page and "Warning advised: orange" in page
     )
-    assert date(2019, 1, 10) in open_now(folder).index.days  # an episode's hours are kept
+    assert date(2019, 1, 10) in open_now(open_snapshot(folder)).index.days  # an episode's hours are kept

@@ -23,19 +23,34 @@ class Delivery:
     withdrawn: bool = False
 
 
+def reissued(new, older):
+    """Each station's span, where three quarters of its older rows there are at days that are mostly given again."""
+    old = {key for each in older for key in each.said if any(name == key[0] for name, _ in new)}
+    days = [when for _, when in new]
+    old = {key for key in old if min(days) <= key[1] <= max(days)}
+    again = {when for _, when in old if np.mean([key in new for key in old if key[1] == when]) >= 0.5}
+    spans = {}
+    for station in {name for name, _ in new}:
+        own = [when for name, when in new if name == station]
+        within = [key for key in old if key[0] == station and min(own) <= key[1] <= max(own)]
+        if within and np.mean([key in new or key[1] in again for key in within]) >= 0.75:
+            spans[station] = min(own), max(own)
+    return spans
+
+
 def model(deliveries, withdrawn_stations):
     """The rule: of the deliveries that are neither withdrawn nor covered by a later version, the latest speaks."""
+
+    def lay_before(old, new):
+        return new.step > old.step and any(path == new.paths[0][0] and since < new.step for path, since in old.paths)
+
     live = [each for each in deliveries if not each.withdrawn]
+    covers = {new.step: reissued(new.said, [old for old in deliveries if lay_before(old, new)]) for new in live}
     values = {}
     for old in live:
-        versions = [
-            new
-            for new in live
-            if new.step > old.step and any(p == new.paths[0][0] and since < new.step for p, since in old.paths)
-        ]
         for (station, when), value in old.said.items():
-            spans = [[other for name, other in new.said if name == station] for new in versions]
-            if not any(days and min(days) <= when <= max(days) for days in spans):
+            spans = [covers[new.step].get(station) for new in live if lay_before(old, new)]
+            if not any(span and span[0] <= when <= span[1] for span in spans):
                 values[station, when] = value
     hidden = {
         (station, day(offset)) for station, first, last in withdrawn_stations for offset in range(first, last + 1)

@@ -60,12 +60,12 @@ def _situation(folder: Path) -> "Situation":
     from pm25core.present.words.text import Text
     from pm25core.store.now import open_now
 
-    situation = Situation.of(published(folder), open_now(folder))
+    snapshot = published(folder)
+    situation = Situation.of(snapshot, open_now(snapshot))
     if age := age_words(situation, Text()):
         console.print(age, style="yellow")
     return situation
 
 
 def _write_table(out: Path, situation: "Situation", table: "pd.DataFrame") -> None:
-    marked = table.assign(simulated=True) if situation.snapshot.settings.region.simulated else table
-    write(out, table_writer(out)(marked))
+    write(out, table_writer(out)(situation.snapshot.marked_if_simulated(table)))

@@ -1,12 +1,14 @@
-"""Whether a reading that the smooth fields miss is a local event or a fault. The evidence decides, in this order:
+"""How far to draw a reading that the smooth fields miss. The evidence decides, in this order:
 
+    a person restored it                                    kept
     a near monitor, or the site's PM10, rose with it        kept
-    near monitors did not                                   set aside
+    near monitors did not                                   set aside, unless its flag is valid
     the site's PM10 is too low to hold it                   undecided
     AOD, its own hours or its neighbouring days show it     kept
     none of these                                           undecided
 
-A reading far below the fields is judged alike, by near monitors and neighbouring days alone.
+A reading far below the fields is judged alike, by near monitors and neighbouring days alone. A valid
+reading that they contradict only loses weight, and a suspect one is in neither field to begin with.
 """
 
 from dataclasses import dataclass
@@ -14,10 +16,10 @@ from functools import cached_property
 
 import numpy as np
 
+from pm25core.columns import FLAG, QUALITY_CODES
 from pm25core.companions import exceeds_pm10
-from pm25core.models.fusion.window import Window
-from pm25core.models.gaussian.outliers import NEAR_KM
-from pm25core.models.points import squared_distances
+from pm25core.models.points import Points, squared_distances
+from pm25core.variables import NEAR_KM
 
 KEPT, SET_ASIDE, UNDECIDED = "kept", "set_aside", "undecided"
 # A miss matters from this factor and this many µg/m³ on. It is a plain one from the second factor.
@@ -45,6 +47,11 @@ class Verdict:
     is_notable: bool  # else it is an ordinary reading, which smoothing alone had moved
 
 
+def has_flag(rows: Points, flag: str) -> np.ndarray:
+    """False throughout a table that has not been through the quality step."""
+    return rows.extras[FLAG] == QUALITY_CODES[flag] if FLAG in rows.extras else np.zeros(len(rows), bool)
+
+
 def differs(first: np.ndarray | float, second: np.ndarray | float, factor: float) -> np.ndarray:
     """Whether two values of √PM2.5 are a factor and some µg/m³ apart."""
     low = np.maximum(np.minimum(first, second), 0) ** 2
@@ -61,12 +68,12 @@ def tolerated(readings: np.ndarray, expected: np.ndarray) -> np.ndarray:
 
 
 class Jury:
-    """`rows` are the window's direct readings at its time, and `expected` the fields' √PM2.5 at each."""
+    """`rows` are the direct readings of one time in a `window` of days, and `expected` the fields' √PM2.5 at each."""
 
-    def __init__(self, window: Window, rows: np.ndarray, expected: np.ndarray) -> None:
+    def __init__(self, window: Points, rows: np.ndarray, expected: np.ndarray) -> None:
         self._window = window
         self._rows = rows
-        self._readings = window.rows.take(rows)
+        self._readings = window.take(rows)
         self._expected = expected
         self._misses = self._readings.response - expected
 
@@ -82,11 +89,15 @@ class Jury:
         is_unopposed = np.bincount(number_of, ~agrees, len(positions)) == 0
         is_plain = differs(readings.response, self._expected, _PLAIN_FACTOR)
         is_gross = differs(readings.response, self._expected, _GROSS_FACTOR)
+        may_set_aside = is_gross & ~has_flag(readings, "valid")
+        is_restored = has_flag(readings, "restored")
         found = []
         for number, position in enumerate(positions.tolist()):
-            if is_plain[position] and (outliers[position] or is_unopposed[number]):
+            if is_restored[position]:
+                found.append(Verdict(position, KEPT, "restored", is_notable=True))
+            elif is_plain[position] and (outliers[position] or is_unopposed[number]):
                 verdict, evidence = self._weigh(position, agrees[number_of == number])
-                if is_gross[position] or verdict != SET_ASIDE:
+                if may_set_aside[position] or verdict != SET_ASIDE:
                     found.append(Verdict(position, verdict, evidence, is_notable=True))
             elif is_unopposed[number]:
                 found.append(Verdict(position, KEPT, "", is_notable=False))
@@ -124,16 +135,16 @@ class Jury:
         pm10 = self._own("pm10", position)
         if not pm10 >= self._readings.response[position] ** 2 / _MISS_FACTOR:
             return False
-        rows = self._window.rows
+        rows = self._window
         _, site_of = rows.sites
-        paired = (site_of == site_of[self._rows[position]]) & (rows.extras["pm10"] > 0) & self._window.direct
+        paired = (site_of == site_of[self._rows[position]]) & (rows.extras["pm10"] > 0) & rows.extras["direct"]
         return self._shows(position, pm10 * np.median(rows.response[paired] ** 2 / rows.extras["pm10"][paired]))
 
     def _aod_rose(self, position: int) -> bool:
         aod = self._own("aod", position)
         if np.isnan(aod):
             return False
-        rows = self._window.rows
+        rows = self._window
         time, site = self._cell(position)
         table = rows.by_time_and_site(rows.extras["aod"])
         around = self._surroundings(table[time], site)
@@ -144,7 +155,7 @@ class Jury:
     def _persists(self, position: int) -> bool:
         """Whether the site's reading before, or the one after, departs plainly from its surroundings the same way."""
         time, site = self._cell(position)
-        times, _ = self._window.rows.times
+        times, _ = self._window.times
         read = np.flatnonzero(~np.isnan(self._table[:, site]) & (np.abs(times - times[time]) <= _PERSISTING_DAYS))
         for other in [*read[read < time][-1:], *read[read > time][:1]]:
             own = self._table[other, site]
@@ -155,11 +166,11 @@ class Jury:
 
     def _cell(self, position: int) -> tuple[int, int]:
         """A reading's time and site, as the window numbers them."""
-        rows = self._window.rows
+        rows = self._window
         return rows.times[1][self._rows[position]], rows.sites[1][self._rows[position]]
 
     def _surroundings(self, values: np.ndarray, site: int) -> float:
-        places = self._window.places
+        places, _ = self._window.sites
         squared = squared_distances(places[[site]], places)[0]
         beyond = np.flatnonzero((squared >= NEAR_KM**2) & ~np.isnan(values))
         nearest = beyond[np.argsort(squared[beyond], kind="stable")[:_SURROUNDING_SITES]]
@@ -168,5 +179,5 @@ class Jury:
     @cached_property
     def _table(self) -> np.ndarray:
         """(times, sites): the direct readings."""
-        rows = self._window.rows
-        return rows.by_time_and_site(np.where(self._window.direct, rows.response, np.nan))
+        rows = self._window
+        return rows.by_time_and_site(np.where(rows.extras["direct"], rows.response, np.nan))

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pm25core.columns import INDIRECT
+from pm25core.columns import FLAG
 from pm25core.errors import UsageError
 from pm25core.models.base import Columns, Model, one_of
 from pm25core.models.fusion import aerosol
-from pm25core.models.fusion.events import SET_ASIDE, UNDECIDED
+from pm25core.models.fusion.events import SET_ASIDE, UNDECIDED, has_flag
 from pm25core.models.fusion.features import Features, fill_gaps, knots_of, normal_scores
 from pm25core.models.fusion.indirect import fit_conversions, with_indirect
 from pm25core.models.fusion.posterior import TimePosterior
@@ -22,7 +22,6 @@ from pm25core.models.gaussian.transform import to_sqrt
 from pm25core.models.points import Plane, Points, clock_days, numeric_columns
 from pm25core.models.search import evenly
 from pm25core.reasons import Reason
-from pm25core.stuck import stuck_readings
 
 # As docs/methods.md names them. "lasting" is the persistent field, and "doubt" the handling of outliers.
 INGREDIENTS = (
@@ -40,7 +39,7 @@ class Fusion(Model):
     """
 
     name = "fusion"
-    method = 2
+    method = 3
     tolerates_gaps = True
     uses_evidence = True
     predicts_in_threads = True
@@ -89,10 +88,13 @@ class Fusion(Model):
         return (1 - aod_certainty) * posterior.variance_if_unknown(self._features.of_aod, self._mean_aod_certainty)
 
     def _fit(self, points: Points) -> None:
-        points = self._without_stuck(points)
+        if has_flag(points, "suspect")[~np.isnan(points.response)].all():  # nothing else could inform a map
+            points = replace(points, extras=points.extras | {FLAG: np.zeros(len(points))})
         conversions = {}
         if "indirect" not in self._without:
-            conversions = self._given.conversions if self._given else fit_conversions(points)
+            conversions = (
+                self._given.conversions if self._given else fit_conversions(points.take(~has_flag(points, "suspect")))
+            )
         points = with_indirect(points, conversions)
         features, aod_certainty = self._features.of(points, others=points.take(slice(0)))
         self._mean_aod_certainty = aod_certainty.mean()
@@ -102,25 +104,14 @@ class Fusion(Model):
             extras = extras | {"aod": points.covariates[:, self.covariates.index("aod")]}
         rows = Points(points.km, points.days, normal_scores(features, knots), to_sqrt(points.response), None, extras)
         fill_gaps(rows.numbered_as(points))
-        self._rows = rows.take_in_order_of_time()
+        self._with_suspects = rows.take_in_order_of_time()
+        self._rows = self._with_suspects.take(~has_flag(self._with_suspects, "suspect"))
         self._tuned = self._given or tune(self._tuning_windows(), knots, conversions, self._without)
         self._judged: set[float] = set()
         self._latest: TimePosterior | None = None
         self.parameters = {"without": self._without, "tuned": self._tuned.to_json()}
         if self._features.names and not self._given:
             self.tables["effects"] = self._effects()
-
-    def _without_stuck(self, rows: Points) -> Points:
-        if "doubt" in self._without:
-            return rows
-        stuck = np.zeros(len(rows), bool)
-        for values in (rows.response, *(rows.extras[kind] for kind in INDIRECT if kind in rows.extras)):
-            # A stuck PM10 monitor says nothing against the PM2.5 beside it.
-            own = ~np.isnan(values) & (np.isnan(rows.response) | (values is rows.response))
-            if own.any():
-                stuck[own] |= stuck_readings(rows.sites[1][own], rows.times[1][own], values[own])
-        self._count(Reason("stuck_readings_left_out"), stuck.sum())
-        return rows.take(~stuck)
 
     def _tuning_windows(self) -> list[Window]:
         times = np.unique(self._rows.days[self._rows.extras["direct"]])
@@ -141,7 +132,11 @@ class Fusion(Model):
     def _posterior(self, time: float) -> TimePosterior:
         """The posterior at a time. The latest is kept, since a map asks for one time in many parts."""
         if self._latest is None or self._latest.window.time != time:
-            self._latest = TimePosterior(self._window(time), self._tuned, self._without)
+            window = self._window(time)
+            seen = window.rows
+            if len(self._with_suspects) > len(self._rows):
+                seen = self._with_suspects.take(self._around(self._with_suspects.days, time))
+            self._latest = TimePosterior(window, seen, self._tuned, self._without)
             if time not in self._judged:
                 self._judged.add(time)
                 self._count(Reason("reading_set_aside"), self._latest.count(SET_ASIDE))
@@ -149,14 +144,16 @@ class Fusion(Model):
         return self._latest
 
     def _window(self, time: float) -> Window:
+        return Window(self._rows.take(self._around(self._rows.days, time)), time)
+
+    def _around(self, days: np.ndarray, time: float) -> slice:
         """The rows around a time; if it has none, those around the nearest day that has."""
-        days = self._rows.days
         days_after = 0 if "later_days" in self._without else self.days_after
         first, last = np.searchsorted(days, np.floor(time) + np.array([-self.days_before, days_after + 1]))
         if first == last:
             nearest = np.floor(days[np.abs(days - time).argmin()])
             first, last = np.searchsorted(days, nearest + np.array([-self.days_before, self.days_before]))
-        return Window(self._rows.take(slice(first, last)), time)
+        return slice(first, last)
 
     def _points(self, table: pd.DataFrame, plane: Plane, pm25: np.ndarray) -> Points:
         points = super()._points(table, plane, pm25)

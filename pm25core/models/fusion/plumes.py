@@ -10,8 +10,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from pm25core.models.base import chunks
-from pm25core.models.gaussian.outliers import NEAR_KM
 from pm25core.models.points import squared_distances
+from pm25core.variables import NEAR_KM
 
 # The core holds the centre of the monitor's cell, also on a coarse grid.
 _CORE_KM = 5.0
@@ -68,3 +68,11 @@ class Plumes:
 def _taper(km: np.ndarray, edges_km: np.ndarray) -> np.ndarray:
     within = np.clip((edges_km - km) / (edges_km - _CORE_KM), 0, 1)
     return within**2 * (3 - 2 * within)
+
+
+def in_own_places(km: np.ndarray, places: np.ndarray, misses: np.ndarray) -> np.ndarray:
+    """At each of `km`, what draws the `misses` of some of one time's readings around them, and no further."""
+    reached, mean_misses, tapers = Plumes(places, misses, np.zeros(len(misses))).at(km)
+    term = np.zeros(len(km))
+    term[reached] = mean_misses * tapers
+    return term

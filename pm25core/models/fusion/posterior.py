@@ -9,7 +9,7 @@ from pm25core.arrays import zero_in_gaps
 from pm25core.columns import VERDICTS
 from pm25core.models.base import Columns
 from pm25core.models.fusion.calibration import inflation
-from pm25core.models.fusion.events import KEPT, SET_ASIDE, UNDECIDED, Jury, Verdict, tolerated
+from pm25core.models.fusion.events import KEPT, SET_ASIDE, UNDECIDED, Jury, Verdict, has_flag, tolerated
 from pm25core.models.fusion.filling import Scene
 from pm25core.models.fusion.noise import extra_noise
 from pm25core.models.fusion.plumes import Plumes
@@ -19,6 +19,7 @@ from pm25core.models.gaussian.field import Field
 from pm25core.models.gaussian.kernel import DAY, FEATURES, PLACE, SHAPES, distances
 from pm25core.models.gaussian.network import Network
 from pm25core.models.gaussian.transform import from_sqrt
+from pm25core.models.points import Points
 from pm25core.variables import Z90
 
 # The slopes are learnt at monitors. What they add to a mean away from those has this relative error.
@@ -39,9 +40,12 @@ _REACH_MARGIN = 1.1
 
 
 class TimePosterior:
-    """Both fields, conditioned on a window. Methods take places `km` (m, 2) and their normal `scores` (m, p)."""
+    """Both fields, conditioned on a window. `seen` has its rows with the suspect ones, which only local events draw.
 
-    def __init__(self, window: Window, tuned: Tuned, without: Collection[str]) -> None:
+    Methods take places `km` (m, 2) and their normal `scores` (m, p).
+    """
+
+    def __init__(self, window: Window, seen: Points, tuned: Tuned, without: Collection[str]) -> None:
         self.window = window
         self._tuned = tuned
         self._slopes = window.slopes(tuned.trend, window.level)  # β(ℓₜ)
@@ -55,32 +59,39 @@ class TimePosterior:
         sites = Network.recurring(tuned.persistent, residuals.persistent.inputs, window.lasting_noise, _BLEND)
         self._persistent = Field(sites, residuals.persistent.values, robust=robust)
         kernel = tuned.transient if window.monitored else tuned.unmonitored
-        readings = Network(kernel, residuals.transient.inputs, noise, blend=_BLEND)
-        self._transient = Field(readings, residuals.transient.values, robust=robust)
+        network = Network(kernel, residuals.transient.inputs, noise, blend=_BLEND)
+        self._transient = Field(network, residuals.transient.values, robust=robust)
 
-        # The direct readings of this time: among the transient field's, and among the window's rows.
-        judged = np.flatnonzero((window.at_time & window.direct)[residuals.transient_rows])
-        self._rows = residuals.transient_rows[judged]
-        self._expected = np.zeros(len(judged))
+        # The direct readings of this time: those in the transient field, and with the suspect ones, all of them.
+        in_field = np.flatnonzero((window.at_time & window.direct)[residuals.transient_rows])
+        rows = np.flatnonzero((seen.days == window.time) & seen.extras["direct"])
+        self._readings = readings = seen.take(rows)
+        is_suspect = has_flag(readings, "suspect")
+        self._expected = np.zeros(len(rows))
         self._verdicts: list[Verdict] = []
-        if robust and len(judged):
-            inputs = window.inputs[self._rows]
+        if robust and len(rows):
+            inputs = np.empty((len(rows), window.inputs.shape[1]))
+            inputs[~is_suspect] = window.inputs[residuals.transient_rows[in_field]]
+            inputs[is_suspect] = self._inputs(readings.km[is_suspect], readings.covariates[is_suspect])
             persistent = self._persistent.mean(self._lasting_inputs(inputs))
             self._expected = self._total(inputs, persistent, self._transient.mean(inputs))
-            outliers = self._transient.outliers() | self._persistent.outliers()[residuals.transient_sites]
-            self._verdicts = Jury(window, self._rows, self._expected).verdicts(outliers[judged])
+            outliers = is_suspect.copy()
+            in_either = self._transient.outliers() | self._persistent.outliers()[residuals.transient_sites]
+            outliers[~is_suspect] = in_either[in_field]
+            self._verdicts = Jury(seen, rows, self._expected).verdicts(outliers)
         trusted = ~self._with_verdict(SET_ASIDE)
-        if not trusted.all():
-            self._transient.ignore(judged[~trusted])
+        if not trusted[~is_suspect].all():
+            self._transient.ignore(in_field[~trusted[~is_suspect]])
             self._expected = self._total(inputs, persistent, self._transient.mean(inputs))
         # An ordinary reading holds its share of noise, so it is drawn no nearer than need be.
-        drawn = window.rows.response[self._rows]
+        drawn = readings.response.copy()
         ordinary = [each.position for each in self._verdicts if not each.is_notable]
         drawn[ordinary] = tolerated(drawn[ordinary], self._expected[ordinary])
         misses = drawn - self._expected
-        places = window.rows.km[self._rows]
+        places = readings.km
         widest_km = np.full(len(misses), min(_PLUME_RANGES * kernel.range_km, _WIDEST_PLUME_KM))
         widest_km[ordinary] = 0
+        widest_km[is_suspect] = 0
         self._kept, self._undecided = (
             Plumes(places[trusted], (misses * self._with_verdict(verdict))[trusted], widest_km[trusted])
             for verdict in (KEPT, UNDECIDED)
@@ -111,7 +122,7 @@ class TimePosterior:
         """`VERDICTS` of the readings that stood out, by the extra `row`."""
         notable = [each for each in self._verdicts if each.is_notable]
         positions = [each.position for each in notable]
-        readings = self.window.rows.take(self._rows[positions])
+        readings = self._readings.take(np.array(positions, int))
         columns = {
             "measured": readings.response**2,
             "expected": np.maximum(self._expected[positions], 0) ** 2,
@@ -175,7 +186,7 @@ class TimePosterior:
         return of_cloud + of_events.reshape(groups, -1).mean(axis=1) ** 2
 
     def _with_verdict(self, verdict: str) -> np.ndarray:
-        marked = np.zeros(len(self._rows), bool)
+        marked = np.zeros(len(self._readings), bool)
         marked[[each.position for each in self._verdicts if each.verdict == verdict]] = True
         return marked
 

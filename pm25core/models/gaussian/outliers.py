@@ -4,11 +4,10 @@ import numpy as np
 
 from pm25core.models.gaussian.kernel import DAY, PLACE
 from pm25core.models.points import squared_distances
+from pm25core.variables import NEAR_KM
 
 # ν. The tuned scale counts as this many readings beside a day's own, so hazy days get wider intervals.
 SCALE_READINGS = 8.0
-# Monitors this near each other breathe the same plume.
-NEAR_KM = 15.0
 # In standard errors. A normal value passes it about once in 2,000.
 OUTLIER_FROM = 3.5
 # Monitors that agree are no fault, so a town has to stand out further before it loses its say on other towns.

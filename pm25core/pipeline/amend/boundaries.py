@@ -10,12 +10,11 @@ import numpy as np
 from pm25core.errors import UsageError
 from pm25core.fingerprint import digest_bytes
 from pm25core.grid import Grid, covering_grid
-from pm25core.pipeline.ingest.settle import settle
+from pm25core.observations.record.closing import closed_through
 from pm25core.pipeline.ingest.stations import redescribe_stations
 from pm25core.store import recipes, region
 from pm25core.store.database import transaction
 from pm25core.store.layout import CACHE
-from pm25core.store.record.closing import closed_through
 from pm25core.workspace.open import Workspace
 from pm25core.workspace.outlines import MARGIN_KM, city_cells, city_rows, projected_outlines
 
@@ -40,7 +39,7 @@ def replace_boundaries(workspace: Workspace, cities: gpd.GeoDataFrame) -> bool:
             region.enlarge_grid(db, workspace.grid, grid)
         changed = replace(workspace, grid=grid)
         redescribe_stations(changed)
-        settle(changed)
+        changed.settle()
     return grid != workspace.grid
 
 

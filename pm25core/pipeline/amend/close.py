@@ -1,17 +1,17 @@
 """Closing a period, so that its reported figures stop changing; and reopening it."""
 
-from datetime import date
+from datetime import date, timedelta
 
 from pm25core.clock import local_today, utc_now
 from pm25core.errors import UsageError
-from pm25core.pipeline.ingest.settle import Settled, settle
+from pm25core.observations.city_means import city_means
+from pm25core.observations.days import refile_hours
+from pm25core.observations.record import closing
+from pm25core.observations.record.in_force import unsettle_days
+from pm25core.observations.settle import Settled
 from pm25core.pipeline.maps.update import stale_slots
-from pm25core.pipeline.publish.monitors import prepare_monitors
 from pm25core.store import results
 from pm25core.store.database import transaction
-from pm25core.store.record import closing
-from pm25core.store.record.settle import unsettle_stations
-from pm25core.store.stations import load_stations
 from pm25core.workspace.open import Workspace
 
 
@@ -26,7 +26,7 @@ def close_through(workspace: Workspace, last: date) -> None:
     if last == closed:
         return
     with transaction(db):
-        settle(workspace)
+        workspace.settle()
     if waiting := [slot for slot in stale_slots(workspace) if slot.day <= last]:
         raise UsageError(
             f"The maps of {waiting[0].day} to {waiting[-1].day} do not show all that is stored. "
@@ -34,9 +34,8 @@ def close_through(workspace: Workspace, last: date) -> None:
         )
     if not any(slot.day <= last for slot in results.load_maps(db)):
         raise UsageError(f"There is no map on or before {last}, so nothing to close. Run `pm25 run` first.")
-    prepare_monitors(workspace, results.load_held_out(db))
     with transaction(db):
-        closing.close_through(db, last, utc_now())
+        closing.close_through(db, last, utc_now(), city_means(db, closed + timedelta(1), last))
 
 
 def reopen_from(workspace: Workspace, first: date) -> Settled:
@@ -47,5 +46,6 @@ def reopen_from(workspace: Workspace, first: date) -> Settled:
         raise UsageError(f"{first} is not closed." + (f" The days through {closed} are." if closed > date.min else ""))
     with transaction(db):
         closing.reopen_from(db, first)
-        unsettle_stations(db, load_stations(db)["station_id"].tolist(), first, closed)
-        return settle(workspace)
+        refile_hours(db, workspace.day_clock)
+        unsettle_days(db, closing.closed_through(db) + timedelta(1), closed)
+        return workspace.settle()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from typing import Generic, TypeVar
 
 import pandas as pd
@@ -9,9 +10,9 @@ import pandas as pd
 from pm25core.analysis.periods import periods_between
 from pm25core.analysis.rankings import Daily, Ranking
 from pm25core.clock import local_today
+from pm25core.observations.city_means import city_means
 from pm25core.pipeline.maps.update import stale_slots
 from pm25core.slots import Slot
-from pm25core.store import readings
 from pm25core.store.database import rehearsal
 from pm25core.workspace.open import Workspace
 
@@ -29,11 +30,11 @@ class Preview(Generic[Outcome]):
 def preview(workspace: Workspace, change: Callable[[], Outcome]) -> Preview[Outcome]:
     """Make the change, look, and take it back."""
     today = local_today(workspace.timezone)
-    before = readings.measured_city_days(workspace.db, today)
+    before = city_means(workspace.db, date.min, today)
     stale_before = set(stale_slots(workspace))
     with rehearsal(workspace.db):
         outcome = change()
-        after = readings.measured_city_days(workspace.db, today)
+        after = city_means(workspace.db, date.min, today)
         remade = [slot for slot in stale_slots(workspace) if slot not in stale_before]
     return Preview(outcome, _moved(workspace, before, after), remade)
 

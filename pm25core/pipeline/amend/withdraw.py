@@ -8,14 +8,16 @@ from pathlib import Path
 from pm25core.clock import utc_now
 from pm25core.errors import UsageError, suggest
 from pm25core.fingerprint import digest_file
+from pm25core.observations import stations
+from pm25core.observations.record.in_force import unsettle_files, unsettle_sites
+from pm25core.observations.record.versions import repeats_every_row
+from pm25core.observations.record.withdrawals import Withdrawal, load_withdrawals, next_number, save_withdrawals
+from pm25core.observations.settle import Settled
 from pm25core.pipeline.ingest.files import ledger_folder
 from pm25core.pipeline.ingest.history import History
-from pm25core.pipeline.ingest.settle import Settled, settle
 from pm25core.pipeline.ingest.stations import redescribe_stations
-from pm25core.store import ledger, stations
+from pm25core.store import ledger
 from pm25core.store.ledger import LedgerEntry
-from pm25core.store.record.settle import unsettle_files, unsettle_stations
-from pm25core.store.record.withdrawals import Withdrawal, load_withdrawals, next_number, save_withdrawal
 from pm25core.workspace.open import Workspace
 
 _VERSIONS = re.compile(r"(.+)@(?:(all)|(\d{1,9})(?:-(\d{1,9}))?)", re.S)
@@ -32,7 +34,7 @@ def of_file(workspace: Workspace, written: str, reason: str) -> Withdrawal:
         next_number(workspace.db),
         "file",
         remaining[-1].name,
-        [each.file_id for each in remaining],
+        [*_resaved(workspace, history, remaining), *(each.file_id for each in remaining)],
         min(days, default=None),
         max(days, default=None),
         reason,
@@ -50,7 +52,8 @@ def of_station(workspace: Workspace, written: str, first: date | None, last: dat
         raise UsageError(f"There is no station '{written}'. {suggest(written, known['station_id'].tolist())}")
     if len(ids) > 1:
         raise UsageError(f"'{written}' fits several stations: {', '.join(ids)}. Give one of these ids.")
-    return Withdrawal(next_number(workspace.db), "station", ids[0], [], first, last, reason, utc_now())
+    number, last_file_id = next_number(workspace.db), ledger.last_file_id(workspace.db)
+    return Withdrawal(number, "station", ids[0], [], first, last, reason, utc_now(), last_file_id=last_file_id)
 
 
 def undone(workspace: Workspace, number: int) -> Withdrawal:
@@ -65,13 +68,21 @@ def undone(workspace: Workspace, number: int) -> Withdrawal:
 def enact(workspace: Workspace, withdrawal: Withdrawal) -> Settled:
     """Record a new withdrawal, or an undone one, and let it take effect. The caller opens the transaction."""
     db = workspace.db
-    save_withdrawal(db, withdrawal)
+    save_withdrawals(db, [withdrawal])
     if withdrawal.kind == "file":
         unsettle_files(db, withdrawal.file_ids)
         redescribe_stations(workspace)
     else:
-        unsettle_stations(db, [withdrawal.subject], withdrawal.first_day or date.min, withdrawal.last_day or date.max)
-    return settle(workspace)
+        unsettle_sites(db, [withdrawal.subject], withdrawal.first_day or date.min, withdrawal.last_day or date.max)
+    return workspace.settle()
+
+
+def _resaved(workspace: Workspace, history: History, chosen: list[LedgerEntry]) -> list[int]:
+    """The deliveries that say just what these do, in other bytes. They go with them, as a plain copy does."""
+    own = [each.file_id for each in chosen]
+    others = (each.file_id for each in history.alike(chosen[-1]) if each.file_id not in own)
+    db = workspace.db
+    return [each for each in others if repeats_every_row(db, [each], own) and repeats_every_row(db, own, [each])]
 
 
 def _deliveries(workspace: Workspace, history: History, written: str) -> list[LedgerEntry]:

@@ -14,11 +14,11 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from pm25core.observations.aerosol import load_overlaps, photometer_errors
 from pm25core.pipeline.derive.aod_weights import sensor_weights
 from pm25core.pipeline.derive.recipe import Derived, Recipe, digests, grouped
 from pm25core.pipeline.derive.scenes import FUSED, product_label
 from pm25core.regrid.means import mean_of, weighted_mean_of
-from pm25core.store.aerosol import load_overlaps, photometer_errors
 from pm25core.store.layers import Layer, NewLayer, load_fields, load_layers
 from pm25core.variables import VARIABLES
 from pm25core.workspace.open import Workspace

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from pm25core.grid import WGS84, Grid
+from pm25core.observations.aerosol import calibration_sites, photometers_at, photometry_digests
 from pm25core.pipeline.derive import sara
 from pm25core.pipeline.derive.recipe import Derived, Recipe, digests, grouped
 from pm25core.pipeline.derive.scenes import FUSED, overpasses, product_label
 from pm25core.regrid.means import mean_of
-from pm25core.store.aerosol import calibration_sites, photometers_at, photometry_digests
 from pm25core.store.layers import Layer, load_fields
 from pm25core.variables import QUALITY
 from pm25core.workspace.open import Workspace

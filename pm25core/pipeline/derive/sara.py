@@ -8,14 +8,14 @@ from functools import partial
 import pandas as pd
 
 from pm25core.clock import local_time
+from pm25core.observations import aerosol
+from pm25core.observations.aerosol import StoredInput
 from pm25core.pipeline.derive.recipe import Derived, Recipe
 from pm25core.pipeline.ingest.layers import to_layers
 from pm25core.readers.shapes import Pixels
 from pm25core.retrieval.calibration import Photometer, calibrate
 from pm25core.retrieval.sara import retrieve
 from pm25core.retrieval.swath import Declined, assemble
-from pm25core.store import aerosol
-from pm25core.store.aerosol import StoredInput
 from pm25core.store.layers import Layer
 from pm25core.workspace.open import Workspace
 

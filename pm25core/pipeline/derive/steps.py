@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from pm25core.fingerprint import Fingerprint, stale
+from pm25core.fingerprint import Fingerprint
 from pm25core.pipeline.derive import aod_fusion, aod_validation, land, sara, station_weather, weather
 from pm25core.pipeline.derive.recipe import Derived, Recipe
 from pm25core.pipeline.derive.scenes import FUSED, product_label
+from pm25core.pipeline.driver import Driver
 from pm25core.progress import Track
 from pm25core.store import layers, recipes
 from pm25core.store.database import transaction
@@ -57,7 +58,7 @@ def derive(workspace: Workspace, track: Track, remake: bool = False) -> list[str
             wanted[fingerprint.inputs] = fingerprint, make
         made = recipes.made_recipes(db, kind)
         current = {recipe: recipe for recipe, method in made.items() if method == step.method or not remake}
-        to_make = stale({recipe: recipe for recipe in wanted}, current).to_make
+        to_make = Driver(db).work({recipe: recipe for recipe in wanted}, current).to_make
         to_forget = made.keys() - (wanted.keys() - set(to_make))
         if not (to_make or to_forget):
             continue

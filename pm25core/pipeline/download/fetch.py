@@ -11,13 +11,14 @@ from pm25core.config import Settings
 from pm25core.errors import SourceFailed, is_foreseen
 from pm25core.fingerprint import digest_file
 from pm25core.grid import Grid
+from pm25core.observations import readings
 from pm25core.pipeline.download.owed_days import OwedDays
 from pm25core.progress import Track
 from pm25core.sources import SOURCES
 from pm25core.sources.area import Area
 from pm25core.sources.base import DownloadFolder, Source
 from pm25core.sources.web import Denied, RateLimited, Transient, Web
-from pm25core.store import downloads, hours
+from pm25core.store import downloads
 from pm25core.store.database import get_meta, set_meta
 from pm25core.store.layout import DOWNLOADS
 from pm25core.workspace.open import Workspace
@@ -144,7 +145,7 @@ class _Round:
         if self._is_stopped or get_meta(db, mark) in (this_hour, today.isoformat()):
             return
         # A feed of daily means may answer for today with the mean of a few hours.
-        if self._name == "feeds" and hours.hourly_readings(db, today - timedelta(3), today).empty:
+        if self._name == "feeds" and readings.hourly_readings(db, today - timedelta(3), today).empty:
             return
         self._fetching = today
         set_meta(db, mark, this_hour)

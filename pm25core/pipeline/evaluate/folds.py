@@ -10,9 +10,10 @@ from scipy.spatial import KDTree
 from pm25core.dates import month_start
 from pm25core.models.search import evenly
 from pm25core.models.splitters import SITE_KM
+from pm25core.observations import readings
 from pm25core.pipeline.maps.tune import Fold
 from pm25core.pipeline.match.station_table import Matcher
-from pm25core.store import evidence, results
+from pm25core.store import results
 from pm25core.validation.distance_matching import linked_folds, matching_link
 from pm25core.workspace.open import Workspace
 
@@ -52,7 +53,7 @@ def typical_distance_km(workspace: Workspace) -> float | None:
 def _reporting(workspace: Workspace) -> pd.DataFrame:
     latest = max(results.mapped_days(workspace.db), default=None)
     since = month_start(latest, 1 - workspace.settings.model.score_months) if latest else date.max
-    return evidence.monitors_reporting(workspace.db, since)
+    return readings.monitors_reporting(workspace.db, since)
 
 
 def _centres(workspace: Workspace) -> np.ndarray:

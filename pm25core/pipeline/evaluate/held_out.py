@@ -7,9 +7,10 @@ from itertools import groupby
 
 from pm25core.dates import month_start
 from pm25core.errors import UsageError
-from pm25core.fingerprint import Fingerprint, stale
+from pm25core.fingerprint import Fingerprint
 from pm25core.models import make_model, model_class
 from pm25core.parallel import Workers
+from pm25core.pipeline.driver import Driver
 from pm25core.pipeline.evaluate.folds import Folds, choose_folds
 from pm25core.pipeline.evaluate.scoring import Scoring, SlotToScore
 from pm25core.pipeline.maps.plan import MapPlan
@@ -17,7 +18,6 @@ from pm25core.pipeline.maps.tune import Fold, Tuner, Tunings, tuning_key
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.slots import Slot
 from pm25core.store import results
-from pm25core.store.record.closing import closed_through
 from pm25core.store.records import MapRecord
 from pm25core.store.results import Scored
 from pm25core.workspace.open import Workspace
@@ -35,8 +35,8 @@ def score_maps(workspace: Workspace, matcher: Matcher, plans: list[MapPlan], wor
     db = workspace.db
     maps = results.load_maps(db)
     current = {plan.slot: maps[plan.slot].fingerprint for plan in plans}
-    closed = closed_through(db)
-    current |= {slot: record.fingerprint for slot, record in maps.items() if slot.day <= closed}
+    driver = Driver(db)
+    current |= {slot: record.fingerprint for slot, record in maps.items() if not driver.is_open(slot.day)}
     earlier = results.scored_slots(db)
     outdated = [slot for slot, each in earlier.items() if each.map_fingerprint != current.get(slot)]
     results.forget_held_out(db, outdated)
@@ -48,8 +48,7 @@ def score_maps(workspace: Workspace, matcher: Matcher, plans: list[MapPlan], wor
     folds = choose_folds(workspace, matcher)
     wanted = score_fingerprints(scorable, folds)
     stored = {slot: each.fingerprint for slot, each in earlier.items() if slot not in outdated}
-    wanted = {slot: each for slot, each in wanted.items() if slot.day > closed or slot not in stored}
-    to_score = [recent[slot] for slot in stale(wanted, stored).to_make]
+    to_score = [recent[slot] for slot in driver.work(wanted, stored, lambda slot: slot.day).to_make]
 
     ablated = {plan.slot: other for plan in to_score if (other := _without_aod(workspace, plan))}
     tuner = Tuner(workspace, matcher)

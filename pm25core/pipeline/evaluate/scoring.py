@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from pm25core.columns import EVIDENCE, HELD_OUT, MATCHED
+from pm25core.columns import EVIDENCE, FLAG, HELD_OUT, MATCHED
 from pm25core.errors import CannotFit
 from pm25core.grid import Grid
 from pm25core.pipeline.evaluate.folds import Folds
@@ -60,7 +60,9 @@ class _Sheet:
         self._is_reading = ((table["time_local"] == plan.slot.start_local) & table["pm25"].notna()).to_numpy()
         readings = table[self._is_reading].reset_index(drop=True)
         self._on_map = readings.pop("on_map").to_numpy()
-        self._readings = readings.drop(columns=[name for name in EVIDENCE if name not in plan.tuning.covariates])
+        self._readings = readings.drop(
+            columns=[name for name in (*EVIDENCE, FLAG) if name not in plan.tuning.covariates]
+        )
         self._places = readings[["x_km", "y_km"]].to_numpy()
         # At the centre of the station's cell, since that is the value which a reader takes from the map.
         east, north = grid.centres(readings["cell"].to_numpy())

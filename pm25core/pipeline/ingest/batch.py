@@ -7,21 +7,20 @@ gets a transaction of its own instead. A kill loses only files that the ledger l
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import pandas as pd
 
 from pm25core.dates import Span
+from pm25core.observations import stations
+from pm25core.observations.record.deliver import Part, deliver, mark_unsettled
+from pm25core.observations.record.kinds import KINDS, Kind
 from pm25core.pipeline.ingest.register import Register
 from pm25core.pipeline.ingest.stations import locate_and_save, redescribe_stations
 from pm25core.readers.shapes import Feed
 from pm25core.sites import Site
-from pm25core.store import ledger, stations
-from pm25core.store.database import Database, get_meta
+from pm25core.store import ledger
+from pm25core.store.database import Database
 from pm25core.store.ledger import LedgerEntry
-from pm25core.store.record.deliver import Part, deliver, mark_unsettled
-from pm25core.store.record.kinds import KINDS, Kind
-from pm25core.store.region import STANDARD_TIME
 from pm25core.workspace.open import Workspace
 
 _MOST_FILES = 200
@@ -67,8 +66,9 @@ class _Unwritten:
 class Batch:
     """Within `with`, the database is always in a transaction, which this class commits."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, takes_only_monitors: bool = False) -> None:
         self.workspace = workspace
+        self.takes_only_monitors = takes_only_monitors
         self._finished = _Unwritten()
         self._current = _Unwritten()
         self._is_alone = False  # the open transaction holds the current file, and nothing else
@@ -87,10 +87,6 @@ class Batch:
     def register(self) -> Register:
         self._register = self._register or Register(self.workspace.db)
         return self._register
-
-    @cached_property
-    def has_standard_days(self) -> bool:
-        return bool(get_meta(self.workspace.db, STANDARD_TIME))
 
     @contextmanager
     def one_file(self) -> Iterator[None]:

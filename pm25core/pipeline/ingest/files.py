@@ -21,11 +21,9 @@ from pm25core.pipeline.ingest.summary import IngestSummary
 from pm25core.progress import Track, untracked
 from pm25core.reasons import Reason
 from pm25core.store import ledger
-from pm25core.store.layout import INBOX, PROVIDERS
+from pm25core.store.layout import DOWNLOADS, INBOX, PROVIDERS, TODAY
 from pm25core.store.ledger import LedgerEntry
 from pm25core.workspace.open import Workspace
-
-_EVERY_COLUMN = ReadOptions(column={"pm25": "*"})
 
 
 def data_files(paths: Iterable[Path]) -> list[Path]:
@@ -41,13 +39,13 @@ def data_files(paths: Iterable[Path]) -> list[Path]:
 def ingest(
     workspace: Workspace, paths: Iterable[Path], options: ReadOptions | None = None, track: Track = untracked
 ) -> IngestSummary:
-    return _Intake(workspace, options).take_all(data_files(paths), track)
+    return Intake(workspace, options).take_all(data_files(paths), track)
 
 
 def ingest_inbox(workspace: Workspace, track: Track = untracked, so_far: IngestSummary | None = None) -> IngestSummary:
     """New and changed files, oldest first. One that was refused is not tried again until it or its options change."""
     (workspace.folder / INBOX).mkdir(exist_ok=True)
-    intake = _Intake(workspace, None, so_far)
+    intake = Intake(workspace, None, so_far)
     for entry in intake.history.refusals.values():
         if not (workspace.folder / entry.path).exists():
             ledger.forget_refusal(workspace.db, entry.file_id)
@@ -66,10 +64,18 @@ def ledger_folder(home: Path, folder: Path) -> Path:
     return whole.relative_to(home) if whole.is_relative_to(home) else whole
 
 
-class _Intake:
-    def __init__(self, workspace: Workspace, options: ReadOptions | None, so_far: IngestSummary | None = None) -> None:
+class Intake:
+    """With `only_monitors`, a file is read no further than its stations and their readings."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        options: ReadOptions | None,
+        so_far: IngestSummary | None = None,
+        only_monitors: bool = False,
+    ) -> None:
         self._workspace = workspace
-        self._batch = Batch(workspace)
+        self._batch = Batch(workspace, only_monitors)
         self._given = options if options != ReadOptions() else None
         self.history = History(workspace.db)
         self._summary = so_far or IngestSummary()
@@ -80,7 +86,7 @@ class _Intake:
         self._providers_changed_at = datetime.fromtimestamp(max(changes, default=0), UTC).replace(tzinfo=None)
 
     def is_untouched(self, path: Path) -> bool:
-        where = self._ledger_path(path)
+        where = self.ledger_path(path)
         entry = self.history.refusals.get(where) or self.history.latest_at(where)
         if entry is None or entry.stamp != file_stamp(path):
             return False
@@ -103,8 +109,10 @@ class _Intake:
         conclude(self._workspace, self._stored, self._summary)
         return self._summary
 
-    def _ledger_path(self, path: Path) -> str:
-        return (self._ledger_folder(self._workspace.folder, path.parent) / path.name).as_posix()
+    def ledger_path(self, path: Path) -> str:
+        """What the hourly job has fetched is a version of the file that a run will download."""
+        where = self._ledger_folder(self._workspace.folder, path.parent) / path.name
+        return (DOWNLOADS / where.relative_to(TODAY) if where.is_relative_to(TODAY) else where).as_posix()
 
     def _with_rules(self, where: str, given: ReadOptions) -> ReadOptions:
         rules = self._workspace.settings.files
@@ -120,7 +128,7 @@ class _Intake:
     def _take(self, path: Path) -> None:
         db = self._workspace.db
         history = self.history
-        where = self._ledger_path(path)
+        where = self.ledger_path(path)
         stamp = file_stamp(path)
         sha256 = digest_file(path)
         given = self._given or history.kept_options(where, sha256)
@@ -133,9 +141,6 @@ class _Intake:
                 ledger.forget_refusal(db, refused.file_id)
             self._count_known(path, history.delivery_of(last))
             return
-        if history.took_wide_table_on_trust(where) and "pm25" not in options.column:
-            given = given.over(_EVERY_COLUMN)
-            options = options.over(_EVERY_COLUMN)
         entry = LedgerEntry(
             ledger.next_file_id(db),
             where,
@@ -197,5 +202,9 @@ class _Intake:
     def _count_stored(self, stored: Stored) -> None:
         self._stored.append(stored)
         self._summary.taken += 1
+        self._summary.set_aside += [
+            f"The values of {stored.entry.name} that a withdrawn file gave too stay out: withdrawal {number} holds."
+            for number in stored.stays_out
+        ]
         self._summary.contents.update(stored.entry.contents)
         self._summary.screened.update(stored.entry.screened)

@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from datetime import date
 from functools import cache
 from pathlib import PurePosixPath
 
 from pm25core.config.files import ReadOptions
+from pm25core.observations.record.withdrawals import Withdrawal, load_withdrawals
 from pm25core.readers.filenames import when_in
 from pm25core.store import ledger
 from pm25core.store.database import Database
 from pm25core.store.ledger import LedgerEntry
-from pm25core.store.record.withdrawals import load_withdrawals
 
 
 @cache
@@ -25,9 +26,8 @@ class History:
         self._at_path: dict[str, list[LedgerEntry]] = defaultdict(list)
         self._with_bytes: dict[str, list[int]] = defaultdict(list)
         self._in_chain: dict[int, list[int]] = defaultdict(list)
-        self._withdrawn = {
-            file_id: each.number for each in load_withdrawals(db) if not each.undone_at for file_id in each.file_ids
-        }
+        self._withdrawals = [each for each in load_withdrawals(db) if each.file_ids and not each.undone_at]
+        self._withdrawn = {file_id: each.number for each in self._withdrawals for file_id in each.file_ids}
         for entry in ledger.load_entries(db):
             self.add(entry)
 
@@ -76,9 +76,27 @@ class History:
         """The number of the one in force."""
         return self._withdrawn.get(delivery.file_id)
 
-    def took_wide_table_on_trust(self, path: str) -> bool:
-        """Whether format 1 took a wide table there for PM2.5, though nothing need have said that it was."""
-        return any(reason.code == "wide_table_as_pm25" for each in self.versions_at(path) for reason in each.screened)
+    def withdrawals_within(self, entry: LedgerEntry) -> list[Withdrawal]:
+        """Those of files, in force, whose days are all among a delivery's."""
+        first, last = entry.first_day or date.max, entry.last_day or date.min
+        return [
+            each
+            for each in self._withdrawals
+            if first <= (each.first_day or date.min) and (each.last_day or date.max) <= last
+        ]
+
+    def entry(self, file_id: int) -> LedgerEntry:
+        return self._by_id[file_id]
+
+    def alike(self, delivery: LedgerEntry) -> list[LedgerEntry]:
+        """The other deliveries in force that have its days, and as many values."""
+        return [
+            each
+            for each in self._by_id.values()
+            if each.format and each.chain != delivery.chain and not (each.misread or self.withdrawal_of(each))
+            if (each.first_day, each.last_day) == (delivery.first_day, delivery.last_day)
+            if each.contents.get("readings", 0) == delivery.contents.get("readings", 0) > 0
+        ]
 
     def kept_options(self, path: str, sha256: str | None = None) -> ReadOptions:
         """What a command last gave for this path, or else for these bytes. A date describes one version alone."""

@@ -1,18 +1,18 @@
 """Which stored station each station of a file is. This is the one place that decides it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import PurePosixPath
 
 import pandas as pd
 
 from pm25core.errors import RefusedFile
+from pm25core.observations import stations
 from pm25core.pipeline.ingest.batch import Batch
 from pm25core.readers.shapes import Feed, ReadContext, Readings
 from pm25core.reasons import Reason
-from pm25core.sites import Directory, Site, is_local_id
-from pm25core.store import stations
+from pm25core.sites import Site, is_local_id
 
 # Of the readings that two places share in time, so many must be equal for them to be one station.
 _SAME_VALUES = 0.9
@@ -23,16 +23,6 @@ def stored_ids(
 ) -> dict[str, str]:
     """The id to store each of a file's stations under."""
     return _Identifier(batch, given, readings, path, context).ids()
-
-
-def certain_ids(given: list[Site], directory: Directory, site_ids: Mapping[str, str]) -> dict[str, str]:
-    """The site of each station that can only be one of those known. It takes the record to decide about the others."""
-    found = {}
-    for site in given:
-        alike = {site_ids[each.station_id] for each in directory.namesakes_of(site) if not site.is_apart_from(each)}
-        if len(alike) == 1:
-            found[site.station_id] = alike.pop()
-    return found
 
 
 class _Identifier:
@@ -131,7 +121,7 @@ class _Identifier:
         stored = stations.delivered_values(
             self._batch.database(), pairs["stored_id"].tolist(), rows["day"].min(), rows["day"].max()
         )
-        stored = stored.rename(columns={"station_id": "stored_id", "pm25": "stored"}).astype({"stored_id": "str"})
+        stored = stored.rename(columns={"station_id": "stored_id", "value": "stored"}).astype({"stored_id": "str"})
         shared = rows.merge(pairs).merge(stored, on=["stored_id", "day", "time_utc"])
         equal = (shared["pm25"] - shared["stored"]).abs() < 1e-6
         times = [shared[name] for name in ("station_id", "stored_id", "day", "time_utc")]

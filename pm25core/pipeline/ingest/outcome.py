@@ -1,22 +1,21 @@
 """The end of an ingest: settling what came, and saying what that did."""
 
+from collections import Counter
 from collections.abc import Iterator
-from datetime import date
 
-from pm25core.commands import undo_command, withdraw_file_command
+from pm25core.commands import withdraw_file_command
+from pm25core.observations import stations
+from pm25core.observations.record import closing
+from pm25core.observations.record.deliver import count_in_force
+from pm25core.observations.record.in_force import Changes
+from pm25core.observations.record.withdrawals import load_withdrawals
 from pm25core.pipeline.ingest.delivery import Stored
-from pm25core.pipeline.ingest.settle import Settled, settle
 from pm25core.pipeline.ingest.summary import IngestSummary, listing
-from pm25core.store import layers, stations
+from pm25core.reasons import Reason
+from pm25core.store import layers
 from pm25core.store.database import transaction
 from pm25core.store.ledger import LedgerEntry
-from pm25core.store.record import closing
-from pm25core.store.record.deliver import count_in_force
-from pm25core.store.record.settle import Changes
-from pm25core.store.record.withdrawals import load_withdrawals
 from pm25core.workspace.open import Workspace
-
-_MOST_NOTES = 10
 
 
 def conclude(workspace: Workspace, stored: list[Stored], summary: IngestSummary) -> None:
@@ -24,9 +23,10 @@ def conclude(workspace: Workspace, stored: list[Stored], summary: IngestSummary)
     entries = [each.entry for each in stored]
     uncontested = _in_force(workspace, entries)
     with transaction(db):
-        settled = settle(workspace)
+        settled = workspace.settle()
     summary.changes += settled.changes + Changes(added=uncontested)
-    summary.set_aside += stuck_words(workspace, settled)
+    summary.withdrawn += settled.withdrawn
+    summary.screened += Counter({Reason("missing_value_code", variable="pm25"): settled.codes})
     if settled.shared_sites:
         summary.notes.append(f"Sites that come under several ids, each counted once: {settled.shared_sites:,}.")
     if not stored:
@@ -48,17 +48,6 @@ def conclude(workspace: Workspace, stored: list[Stored], summary: IngestSummary)
         )
 
 
-def stuck_words(workspace: Workspace, settled: Settled) -> list[str]:
-    words = [
-        f"Set aside {each.subject}, {each.first_day} to {each.last_day}: {each.reason}. "
-        f"To restore it: {undo_command(workspace.folder, each.number)}"
-        for each in settled.stuck[:_MOST_NOTES]
-    ]
-    if others := {each.subject for each in settled.stuck[_MOST_NOTES:]}:
-        words.append(f"Also set aside as stuck: {listing(others)}. `pm25 withdraw --list` has them all.")
-    return words
-
-
 def _in_force(workspace: Workspace, entries: list[LedgerEntry]) -> int:
     days = [day for each in entries if "readings" in each.contents for day in (each.first_day, each.last_day) if day]
     return count_in_force(workspace.db, [each.file_id for each in entries], (min(days), max(days))) if days else 0
@@ -74,10 +63,7 @@ def _unused_stations(workspace: Workspace, stored: list[Stored]) -> Iterator[str
     withdrawn = [
         each.subject
         for each in load_withdrawals(workspace.db)
-        if each.kind == "station"
-        and not each.undone_at
-        and (each.first_day or date.min) <= max(days, default=date.min)
-        and min(days, default=date.max) <= (each.last_day or date.max)
+        if each.kind == "station" and not each.undone_at and days and each.overlaps(min(days), max(days))
     ]
     for why, chosen in {
         "they have no position": known["lon"].isna(),

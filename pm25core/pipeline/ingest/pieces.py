@@ -14,12 +14,14 @@ from pm25core.dates import Span
 from pm25core.errors import RefusedFile
 from pm25core.fingerprint import digest
 from pm25core.grid import WGS84, Grid
+from pm25core.observations import aerosol
+from pm25core.observations.record.deliver import Part
+from pm25core.observations.record.kinds import PHOTOMETRY, SCENE_INPUTS, VALUES, WEATHER, Kind
 from pm25core.pipeline.ingest.batch import Batch
 from pm25core.pipeline.ingest.identity import stored_ids
 from pm25core.pipeline.ingest.layers import amounts_layer, to_layers
-from pm25core.pipeline.ingest.plausibility import DailyLevels, without_future
+from pm25core.pipeline.ingest.plausibility import in_own_hours, without_future, without_stump
 from pm25core.pipeline.ingest.readings import measuring_stations, parts_of, with_stored_ids
-from pm25core.pipeline.ingest.standard_time import in_standard_days
 from pm25core.readers.gridded import accepted
 from pm25core.readers.shapes import (
     Photometry,
@@ -37,10 +39,8 @@ from pm25core.readers.tables.timing import local_days
 from pm25core.reasons import Reason
 from pm25core.retrieval.swath import cut_to_region
 from pm25core.sites import Site
-from pm25core.store import aerosol, layers
+from pm25core.store import layers
 from pm25core.store.ledger import LedgerEntry
-from pm25core.store.record.deliver import Part
-from pm25core.store.record.kinds import COVARIATES, PHOTOMETRY, READINGS, SCENE_INPUTS, WEATHER, Kind
 from pm25core.variables import MONTHLY_MEAN, QUALITY
 
 _LAYER_VALUES_AT_ONCE = 5_000_000
@@ -67,12 +67,14 @@ class FileStore:
         self._named: set[str] = set()  # what the file's name may have decided
         self._days: set[date] = set()
         self._contents: Counter[str] = Counter()
-        self.levels = DailyLevels()
+        self.share_under_one = 0.0  # of its PM2.5, in the table that has the most
         self.spans: dict[Kind, Span] = {}
         self.station_ids: set[str] = set()  # those with readings
 
     def add_all(self, pieces: Iterable[Piece]) -> None:
         for piece in pieces:
+            if self._batch.takes_only_monitors and not isinstance(piece, StationList | Readings):
+                break
             try:
                 self._add(piece)
             except (ArithmeticError, IndexError, ValueError) as error:
@@ -123,7 +125,9 @@ class FileStore:
         for site in given:
             stored_id = ids[site.station_id]
             sites.setdefault(stored_id, site if stored_id == site.station_id else site._replace(station_id=stored_id))
-        readings = readings and with_stored_ids(readings, ids)
+        if readings:
+            readings = without_stump(with_stored_ids(readings, ids), self._batch, self._entry.name, self._context)
+            readings = in_own_hours(readings, self._batch, self._entry.path)
         feeds = dict.fromkeys(measuring_stations(readings.table), readings.feed) if readings else {}
         self._contents["new stations"] += self._batch.add_stations(list(sites.values()), feeds, self._file_id)
         if readings and len(readings.table):
@@ -132,21 +136,20 @@ class FileStore:
 
     def _dated(self, readings: Readings) -> Readings:
         """In the workspace's days, and without those to come."""
-        context = self._context
-        if self._batch.has_standard_days:
-            readings = readings.changed_by(lambda rows: in_standard_days(rows, context.timezone))
-        return readings.changed_by(lambda rows: without_future(rows, context))
+        readings = readings.changed_by(self._batch.workspace.day_clock.dated)
+        return readings.changed_by(lambda rows: without_future(rows, self._context))
 
     def _add_readings(self, readings: Readings) -> None:
         days = readings.table["day"].to_numpy()
+        self._count_rows(VALUES, "readings", 0, days)
         for part in parts_of(readings, self._file_id):
             valid = len(part.rows) - int(np.count_nonzero(part.rows["flagged"].to_numpy()))
-            if part.kind == READINGS:
-                self.levels.add(part.rows)
-                self._count_rows(READINGS, "readings", valid, days)
-            else:
-                is_companion = part.same["variable"] in COMPANIONS
-                self._count_rows(COVARIATES, "companion readings", valid if is_companion else 0, days)
+            if part.same["variable"] == "pm25":
+                self._contents["readings"] += valid
+                under_one = np.count_nonzero(readings.table["pm25"].to_numpy() < 1)
+                self.share_under_one = max(self.share_under_one, under_one / max(valid, 1))
+            elif part.same["variable"] in COMPANIONS:
+                self._contents["companion readings"] += valid
             self._batch.add_rows(part)
 
     def _save_layers(self) -> None:

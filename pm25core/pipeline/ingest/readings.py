@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow
 
+from pm25core.observations.record.deliver import Part
+from pm25core.observations.record.kinds import VALUES
 from pm25core.readers.shapes import Readings
-from pm25core.store.record.deliver import Part
-from pm25core.store.record.kinds import COVARIATES, READINGS
 
 
 def with_stored_ids(readings: Readings, ids: dict[str, str]) -> Readings:
@@ -31,19 +31,14 @@ def parts_of(readings: Readings, file_id: int) -> Iterator[Part]:
     when = _when(readings.table)
     invalid = readings.invalid
     for name in ("pm25", *readings.covariates):
-        column = "pm25" if name == "pm25" else "value"
         values = pyarrow.array(readings.table[name].to_numpy(), from_pandas=True)
-        rows = pyarrow.table(when | {column: values, "flagged": pyarrow.repeat(False, len(values))})
+        rows = pyarrow.table(when | {"value": values, "flagged": pyarrow.repeat(False, len(values))})
         if values.null_count:
             rows = rows.filter(values.is_valid())
         if invalid is not None and len(own := invalid[invalid["variable"] == name]):
-            flagged = _when(own) | {column: pyarrow.array(own["value"]), "flagged": pyarrow.repeat(True, len(own))}
+            flagged = _when(own) | {"value": pyarrow.array(own["value"]), "flagged": pyarrow.repeat(True, len(own))}
             rows = pyarrow.concat_tables([rows, pyarrow.table(flagged)], promote_options="permissive")
-        feed = np.int8(readings.feed)
-        if name == "pm25":
-            yield Part(READINGS, file_id, rows, {"feed": feed})
-        else:
-            yield Part(COVARIATES, file_id, rows, {"feed": feed, "variable": name})
+        yield Part(VALUES, file_id, rows, {"feed": np.int8(readings.feed), "variable": name})
 
 
 def _when(table: pd.DataFrame) -> dict[str, pyarrow.Array]:

@@ -1,8 +1,8 @@
 """The workspace's stations while files come in, so that no file has to look them up in the database."""
 
+from pm25core.observations import stations
 from pm25core.readers.shapes import Feed
 from pm25core.sites import Directory, Site
-from pm25core.store import stations
 from pm25core.store.database import Database
 
 

@@ -1,72 +1,21 @@
-"""Keeping the stations' places, roles and shared sites in step with the record and the settings."""
-
-from datetime import date
+"""Placing stations on the grid and in the cities."""
 
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.spatial import KDTree
 
-from pm25core.config.stations import OFFICIAL
 from pm25core.grid import WGS84, transformer
-from pm25core.readers.shapes import Feed
-from pm25core.store import stations
-from pm25core.store.database import delete_meta, get_meta, set_meta
-from pm25core.store.record.settle import unsettle_stations
+from pm25core.observations import stations
 from pm25core.workspace.open import Workspace
-
-_SAME_SITE_KM = 0.15
-_SETTLED_FOR = "stations_settled_for"  # in `meta`: the settings by which roles and twins stand; absent after a change
 
 
 def locate_and_save(workspace: Workspace, described: pd.DataFrame) -> None:
     stations.save_stations(workspace.db, _located(workspace, described))
-    delete_meta(workspace.db, _SETTLED_FOR)
 
 
 def redescribe_stations(workspace: Workspace) -> None:
     """After a delivery has left or come back, or the outlines have changed."""
     locate_and_save(workspace, stations.described_stations(workspace.db))
-
-
-def settle_stations(workspace: Workspace) -> int:
-    """Returns how many sites come under several ids, if that is news."""
-    settings = workspace.settings.stations.model_dump_json()
-    if get_meta(workspace.db, _SETTLED_FOR) == settings:
-        return 0
-    set_meta(workspace.db, _SETTLED_FOR, settings)
-    _assign_roles(workspace)
-    return _join_twins(workspace)
-
-
-def _assign_roles(workspace: Workspace) -> None:
-    known = stations.load_stations(workspace.db)
-    settings = workspace.settings.stations
-    roles = [
-        settings.role_of(row.station_id) or settings.role_of(row.given_id) or row.listed_role
-        for row in known.fillna({"listed_role": OFFICIAL}).itertuples()
-    ]
-    stations.set_roles(workspace.db, known[["station_id"]].assign(role=roles)[known["role"] != roles])
-
-
-def _join_twins(workspace: Workspace) -> int:
-    """Stations at one place in different feeds are one site, which must not count twice. Returns how many, if news.
-
-    An aggregator also repeats a station within its own feed, under the ids of its location and of its sensors.
-    """
-    known = stations.load_reference_stations(workspace.db).sort_values("feed", kind="stable")
-    ids = known["station_id"].tolist()
-    feeds = known["feed"].tolist()
-    km = known[["x_km", "y_km"]].to_numpy(float)
-    pairs = KDTree(km).query_pairs(_SAME_SITE_KM) if len(km) else set()
-    sites: dict[str, str] = {}
-    for better, worse in sorted(pairs, key=lambda pair: (pair[1], np.hypot(*km[pair[0]] - km[pair[1]]), pair[0])):
-        if ids[worse] not in sites and (feeds[better] < feeds[worse] or feeds[worse] == Feed.AGGREGATOR):
-            sites[ids[worse]] = sites.setdefault(ids[better], ids[better])
-    if not (changed := stations.save_twins(workspace.db, sites)):
-        return 0
-    unsettle_stations(workspace.db, changed, date.min, date.max)
-    return len(set(sites.values()))
 
 
 def _located(workspace: Workspace, listed: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from pm25core.store.record.settle import Changes
+from pm25core.observations.record.in_force import Changes
+from pm25core.observations.record.withdrawals import Withdrawal
 
 _NAMED = 8
 
@@ -17,6 +18,7 @@ class IngestSummary:
     contents: Counter[str] = field(default_factory=Counter)  # readings, stations, and layers by variable
     screened: Counter[str] = field(default_factory=Counter)
     changes: Changes = field(default_factory=Changes)
+    withdrawn: list[Withdrawal] = field(default_factory=list)  # by the product itself
     set_aside: list[str] = field(default_factory=list)  # sentences that name stations or files
     notes: list[str] = field(default_factory=list)
 

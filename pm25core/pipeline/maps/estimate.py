@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pm25core.analysis.uncertainty import chance_above
+from pm25core.columns import FLAG, QUALITY_CODES
 from pm25core.errors import CannotFit
 from pm25core.models import Model, make_model
+from pm25core.models.fusion.plumes import in_own_places
 from pm25core.pipeline.maps.plan import MapPlan, TuningPlan
 from pm25core.pipeline.maps.tune import Tunings
 from pm25core.reasons import Reason
@@ -18,6 +20,7 @@ from pm25core.variables import VARIABLES
 
 # Threads share a large map's cells, and only one may fit the baseline.
 _FALLING_BACK = threading.Lock()
+_KM = ["x_km", "y_km"]
 
 
 class SlotEstimator:
@@ -73,11 +76,27 @@ class SlotEstimator:
             stand_in = baseline.predict(targets[unmapped])
             for name, values in bands.items():
                 values[unmapped] = stand_in.get(name, np.nan)
+        if self._suspects_left_out:
+            own_places = in_own_places(targets[_KM].to_numpy(), *self._suspects_left_out)
+            bands |= {name: bands[name] + own_places for name in bands.keys() & {"pm25", "lower", "upper"}}
         bands = {name: np.maximum(values, 0) for name, values in bands.items()}
         bands = {"pm25": bands.pop("pm25"), "source": self._sources(targets, unmapped), **bands}
         if "lower" in bands and self.plan.daily_limit is not None:
             bands["exceedance"] = chance_above(bands["lower"], bands["upper"], self.plan.daily_limit)
         return pd.DataFrame(bands, targets.index, copy=False)
+
+    @cached_property
+    def _suspects_left_out(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The places of the slot's readings, and a model's misses at the suspect ones, if it left those out."""
+        if self.model and self.model.uses_evidence:
+            return None
+        readings = self.readings[self.readings["time_local"] == self.plan.slot.start_local]
+        suspects = readings[readings[FLAG] == QUALITY_CODES["suspect"]]
+        if suspects.empty:
+            return None
+        with _FALLING_BACK:
+            misses = suspects["pm25"] - (self.model or self.baseline).predict(suspects)["pm25"]
+        return readings[_KM].to_numpy(), misses.reindex(readings.index).fillna(0).to_numpy()
 
     def _sources(self, targets: pd.DataFrame, unmapped: np.ndarray) -> np.ndarray:
         covariates = self.model.covariates if self.model else []

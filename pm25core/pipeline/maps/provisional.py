@@ -6,11 +6,11 @@ from statistics import median
 
 from pm25core.clock import local_today
 from pm25core.dates import days_between
+from pm25core.observations import readings
 from pm25core.pipeline.download.owed_days import awaited_inputs
 from pm25core.pipeline.maps.plan import input_kind
 from pm25core.pipeline.match.catalogue import Catalogue
 from pm25core.slots import Slot
-from pm25core.store import readings
 from pm25core.workspace.open import Workspace
 
 # For a week, a day that has under this share of what the week before it usually had is expected to get more.

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 from pm25core.clock import local_today
 from pm25core.dates import Span, days_between
 from pm25core.errors import Pm25Error
-from pm25core.fingerprint import stale
 from pm25core.parallel import Workers
+from pm25core.pipeline.driver import Driver
 from pm25core.pipeline.maps.estimate import SlotEstimator
 from pm25core.pipeline.maps.make import MadeMap, MapJob, NoMap
 from pm25core.pipeline.maps.plan import MapPlan, Planner
@@ -24,7 +24,6 @@ from pm25core.reasons import Reason
 from pm25core.slots import Slot
 from pm25core.store import results, revisions
 from pm25core.store.database import get_meta, leave_room
-from pm25core.store.record.closing import closed_through
 from pm25core.store.records import MapRecord
 from pm25core.store.region import OUTLINES
 from pm25core.store.snapshot import open_snapshot
@@ -53,23 +52,26 @@ def update_maps(
     """
     check_covariates(workspace.settings, matcher.catalogue.variables)
     db = workspace.db
-    closed = closed_through(db)
+    driver = Driver(db)
     whole = span[0] or date.min, span[1] or date.max
-    open_days = max(whole[0], closed + timedelta(1)), whole[1]
+
+    def may_change(slot: Slot) -> bool:
+        return _within(slot, whole) and driver.is_open(slot.day)
+
     stored = results.load_maps(db)
     plans, unplanned = _plan(workspace, matcher, {slot.day for slot in stored}, *span)
     lost = {slot for slot, record in stored.items() if _within(slot, whole) and not _is_usable(workspace, record)}
-    asked = {plan.slot: plan for plan in plans if _within(plan.slot, open_days) or plan.slot in lost}
+    asked = {plan.slot: plan for plan in plans if may_change(plan.slot) or plan.slot in lost}
     wanted = {slot: plan.fingerprint.inputs for slot, plan in asked.items()}
     usable = {slot: record for slot, record in stored.items() if slot in asked and slot not in lost}
     if remake:
         usable = {slot: record for slot, record in usable.items() if record.method >= asked[slot].fingerprint.method}
-    to_make = stale(wanted, {slot: record.inputs or "" for slot, record in usable.items()}).to_make
+    to_make = driver.work(wanted, {slot: record.inputs or "" for slot, record in usable.items()}).to_make
 
     report = MapsReport(unchanged=len(asked) - len(to_make))
-    report.closed = sum(slot.day <= closed for slot in stored)
-    report.unmapped = {slot: reason for slot, reason in unplanned.items() if _within(slot, open_days)}
-    awaited = {day: kinds for day, kinds in awaited_by_day(workspace, matcher.catalogue).items() if day > closed}
+    report.closed = sum(not driver.is_open(slot.day) for slot in stored)
+    report.unmapped = {slot: reason for slot, reason in unplanned.items() if may_change(slot)}
+    awaited = {day: kinds for day, kinds in awaited_by_day(workspace, matcher.catalogue).items() if driver.is_open(day)}
     rejected: dict[Slot, Reason] = {}
     batches = _batches(workspace, to_make)
     report.is_long_first_run = len(batches) > 1
@@ -89,7 +91,7 @@ def update_maps(
     report.unmapped |= {slot: reason for slot, reason in rejected.items() if slot not in stored}
 
     kept = asked.keys() - report.unmapped.keys()
-    results.forget_maps(db, [slot for slot in stored if _within(slot, open_days) and slot not in kept])
+    results.forget_maps(db, [slot for slot in stored if may_change(slot) and slot not in kept])
     _report_stored(workspace, plans, report)
     report.provisional = _of_mapped_days(workspace, awaited)
     revisions.save_provisional(db, report.provisional)
@@ -104,9 +106,9 @@ def stale_slots(workspace: Workspace) -> list[Slot]:
     # Earlier days than the first map's were left out on purpose, by `--from`.
     monitored = {day for day in matcher.reading_digests if day >= min(stored, default=Slot(date.min)).day}
     wanted = {plan.slot: plan.fingerprint.inputs for plan in plans if plan.slot in stored or plan.slot.day in monitored}
-    to_make, to_forget = stale(wanted, {slot: record.inputs or "" for slot, record in stored.items()})
-    closed = closed_through(workspace.db)
-    return sorted(slot for slot in [*to_make, *to_forget] if slot.day > closed)
+    driver = Driver(workspace.db)
+    to_make, to_forget = driver.work(wanted, {slot: record.inputs or "" for slot, record in stored.items()})
+    return sorted(slot for slot in [*to_make, *to_forget] if driver.is_open(slot.day))
 
 
 def _batches(workspace: Workspace, to_make: list[Slot]) -> list[list[Slot]]:
@@ -187,9 +189,9 @@ def _report_stored(workspace: Workspace, plans: list[MapPlan], report: MapsRepor
         and stored[plan.slot].inputs == plan.fingerprint.inputs
         and _is_usable(workspace, stored[plan.slot])
     ]
-    closed = closed_through(workspace.db)
+    driver = Driver(workspace.db)
     report.of_older_methods = sum(
-        stored[plan.slot].method < plan.fingerprint.method for plan in report.plans if plan.slot.day > closed
+        stored[plan.slot].method < plan.fingerprint.method for plan in report.plans if driver.is_open(plan.slot.day)
     )
 
 

@@ -6,18 +6,18 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from pm25core.columns import EVIDENCE, MATCHED
+from pm25core.columns import EVIDENCE, FLAG, MATCHED
 from pm25core.dates import days_between, month_end, month_start
 from pm25core.fingerprint import Fingerprint, digest
 from pm25core.models import model_class
 from pm25core.models.fusion.aerosol import COLUMNS, HISTORY_DAYS
+from pm25core.observations import readings
+from pm25core.observations.stations import load_indirect_stations, load_reference_stations
 from pm25core.pipeline.match.catalogue import Catalogue
 from pm25core.pipeline.match.gap_filling import GapFiller, Scenes
 from pm25core.pipeline.match.sampler import CellSampler
 from pm25core.slots import Slot
-from pm25core.store import evidence, readings
 from pm25core.store.cache import ArrayCache
-from pm25core.store.stations import load_reference_stations
 from pm25core.store.weather import OF_MONITORS
 from pm25core.workspace.open import Workspace
 
@@ -45,10 +45,10 @@ class Matcher:
         # The same of what else informs a daily map.
         self.evidence_digests: dict[date, str] = {}
         if not self.catalogue.by_overpass:
-            self.evidence_digests = like.evidence_digests if like else evidence.evidence_digests(workspace.db)
+            self.evidence_digests = like.evidence_digests if like else readings.evidence_digests(workspace.db)
         self.stations = _by_id(load_reference_stations(workspace.db))
         # The monitors, and the stations that give only indirect readings.
-        self.instruments = pd.concat([self.stations, _by_id(evidence.load_indirect_stations(workspace.db))])
+        self.instruments = pd.concat([self.stations, _by_id(load_indirect_stations(workspace.db))])
         self._cells = np.unique(self.instruments["cell"])
         self._sampler = CellSampler(workspace, self._cells)
         fills_gaps = self.catalogue.variables and model_class(settings.model.name).tolerates_gaps
@@ -62,10 +62,10 @@ class Matcher:
     def table(self, first: date, last: date) -> pd.DataFrame:
         """`MATCHED`, with every gridded variable: the monitors' readings of PM2.5."""
         rows = self.training_table(first, last)
-        return rows[rows["pm25"].notna()].drop(columns=self._evidence)
+        return rows[rows["pm25"].notna()].drop(columns=[*self._evidence, FLAG])
 
     def training_table(self, first: date, last: date) -> pd.DataFrame:
-        """The same with `EVIDENCE`, and so with rows that have no PM2.5."""
+        """The same with `FLAG` and `EVIDENCE`, and so with rows that have no PM2.5."""
         months = dict.fromkeys(month_start(day) for day in days_between(first, last))
         rows = pd.concat([self._month(month) for month in months], ignore_index=True)
         return rows[rows["day"].between(pd.Timestamp(first), pd.Timestamp(last))]
@@ -112,7 +112,9 @@ class Matcher:
         rows = rows.join(self.instruments[_PLACE], on="station_id")
         covariates = self._covariates(rows, slots)
         # One block of numbers, which makes the many slices of this table quick.
-        numbers = pd.DataFrame({name: rows.pop(name) for name in ("pm25", "x_km", "y_km", *EVIDENCE)} | covariates)
+        numbers = pd.DataFrame(
+            {name: rows.pop(name) for name in ("pm25", "x_km", "y_km", FLAG, *EVIDENCE)} | covariates
+        )
         return MATCHED.checked(pd.concat([rows, numbers], axis="columns"))
 
     def _readings(self, month: date, slots: list[Slot]) -> pd.DataFrame:
@@ -133,7 +135,7 @@ class Matcher:
         """Only on days with readings, since nothing else can calibrate it."""
         if not any(day in self.evidence_digests for day in days_between(month, month_end(month))):
             return rows.assign(**dict.fromkeys(EVIDENCE, np.nan))
-        more = evidence.daily_evidence(self._workspace.db, month, month_end(month)).astype({"station_id": "str"})
+        more = readings.daily_evidence(self._workspace.db, month, month_end(month)).astype({"station_id": "str"})
         more = more.dropna(subset=self._evidence, how="all")
         more = more[more["day"].isin(rows["day"]) & more["station_id"].isin(self.instruments.index)]
         rows = rows.merge(more, "outer", ["day", "station_id"], sort=True)

@@ -1,1 +1,1 @@
-"""The latest hours, and their maps. `base` reads the record; the rest needs no database."""
+"""The latest hours, and their maps. A run and the hourly job work them out alike: from the record, or from its copy."""

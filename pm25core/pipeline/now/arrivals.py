@@ -1,107 +1,70 @@
-"""Hours that have arrived since the last run. They show on Now at once, and enter the record with the next run.
-
-They only ever add to the record's hours, and only for monitors that it knows.
-"""
+"""The tables that have arrived since the record was last written. Now shows them at once, as the next run will."""
 
 import re
 import time
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
-import pandas as pd
-
-from pm25core.clock import utc_now
 from pm25core.config import Settings
-from pm25core.config.files import options_for
-from pm25core.config.providers import load_providers
-from pm25core.errors import RefusedFile
-from pm25core.pipeline.ingest.files import data_files, file_stamp
-from pm25core.pipeline.ingest.history import parse_options
-from pm25core.pipeline.ingest.identity import certain_ids
-from pm25core.pipeline.ingest.plausibility import seems_in_milligrams
-from pm25core.pipeline.now.hours import local_times, on_the_hour
-from pm25core.readers.isolation import read_file
-from pm25core.readers.shapes import ReadContext, Readings, StationList
-from pm25core.sites import Directory, Site
-from pm25core.store.layout import DOWNLOADS, INBOX, PROVIDERS, TODAY
-from pm25core.store.now import Base, Shelf
+from pm25core.observations.days import follow_standard
+from pm25core.observations.recent import recent_days
+from pm25core.pipeline.ingest.files import Intake, data_files, file_stamp
+from pm25core.pipeline.ingest.summary import IngestSummary
+from pm25core.pipeline.now.latest import with_latest_hours
+from pm25core.progress import untracked
+from pm25core.store import region
+from pm25core.store.database import get_meta
+from pm25core.store.layout import DOWNLOADS, INBOX, TODAY
+from pm25core.store.now import NowIndex
+from pm25core.workspace.open import Workspace
 
-INBOX_TABLES = rf"(?i){INBOX}/.*\.(csv|tsv|txt|dat|json|xlsx?|parquet)(\.gz)?"
-# More than this is an archive, and is left to the run.
-_MOST_FILES = 48
-_MOST_BYTES = 50_000_000
+_TABLE = re.compile(r"(?i).*\.((csv|tsv|txt|dat|json|xlsx?|parquet)(\.gz)?|zip)")
+_MOST_BYTES = 50_000_000  # a larger file is an archive, and is left to the run
 _REST_SECONDS = 1  # a file that changes within them is still being copied
 
 
-def arrived_hours(folder: Path, settings: Settings, base: Base, known: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Rows to add to the `known` ones, and what could not be read."""
-    timezone = settings.region.timezone
-    shelf = Shelf(folder)
-    providers = load_providers(folder / PROVIDERS)
-    parts = []
-    troubles = []
-    for path, where in _new_files(folder, base):
-        options = parse_options(base.given_options.get(where, "{}")).over(options_for(where, settings.files))
-        context = ReadContext(timezone, options=options, settings=settings.inputs, providers=providers)
-        try:
-            rows = _read(path, context, shelf.table(base.aliases))
-        except (RefusedFile, OSError) as refusal:
-            troubles.append(f"{path.name}: {refusal}")
-            continue
-        if len(rows) and not options.unit and seems_in_milligrams(rows["pm25"].mean(), known["pm25"].median()):
-            troubles.append(f"{path.name}: the values seem to be in mg/m³.")
-        elif len(rows):
-            parts.append(on_the_hour(rows, timezone))
-    if not parts:
-        return known[:0], troubles
-    rows = pd.concat(parts).drop_duplicates(["station_id", "time_utc"], keep="last")
-    said_until = shelf.table(base.stations).set_index("station_id")["said_until"]
-    is_new = ~(rows["time_utc"] <= said_until.reindex(rows["station_id"]).to_numpy())
-    kept = is_new & rows["station_id"].isin(said_until.index) & (rows["time_utc"] <= utc_now())
-    days = local_times(rows["time_utc"], timezone).dt.date
-    for site, first, last, _ in base.withdrawn:
-        kept &= ~((rows["station_id"] == site) & days.between(first, last))
-    return rows[kept], troubles
+def with_arrivals(folder: Path, settings: Settings, index: NowIndex) -> tuple[NowIndex, IngestSummary]:
+    """The index with the hours of the record's copy and of the files that have come since; and what those did."""
+    with recent_days(folder) as db:
+        if get_meta(db, region.OUTLINES) != index.outlines:  # the maps of the new ones wait for the next run
+            return index.model_copy(update={"troubles": []}), IngestSummary()
+        follow_standard(db, settings.standard, settings.region.timezone)
+        workspace = Workspace(folder.resolve(), settings, db, region.load_lattice(db))
+        intake = Intake(workspace, None, only_monitors=True)
+        files = _at_rest(new_tables(workspace.folder, intake))
+        summary = intake.take_all(files, untracked)
+        renewed = with_latest_hours(workspace, index, index)
+    if renewed.hours:
+        renewed.hours.arrivals = summary.taken
+    renewed.troubles = [f"{Path(path).name}: {reason}" for path, reason in summary.refused.items()]
+    return renewed, summary
 
 
-def _new_files(folder: Path, base: Base) -> Iterator[tuple[Path, str]]:
-    """Each with the path that the record knows it by; the oldest first."""
-    fetched = {path: f"{DOWNLOADS}/{path.relative_to(folder / TODAY).as_posix()}" for path in _under(folder / TODAY)}
-    own = {path: path.relative_to(folder).as_posix() for path in _under(folder / INBOX, but=folder / DOWNLOADS)}
-    files = fetched | {path: where for path, where in own.items() if re.fullmatch(INBOX_TABLES, where)}
-    stamps = {}
-    for path, where in files.items():
+def new_tables(folder: Path, intake: Intake) -> dict[Path, str]:
+    """Those of the inbox and of the hourly job's downloads that the record lacks, with their stamps; oldest first."""
+    own = [path for path in _under(folder / INBOX, but=folder / DOWNLOADS) if _TABLE.fullmatch(path.name)]
+    found = []
+    for path in [*_under(folder / TODAY), *own]:
         with suppress(FileNotFoundError):  # it left while we looked
             status = path.stat()
-            is_new = (stamp := file_stamp(path)) != base.seen.get(where)
-            if is_new and status.st_size <= _MOST_BYTES and where not in base.withdrawn_paths:
-                stamps[path] = status.st_mtime, stamp
-    if any(path in own for path in stamps):
+            if status.st_size <= _MOST_BYTES and not (intake.is_untouched(path) or _is_overtaken(folder, path, intake)):
+                found.append((status.st_mtime_ns, path, file_stamp(path)))
+    return {path: stamp for _, path, stamp in sorted(found, key=lambda each: each[0])}
+
+
+def _is_overtaken(folder: Path, path: Path, intake: Intake) -> bool:
+    """Whether a run has since downloaded a later version of what the hourly job fetched."""
+    if not path.is_relative_to(folder / TODAY):
+        return False
+    entry = intake.history.latest_at(intake.ledger_path(path))
+    return entry is not None and entry.modified_ns > path.stat().st_mtime_ns
+
+
+def _at_rest(stamps: dict[Path, str]) -> list[Path]:
+    if stamps:
         time.sleep(_REST_SECONDS)
-    for path in sorted(stamps, key=stamps.__getitem__)[-_MOST_FILES:]:
-        if path.is_file() and file_stamp(path) == stamps[path][1]:
-            yield path, files[path]
+    return [path for path, stamp in stamps.items() if path.is_file() and file_stamp(path) == stamp]
 
 
 def _under(folder: Path, but: Path | None = None) -> list[Path]:
-    entries = [each for each in folder.glob("[!.]*") if each != but and each.exists()]
-    return data_files(entries)
-
-
-def _read(path: Path, context: ReadContext, aliases: pd.DataFrame) -> pd.DataFrame:
-    """A file's hourly readings, by site."""
-    parts = []
-    directory = Directory(Site.each_of(aliases))
-    site_ids = dict(zip(aliases["station_id"], aliases["site_id"], strict=True))
-    sites: dict[str, str] = {}
-    with closing(read_file(path, context)) as pieces:
-        for piece in pieces:
-            if isinstance(piece, StationList):
-                sites = certain_ids(piece.sites, directory, site_ids)
-            elif isinstance(piece, Readings):
-                rows = piece.table[["station_id", "time_utc", "pm25"]]
-                parts.append(rows.assign(station_id=rows["station_id"].astype("str").map(sites)).dropna())
-            else:
-                break
-    return pd.concat(parts) if parts else pd.DataFrame()
+    return data_files([each for each in sorted(folder.glob("[!.]*")) if each != but and each.exists()])

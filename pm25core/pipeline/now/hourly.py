@@ -1,20 +1,24 @@
 """The hourly job. It never opens the database, so it waits for no run, and costs the same however long the archive."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 
 from pm25core.clock import local_today
 from pm25core.config import Settings
-from pm25core.errors import SourceFailed
+from pm25core.errors import Pm25Error, SourceFailed
 from pm25core.grid import Grid
+from pm25core.observations.recent import DAMAGED
 from pm25core.pipeline.download.fetch import odd_replies_explained, open_source
-from pm25core.pipeline.now.current import refresh_now
+from pm25core.pipeline.ingest.summary import IngestSummary
+from pm25core.pipeline.now.arrivals import with_arrivals
 from pm25core.sources import SOURCES
 from pm25core.sources.base import DownloadFolder
 from pm25core.store.layout import TODAY
-from pm25core.store.now import Base, Shelf
+from pm25core.store.now import NowFiles, NowIndex, now_index
+from pm25core.store.publish import Publisher
+from pm25core.store.snapshot import open_snapshot
 
 _FILES_KEPT = 3  # in each folder: a source gives one a day
 
@@ -24,35 +28,40 @@ class HourlyReport:
     has_hours: bool = False
     changed: bool = False
     troubles: tuple[str, ...] = ()
+    taken: IngestSummary = field(default_factory=IngestSummary)  # what the new files did, in the record's copy
 
 
 def update_hours(folder: Path, settings: Settings) -> HourlyReport:
     """Fetch today's readings from the sources that have them, and publish those and any that are new in the inbox."""
-    shelf = Shelf(folder)
-    base = shelf.base()
-    if not (base and base.hours):
+    snapshot = open_snapshot(folder)
+    index = snapshot and now_index(snapshot)
+    if not (snapshot and index and index.hours):
         return HourlyReport()
-    if not shelf.is_whole(base.stations, base.hours, base.aliases, *base.patterns.values()):
-        return HourlyReport(True, troubles=("What the last run left is damaged. `pm25 run` replaces it.",))
     troubles = []
     for name in settings.sources.use:
         if SOURCES[name].has_todays_hours:
             try:
-                _fetch(folder, settings, name, base)
+                _fetch(folder, settings, name, snapshot.grid, index)
             except SourceFailed as failure:
                 troubles.append(f"{SOURCES[name].title}: {failure}")
-    changed = refresh_now(folder, settings, troubles)
-    current = shelf.current()
-    return HourlyReport(True, changed, tuple(current.troubles if current else ()))
+    with Publisher(folder) as publisher:
+        before = publisher.now
+        if not (publisher.snapshot and before and before.hours):
+            return HourlyReport()
+        if not NowFiles(folder).is_whole(*before.patterns.values()):
+            raise Pm25Error(DAMAGED)
+        renewed, taken = with_arrivals(folder, settings, before)
+        renewed = renewed.model_copy(update={"troubles": troubles + renewed.troubles})
+        publisher.publish(publisher.snapshot, renewed)
+    return HourlyReport(True, renewed.files != before.files, tuple(renewed.troubles), taken)
 
 
-def _fetch(folder: Path, settings: Settings, name: str, base: Base) -> None:
+def _fetch(folder: Path, settings: Settings, name: str, grid: Grid, index: NowIndex) -> None:
     """Today; and yesterday until the first of today's hours has come."""
-    shelf = Shelf(folder)
     today = local_today(settings.region.timezone)
-    days = [today] if today in (shelf.current() or base).days else [today, today - timedelta(1)]
+    days = [today] if today in index.days else [today, today - timedelta(1)]
     place = folder / TODAY / name
-    with open_source(name, settings, Grid.from_json(base.grid), DownloadFolder(place), attempts=2) as source:
+    with open_source(name, settings, grid, DownloadFolder(place), attempts=2) as source:
         source.days = days
         for day in days:
             with odd_replies_explained():

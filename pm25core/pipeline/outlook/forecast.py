@@ -1,52 +1,63 @@
 """One issue's forecasts: at monitors, for cities, and as maps."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from pm25core.analysis.outlook import QUANTILES
-from pm25core.models.forecast.features import Terms, trailing_mean
+from pm25core.models.forecast.features import Terms
 from pm25core.models.forecast.lead import Cases, LeadModel, group_means, question_for
-from pm25core.models.forecast.panel import Panel
+from pm25core.models.forecast.ranges import Ranges
+from pm25core.observations.corroboration import corroborated_means, within_witnesses
+from pm25core.observations.quality.witnesses import Witnesses
 from pm25core.pipeline.now.level_maps import map_levels
 from pm25core.pipeline.now.patterns import Patterns
-from pm25core.pipeline.outlook.history import Issue
+from pm25core.pipeline.outlook.history import History, Issue
 from pm25core.store.level_maps import LevelMaps, city_means, forecast_bands, forecast_key
 
 _BANDS = ["pm25", *QUANTILES]
 _ACTIVE_DAYS = 7  # a monitor that has been silent for longer is not forecast
+CURRENT_DAYS = 3  # and one silent for longer than a sampler is no ground for a warning
 
 
 @dataclass
 class Forecasts:
     rows: list[pd.DataFrame] = field(default_factory=list)  # as the table `forecasts`
+    corroborated: list[pd.DataFrame] = field(default_factory=list)  # the same, for warnings
     replayed: list[pd.DataFrame] = field(default_factory=list)  # the cities' past days, as `skill_by_lead` takes them
     weather: dict[str, int] = field(default_factory=dict)  # for how many days each variable was used
     learned: bool = False
 
 
-def forecast_monitors(panel: Panel, issue: Issue, groups: pd.DataFrame) -> Forecasts:
-    """And the cities that have any. `groups` says of each site and city whether it counts there."""
+def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> Forecasts:
+    """And the cities that have any. `groups` says of each site and city whether it counts there.
+
+    A suspect reading enters its own monitor's forecast, and nothing else.
+    """
+    panel = history.trusted
+    origins = np.array([history.origin])
+    is_suspect = history.is_suspect(_ACTIVE_DAYS)
     terms = Terms(panel)
-    origin = len(panel) - len(issue.days) - 1
-    active = np.isfinite(trailing_mean(panel.pm25, _ACTIVE_DAYS)[origin])
-    if panel.mornings:
-        active |= np.isfinite(panel.mornings.latest[origin + 1])
+    terms_as_read = Terms(history.as_read) if is_suspect.any() else None
+    witnesses = Witnesses(panel.km)
     members = groups.to_numpy(bool)
     found = Forecasts()
     for lead, day in enumerate(issue.days, start=1):
-        question = question_for(panel, origin, lead)
-        model = LeadModel(Cases.of(terms, question, np.arange(origin - lead + 1), weather_errors=True))
-        cases = Cases.of(terms, question, np.array([origin]))
-        at_monitors = np.where(active, model.forecast(cases), np.nan)
-        for kind, places, grouped in (("monitor", panel.sites, None), ("city", groups.columns, members)):
-            mean, before = (
-                each if grouped is None else group_means(each, grouped) for each in (at_monitors, panel.pm25[[origin]])
-            )
-            columns = {"pm25": mean, "persistence": before} | model.ranges(grouped).around(mean, cases.unrest)
-            rows = pd.DataFrame({name: values[0] for name, values in columns.items()}).assign(place=places)
-            found.rows.append(rows.dropna(subset="pm25").assign(kind=kind, day=pd.Timestamp(day), lead=lead))
+        question = question_for(panel, history.origin, lead)
+        model = LeadModel(Cases.of(terms, question, np.arange(history.origin - lead + 1), weather_errors=True))
+        cases = Cases.of(terms, question, origins)
+        own = trusted = model.forecast(cases)
+        if terms_as_read:
+            own = np.where(is_suspect, model.forecast(Cases.of(terms_as_read, question, origins)), trusted)
+        shown, current = (np.where(history.is_heard(days), own, np.nan) for days in (_ACTIVE_DAYS, CURRENT_DAYS))
+        held = within_witnesses(current, trusted, witnesses)
+        of_monitors = _Rows("monitor", panel.sites, model.ranges(), cases.unrest, day, lead)
+        of_cities = _Rows("city", groups.columns, model.ranges(members), cases.unrest, day, lead)
+        found.rows += [of_monitors.around(shown), of_cities.around(group_means(shown, members))]
+        found.corroborated += [of_monitors.around(held), of_cities.around(corroborated_means(current, held, members))]
         found.replayed.append(_replayed(model, members))
         if model.trust:
             found.learned = True
@@ -54,15 +65,38 @@ def forecast_monitors(panel: Panel, issue: Issue, groups: pd.DataFrame) -> Forec
     return found
 
 
-def forecast_maps(patterns: Patterns, issue: Issue, sites: pd.DataFrame, rows: pd.DataFrame) -> LevelMaps:
+@dataclass(frozen=True)
+class _Rows:
+    kind: str
+    places: pd.Index
+    ranges: Ranges
+    unrest: np.ndarray
+    day: date
+    lead: int
+
+    def around(self, means: np.ndarray) -> pd.DataFrame:
+        """Those of the table `forecasts`, from `means` (1, places)."""
+        columns = {"pm25": means} | self.ranges.around(means, self.unrest)
+        rows = pd.DataFrame({name: values[0] for name, values in columns.items()}).assign(place=self.places)
+        return rows.dropna(subset="pm25").assign(kind=self.kind, day=pd.Timestamp(self.day), lead=self.lead)
+
+
+def forecast_maps(
+    patterns: Patterns, issue: Issue, sites: pd.DataFrame, rows: pd.DataFrame, suspects: Collection[str] = ()
+) -> LevelMaps:
     values = rows[rows["kind"] == "monitor"].pivot(index="day", columns="place", values=_BANDS).stack(0)
     values.index = [forecast_key(day.date(), band) for day, band in values.index]
-    return map_levels(patterns.on(issue.today), sites, values)
+    trusted = values.drop(columns=suspects, errors="ignore").reindex(columns=values.columns)
+    return map_levels(patterns.on(issue.today), sites, values, trusted)
 
 
-def cities_from_maps(patterns: Patterns, issue: Issue, maps: LevelMaps, done: pd.Series) -> list[pd.DataFrame]:
-    """The means of the maps, over the cities that are not `done`."""
-    shares = patterns.shares[~patterns.shares["city_id"].isin(done)]
+def unforecast_shares(patterns: Patterns, rows: pd.DataFrame) -> pd.DataFrame:
+    """The `Patterns.shares` of the cities that have no forecast from monitors of their own."""
+    return patterns.shares[~patterns.shares["city_id"].isin(rows.loc[rows["kind"] == "city", "place"])]
+
+
+def cities_from_maps(shares: pd.DataFrame, issue: Issue, maps: LevelMaps) -> list[pd.DataFrame]:
+    """The means of the maps over some cities."""
     parts = []
     for lead, day in enumerate(issue.days if len(shares) else [], start=1):
         rows = city_means(shares, forecast_bands(maps, day)).dropna().rename_axis("place").reset_index()

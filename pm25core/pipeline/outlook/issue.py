@@ -8,73 +8,89 @@ import pandas as pd
 from pm25core.advice import usual_warnings
 from pm25core.analysis.outlook import judge, skill_by_lead
 from pm25core.fingerprint import Fingerprint, digest_bytes
+from pm25core.models.forecast.lead import group_means
 from pm25core.models.forecast.panel import Panel
+from pm25core.observations.city_means import city_means, members_on
+from pm25core.observations.corroboration import corroborated_means, within_witnesses
+from pm25core.observations.quality.witnesses import Witnesses
+from pm25core.observations.stations import load_monitors
 from pm25core.pipeline.now.patterns import Patterns
-from pm25core.pipeline.outlook.forecast import cities_from_maps, forecast_maps, forecast_monitors
-from pm25core.pipeline.outlook.history import Issue, latest_issue, panel_at
-from pm25core.store import forecasts, hours
-from pm25core.store.now import Outlook, Shelf
+from pm25core.pipeline.outlook.forecast import (
+    CURRENT_DAYS,
+    cities_from_maps,
+    forecast_maps,
+    forecast_monitors,
+    unforecast_shares,
+)
+from pm25core.pipeline.outlook.history import History, Issue, history_at, latest_issue
+from pm25core.store import forecasts
+from pm25core.store.now import NowFiles, Outlook
 from pm25core.workspace.open import Workspace
 
-METHOD = 1
+METHOD = 2
 _SCORED = timedelta(365)
 _SHOWN = timedelta(7)
 _LEAST_REPLAYED_DAYS = 14
 
 
-def issue_outlook(workspace: Workspace, patterns: Patterns) -> Outlook | None:
+def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | None) -> Outlook | None:
     """None while there is no reading."""
     db = workspace.db
     issue = latest_issue(workspace)
     if issue is None:
         return None
-    sites = hours.load_sites(db).set_index("station_id")
-    members = hours.load_members(db)
-    panel = panel_at(workspace, issue, sites)
+    sites = load_monitors(db).set_index("station_id")
+    members = members_on(db, issue.today)
+    members = members[members["station_id"].isin(sites.index)]
+    history = history_at(workspace, issue, sites)
     standard = workspace.settings.standard
     rules = list(workspace.settings.warnings or usual_warnings(standard, issue.today))
     inputs = Fingerprint.of(
         "outlook",
         METHOD,
         issued=issue.time_utc,
-        known=_digest(panel),
+        known=[_digest(history.as_read), _digest(history.trusted)],
         members=members.to_numpy().tolist(),
         maps=patterns.paths(issue.today),
         rules=[rule.model_dump() for rule in rules],
-        standard=standard.model_dump_json(),
+        limit=standard.edition_on(issue.today).exceeded_from,
     ).key
-    shelf = Shelf(workspace.folder)
-    before = base.outlook if (base := shelf.base()) else None
-    if before and before.inputs == inputs and shelf.is_whole(*before.files):
+    files = NowFiles(workspace.folder)
+    if before and before.inputs == inputs and files.is_whole(*before.files):
         return before
 
-    groups = pd.crosstab(members["station_id"], members["city_id"]).reindex(sites.index, fill_value=0)
-    found = forecast_monitors(panel, issue, groups)
+    found = forecast_monitors(history, issue, _groups(members, sites))
     rows = pd.concat(found.rows, ignore_index=True)
     if rows.empty:
         return None
-    maps = forecast_maps(patterns, issue, sites, rows)
-    monitored = rows.loc[rows["kind"] == "city", "place"]
-    rows = pd.concat([rows, *cities_from_maps(patterns, issue, maps, monitored)], ignore_index=True)
-    measured = forecasts.measured_cities(db, issue.today - _SHOWN, issue.today - timedelta(1))
-    by_city = measured.pivot(index="day", columns="place", values="pm25")
-    advised = judge(rules, rows[rows["kind"] != "monitor"], by_city).regional
+    states = pd.DataFrame(
+        {"is_current": history.is_heard(CURRENT_DAYS), "is_suspect": history.is_suspect(1)}, sites.index
+    )
+    maps = forecast_maps(patterns, issue, sites, rows, sites.index[states["is_suspect"]])
+    rows = pd.concat([rows, *cities_from_maps(unforecast_shares(patterns, rows), issue, maps)], ignore_index=True)
+    corroborated = _of_cities(patterns, issue, sites, pd.concat(found.corroborated, ignore_index=True), rows)
+    measured = _measured(workspace, issue, history, sites)
+    advised = judge(rules, corroborated, measured.pivot(index="day", columns="place", values="corroborated")).regional
     grade = advised.rule.grade if advised else None
-    forecasts.save_issue(db, issue.time_utc, issue.today, inputs, METHOD, grade, rows)
+    forecasts.save_issue(
+        db, issue.time_utc, issue.today, inputs, METHOD, grade, _with_persistence(rows, history, measured, issue)
+    )
     return Outlook(
         inputs=inputs,
         issued_utc=issue.time_utc,
         today=issue.today,
         hours_known=issue.hours,
-        history_days=int(np.isfinite(panel.pm25).any(axis=1).sum()),
+        history_days=int(np.isfinite(history.as_read.pm25).any(axis=1).sum()),
         weather=found.weather,
-        has_weather=bool(panel.weather),
+        has_weather=bool(history.as_read.weather),
         learned=found.learned,
         rules=rules,
-        forecasts=shelf.put_table(rows),
-        measured=shelf.put_table(measured),
-        maps=shelf.put_maps(maps),
-        skill=shelf.put_table(_skill(workspace, issue, pd.concat(found.replayed))),
+        forecasts=files.put_table(rows),
+        corroborated=files.put_table(corroborated),
+        evidence=files.put_table(members.join(states, on="station_id")[members["station_id"].isin(rows["place"])]),
+        measured=files.put_table(measured),
+        maps=files.put_maps(maps),
+        skill=files.put_table(_skill(workspace, issue, pd.concat(found.replayed))),
     )
 
 
@@ -84,9 +100,52 @@ def _digest(panel: Panel) -> list[object]:
     return [list(panel.sites), list(panel.weather), digest_bytes(*(array.tobytes() for array in arrays))]
 
 
+def _groups(members: pd.DataFrame, sites: pd.DataFrame) -> pd.DataFrame:
+    """Of each site and city, whether it counts there."""
+    return pd.crosstab(members["station_id"], members["city_id"]).reindex(sites.index, fill_value=0).astype(bool)
+
+
+def _of_cities(
+    patterns: Patterns, issue: Issue, sites: pd.DataFrame, corroborated: pd.DataFrame, rows: pd.DataFrame
+) -> pd.DataFrame:
+    """The corroborated forecasts of every city: one without a current monitor has the mean of a map of the others'."""
+    shares = unforecast_shares(patterns, corroborated)
+    mapped = []
+    if len(shares):
+        maps = forecast_maps(patterns, issue, sites, corroborated if len(corroborated) else rows)
+        mapped = cities_from_maps(shares, issue, maps)
+    return pd.concat([corroborated[corroborated["kind"] == "city"], *mapped], ignore_index=True)
+
+
+def _measured(workspace: Workspace, issue: Issue, history: History, sites: pd.DataFrame) -> pd.DataFrame:
+    """The cities' means of the week before, as `Outlook.measured`."""
+    means = city_means(workspace.db, issue.today - _SHOWN, issue.today - timedelta(1))
+    means = means.rename(columns={"city_id": "place", "monitor_mean": "pm25"}).assign(corroborated=np.nan)
+    witnesses = Witnesses(history.as_read.km)
+    for start, own in means.groupby("day"):
+        position = history.origin + 1 - (issue.today - start.date()).days
+        groups = _groups(members_on(workspace.db, start.date()), sites).reindex(columns=own["place"], fill_value=False)
+        as_read, trusted = (panel.pm25[[max(position, 0)]] for panel in (history.as_read, history.trusted))
+        held = within_witnesses(as_read, trusted, witnesses)
+        # As a change to the mean, so that a closed day's stays the one that counts.
+        change = corroborated_means(as_read, held, groups.to_numpy()) - group_means(as_read, groups.to_numpy())
+        means.loc[own.index, "corroborated"] = own["pm25"] + change[0]
+    return means[["place", "day", "pm25", "corroborated"]]
+
+
+def _with_persistence(rows: pd.DataFrame, history: History, measured: pd.DataFrame, issue: Issue) -> pd.DataFrame:
+    """Each place's mean of the last whole day."""
+    of_monitors = pd.Series(history.as_read.pm25[history.origin], history.as_read.sites)
+    of_cities = measured[measured["day"] == pd.Timestamp(issue.today - timedelta(1))].set_index("place")["pm25"]
+    places = rows["place"]
+    return rows.assign(persistence=places.map(of_monitors).where(rows["kind"] == "monitor", places.map(of_cities)))
+
+
 def _skill(workspace: Workspace, issue: Issue, replayed: pd.DataFrame) -> pd.DataFrame:
     threshold = workspace.settings.standard.edition_on(issue.today).exceeded_from
-    scored = forecasts.scored_forecasts(workspace.db, issue.today - _SCORED, issue.today - timedelta(1))
+    span = issue.today - _SCORED, issue.today - timedelta(1)
+    outcomes = city_means(workspace.db, *span).set_index(["city_id", "day"])["monitor_mean"].rename("measured")
+    scored = forecasts.first_city_forecasts(workspace.db, *span).join(outcomes, on=["place", "day"])
     tables = [skill_by_lead(scored, threshold).assign(kind="issued")]
     if replayed["day"].nunique() >= _LEAST_REPLAYED_DAYS:
         # The ranges were fitted to these very errors, so their coverage would say nothing.

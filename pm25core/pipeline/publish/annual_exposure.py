@@ -8,26 +8,27 @@ import pandas as pd
 
 from pm25core.analysis.exposure import Exposure
 from pm25core.analysis.target import WHO_ANNUAL_LEVELS
-from pm25core.fingerprint import Fingerprint, stale
+from pm25core.fingerprint import Fingerprint
+from pm25core.pipeline.driver import Step
 from pm25core.pipeline.match.catalogue import Catalogue
 from pm25core.pipeline.match.population import people_of, population_rasters
-from pm25core.store import conditions, summaries
+from pm25core.store import summaries
+from pm25core.store.database import append
 from pm25core.store.mapfiles import read_map
-from pm25core.store.record.closing import closed_through
 from pm25core.store.records import RasterRecord
 from pm25core.workspace.open import Workspace
 
 _METHOD = 1
+_STEP = Step("annual exposure", ("annual_exposure",), "year", int, lambda year: date(year, 12, 31))
 
 
 def refresh_annual_exposure(workspace: Workspace, catalogue: Catalogue) -> None:
-    """From the monthly means, which must be up to date. A closed year keeps its rows."""
+    """From the monthly means, which must be up to date."""
     db = workspace.db
     months = defaultdict(list)
     for (kind, key), raster in sorted(summaries.load_rasters(db).items()):
         if kind == "month":
             months[date.fromisoformat(f"{key}-01").year].append(raster)
-    stored = conditions.exposure_years(db)
     wanted = {
         year: Fingerprint.of(
             "annual exposure",
@@ -38,11 +39,7 @@ def refresh_annual_exposure(workspace: Workspace, catalogue: Catalogue) -> None:
         ).key
         for year, rasters in months.items()
     }
-    closed = closed_through(db)
-    wanted |= {year: stored[year] for year in wanted.keys() & stored.keys() if date(year, 12, 31) <= closed}
-    to_make, to_forget = stale(wanted, stored)
-    for year in to_forget:
-        conditions.save_annual_exposure(db, year, pd.DataFrame())
+    to_make = _STEP.clear_stale(db, wanted)
     if not to_make:
         return
     exposure = Exposure(workspace.zones, people_of(workspace, catalogue))
@@ -52,7 +49,8 @@ def refresh_annual_exposure(workspace: Workspace, catalogue: Catalogue) -> None:
         rows = [
             exposure.shares(means > level).assign(city_id=places, level=level) for level in _levels(workspace, year)
         ]
-        conditions.save_annual_exposure(db, year, pd.concat(rows).assign(fingerprint=wanted[year]))
+        with _STEP.replacing(db, [year], wanted):
+            append(db, "annual_exposure", pd.concat(rows).assign(year=year, fingerprint=wanted[year]))
 
 
 def _levels(workspace: Workspace, year: int) -> list[float]:

@@ -9,31 +9,31 @@ import pandas as pd
 
 from pm25core.analysis.weather_effect import WEATHER
 from pm25core.clock import local_today
-from pm25core.fingerprint import Fingerprint, stale
+from pm25core.fingerprint import Fingerprint
+from pm25core.observations import conditions
+from pm25core.observations.city_means import city_means
+from pm25core.pipeline.driver import Step
 from pm25core.pipeline.match.catalogue import Catalogue, Layers
 from pm25core.pipeline.match.sampler import CellSampler
 from pm25core.progress import Track
 from pm25core.slots import Slot
-from pm25core.store import conditions
-from pm25core.store.database import get_meta
+from pm25core.store.database import append, get_meta
 from pm25core.store.layers import Layer
-from pm25core.store.record.closing import closed_through
 from pm25core.store.region import OUTLINES
 from pm25core.workspace.open import Workspace
 
-_METHOD = 1
+_METHOD = 2
+_STEP = Step(
+    "conditions", ("city_hours", "city_weather", "city_companions"), "day", date.fromisoformat, lambda day: day
+)
 _WIND = ("wind_u", "wind_v")
 
 
 def refresh_conditions(workspace: Workspace, catalogue: Catalogue, track: Track) -> None:
-    """Only for the days whose readings or weather changed. A closed day keeps its rows."""
+    """Only for the days whose readings or weather changed."""
     db = workspace.db
-    closed = closed_through(db)
-    stored = conditions.condition_days(db)
-    kept = {day: fingerprint for day, fingerprint in stored.items() if day <= closed}
-    wanted = _fingerprints(workspace, catalogue, kept) | kept
-    to_make, to_forget = stale(wanted, stored)
-    conditions.forget_conditions(db, to_forget)
+    wanted = _fingerprints(workspace, catalogue)
+    to_make = _STEP.clear_stale(db, wanted)
     if not to_make:
         return
     grids = _CityGrids(workspace, catalogue)
@@ -42,11 +42,27 @@ def refresh_conditions(workspace: Workspace, catalogue: Catalogue, track: Track)
         weather = conditions.table_weather(db, days, WEATHER).combine_first(grids.daily(days))
         weather = weather.reindex(columns=WEATHER).dropna(how="all").sort_index(level="day")
         weather["wind"] = weather["wind"].fillna(np.hypot(weather["wind_u"], weather["wind_v"]))
-        fingerprints = {day: wanted[day] for day in days}
-        conditions.save_conditions(db, fingerprints, weather.reset_index(), grids.hourly_wind(days), workspace.timezone)
+        with _STEP.replacing(db, days, wanted):
+            append(db, "city_weather", weather.reset_index())
+            append(db, "city_companions", conditions.city_companions(db, days))
+            append(db, "city_hours", _city_hours(workspace, days, grids.hourly_wind(days)))
 
 
-def _fingerprints(workspace: Workspace, catalogue: Catalogue, kept: dict[date, str]) -> dict[date, str]:
+def _city_hours(workspace: Workspace, days: list[date], gridded_wind: pd.DataFrame) -> pd.DataFrame:
+    """The wind is that of the monitors' own tables, or else of the grids."""
+    hours = city_means(workspace.db, days[0], days[-1], "hour")
+    hours = hours[hours["day"].isin(pd.to_datetime(days))].rename(columns={"monitor_mean": "pm25"})
+    hours = hours.assign(utc_hour=hours["time"].dt.floor("h"), **dict.fromkeys(_WIND, np.nan))
+    for winds, when in ((conditions.table_wind(workspace.db, days), "time"), (gridded_wind, "utc_hour")):
+        if len(winds):
+            hours = hours.fillna(hours[["city_id", when]].join(winds, on=["city_id", when])[list(_WIND)])
+    local = hours["time"].dt.tz_localize("UTC").dt.tz_convert(workspace.timezone).dt.tz_localize(None)
+    hours["hour"] = (local - hours["day"]) // pd.Timedelta(hours=1)
+    # The hour that the clocks repeat is one row.
+    return hours.groupby(["day", "city_id", "hour"], as_index=False)[["pm25", *_WIND]].mean()
+
+
+def _fingerprints(workspace: Workspace, catalogue: Catalogue) -> dict[date, str]:
     db = workspace.db
     today = local_today(workspace.timezone)
     record = conditions.record_by_day(db, today)
@@ -56,6 +72,7 @@ def _fingerprints(workspace: Workspace, catalogue: Catalogue, kept: dict[date, s
         network=conditions.network_digest(db),
         outlines=get_meta(db, OUTLINES),
         hours=workspace.settings.standard.completeness.hours_per_day,
+        standard_time=workspace.day_clock.standard_time,
         interpolation=workspace.settings.inputs.weather_interpolation,
     ).key
     days = {day for day in record.keys() | catalogue.covered_days() if day <= today}
@@ -67,7 +84,7 @@ def _fingerprints(workspace: Workspace, catalogue: Catalogue, kept: dict[date, s
             record=record.get(day),
             layers=sorted(layer.digest for layers in _weather_layers(catalogue, day).values() for layer in layers),
         ).key
-        for day in days - kept.keys()
+        for day in days
     }
 
 
@@ -119,4 +136,4 @@ class _CityGrids:
                 samples += CellSampler(self._workspace, self._cells).sample(layers, layers).values()
         values = np.array(samples, float).reshape(len(hours), len(_WIND), len(self._cells)).transpose(2, 0, 1)
         index = pd.MultiIndex.from_product([self._city_ids, pd.DatetimeIndex(hours, name="time").as_unit("us")])
-        return pd.DataFrame(values[self._cell_of].reshape(-1, len(_WIND)), index, _WIND).reset_index()
+        return pd.DataFrame(values[self._cell_of].reshape(-1, len(_WIND)), index, _WIND)

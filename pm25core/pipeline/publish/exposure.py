@@ -7,18 +7,21 @@ import pandas as pd
 
 from pm25core.analysis.exposure import Exposure
 from pm25core.dates import month_start
-from pm25core.fingerprint import Fingerprint, stale
+from pm25core.fingerprint import Fingerprint
+from pm25core.observations import readings
+from pm25core.pipeline.driver import Step
 from pm25core.pipeline.match.catalogue import Catalogue
 from pm25core.pipeline.match.population import people_of, population_rasters
 from pm25core.pipeline.publish.map_values import MapReader
 from pm25core.progress import Track
 from pm25core.slots import Slot
-from pm25core.store import readings, summaries
-from pm25core.store.record.closing import closed_through
+from pm25core.store import summaries
+from pm25core.store.database import append
 from pm25core.store.records import MapRecord
 from pm25core.workspace.open import Workspace
 
 _METHOD = 1
+STEP = Step("exposure", ("exposure", "overpass_readings"), "slot", Slot.parse, lambda slot: slot.day)
 
 
 def refresh_exposure(
@@ -26,11 +29,7 @@ def refresh_exposure(
 ) -> None:
     db = workspace.db
     wanted = exposure_fingerprints(workspace, catalogue, maps)
-    stored = summaries.summarised_slots(db)
-    closed = closed_through(db)
-    wanted |= {slot: stored[slot] for slot in wanted.keys() & stored.keys() if slot.day <= closed}
-    to_make, to_forget = stale(wanted, stored)
-    summaries.forget_summaries(db, to_forget)
+    to_make = STEP.clear_stale(db, wanted)
     if not to_make:
         return
     exposure = _exposure(workspace, catalogue)
@@ -45,9 +44,12 @@ def refresh_exposure(
             levels = exposure.of(values, workspace.settings.standard.edition_on(slot.day))
             figures.append(levels.assign(slot=slot.key, day=pd.Timestamp(slot.day), city_id=places))
             if overpass := slot.overpass_utc(workspace.timezone):
-                hourly.append(readings.readings_at(db, slot.day, overpass).drop(columns="day").assign(slot=slot.key))
-        fingerprints = {slot: wanted[slot] for slot in slots}
-        summaries.save_summaries(db, fingerprints, pd.concat(figures).dropna(subset="area_above"), pd.concat(hourly))
+                hourly.append(
+                    readings.readings_at(db, slot.day, overpass)[["station_id", "pm25"]].assign(slot=slot.key)
+                )
+        with STEP.replacing(db, slots, wanted):
+            append(db, "exposure", pd.concat(figures).dropna(subset="area_above"))
+            append(db, "overpass_readings", pd.concat(hourly))
 
 
 def exposure_fingerprints(workspace: Workspace, catalogue: Catalogue, maps: list[MapRecord]) -> dict[Slot, str]:

@@ -15,7 +15,7 @@ _CELLS_KEPT = 40_000_000
 class MapValues(NamedTuple):
     pm25: np.ndarray
     retrieved: np.ndarray  # whether the satellite saw the cell
-    beyond_reach: np.ndarray | None  # maps of version 0.1.0 do not say
+    beyond_reach: np.ndarray | None  # an optional band
 
 
 class MapReader:

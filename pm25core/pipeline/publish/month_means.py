@@ -45,7 +45,7 @@ def month_mean(workspace: Workspace, reader: MapReader, maps: list[MapRecord]) -
         if count == settled and cells > _WORTH_SAVING_CELLS:
             saved.save(name, digest(count), sums)
     means = {band: workspace.frame.image(total / len(maps_a_day)) for band, total in zip(_BANDS, sums, strict=True)}
-    # The earliest maps may be of version 0.1.0, and the latest are the likeliest to have the band.
+    # The band is optional, and the latest maps are the likeliest to have it.
     if all(reader.values(record.path).beyond_reach is None for record in reversed(maps)):
         del means["beyond_reach"]
     if all(record.slot.kind != "day" for record in maps):

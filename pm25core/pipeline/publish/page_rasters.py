@@ -10,7 +10,8 @@ import numpy as np
 
 from pm25core.dates import month_start
 from pm25core.errors import CannotFit
-from pm25core.fingerprint import Fingerprint, stale
+from pm25core.fingerprint import Fingerprint
+from pm25core.pipeline.driver import Driver
 from pm25core.pipeline.maps.estimate import SlotEstimator
 from pm25core.pipeline.maps.plan import MapPlan, Planner
 from pm25core.pipeline.maps.tune import Tuner, tuning_key
@@ -52,7 +53,7 @@ def refresh_rasters(
     jobs = raster_jobs(workspace, matcher, reader, maps)
     stored = summaries.load_rasters(workspace.db)
     present = {name: each.fingerprint for name, each in stored.items() if (workspace.folder / each.path).is_file()}
-    to_make = stale({name: job.fingerprint for name, job in jobs.items()}, present).to_make
+    to_make = Driver(workspace.db).work({name: job.fingerprint for name, job in jobs.items()}, present).to_make
     for name in track(to_make, "Drawing inputs and monthly means"):
         stored[name] = _write(workspace, jobs[name])
     if to_make or stored.keys() != jobs.keys():

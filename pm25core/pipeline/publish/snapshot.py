@@ -1,20 +1,25 @@
 """Publishing what is stored, if it differs from what was last published."""
 
 import json
-from typing import cast
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple, cast
 
 import pandas as pd
 
 from pm25core.analysis import accuracy
+from pm25core.analysis.misses import missed_monitors
 from pm25core.fingerprint import Fingerprint
 from pm25core.models import BASELINE
+from pm25core.observations import readings
+from pm25core.observations.city_means import city_means
 from pm25core.pipeline.evaluate.folds import typical_distance_km
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.pipeline.publish.annual_exposure import refresh_annual_exposure
 from pm25core.pipeline.publish.conditions import refresh_conditions
 from pm25core.pipeline.publish.exposure import refresh_exposure
 from pm25core.pipeline.publish.map_values import MapReader
-from pm25core.pipeline.publish.monitors import prepare_monitors
 from pm25core.pipeline.publish.page_rasters import refresh_rasters
 from pm25core.pipeline.publish.places import named_places
 from pm25core.progress import Track, announce
@@ -22,17 +27,26 @@ from pm25core.store import publish, results
 from pm25core.store.database import get_meta
 from pm25core.store.layout import FORMAT
 from pm25core.store.mapfiles import CellSource
+from pm25core.store.now import NowIndex
 from pm25core.store.records import MapRecord, Score
 from pm25core.store.region import OUTLINES
+from pm25core.store.snapshot import Snapshot
 from pm25core.validation.metrics import as_plain
 from pm25core.workspace.open import Workspace
 
-# In the order of their scores. "station" is that of version 0.1.0.
-_SCHEMES = ("distance", "site", "station")
+MakeNow = Callable[[Snapshot, NowIndex | None], NowIndex | None]  # from the snapshot, and the index before
+_SUSPECT_DAYS = 30
 
 
-def publish_maps(workspace: Workspace, matcher: Matcher, track: Track, maps_to_come: int = 0) -> str | None:
-    """Work out what pages need from the maps, and publish. Returns the new snapshot's name, if there is one."""
+class Published(NamedTuple):
+    snapshot: str | None  # its name, if there is a new one
+    now_changed: bool
+
+
+def publish_maps(
+    workspace: Workspace, matcher: Matcher, track: Track, maps_to_come: int = 0, make_now: MakeNow | None = None
+) -> Published:
+    """Work out what pages need from the maps, and publish."""
     maps = present_maps(workspace)
     reader = MapReader(workspace)
     refresh_exposure(workspace, matcher.catalogue, reader, maps, track)
@@ -40,10 +54,10 @@ def publish_maps(workspace: Workspace, matcher: Matcher, track: Track, maps_to_c
     refresh_annual_exposure(workspace, matcher.catalogue)
     if not maps_to_come:
         refresh_conditions(workspace, matcher.catalogue, track)
-    announce(track, "Publishing")
-    name = publish_snapshot(workspace, maps_to_come)
+    announce(track, "Mapping the latest hours, forecasting and publishing" if make_now else "Publishing")
+    published = publish_snapshot(workspace, maps_to_come, make_now)
     publish.prune(workspace.db, workspace.folder)
-    return name
+    return published
 
 
 def present_maps(workspace: Workspace) -> list[MapRecord]:
@@ -51,7 +65,27 @@ def present_maps(workspace: Workspace) -> list[MapRecord]:
     return [each for each in results.load_maps(workspace.db).values() if (workspace.folder / each.path).is_file()]
 
 
-def publish_snapshot(workspace: Workspace, maps_to_come: int = 0) -> str | None:
+def publish_snapshot(workspace: Workspace, maps_to_come: int = 0, make_now: MakeNow | None = None) -> Published:
+    """Without `make_now`, or if that fails, Now stays as it is, unless it is of other outlines."""
+    new = _write_snapshot(workspace, maps_to_come)
+    with publish.Publisher(workspace.folder) as publisher:
+        path = new or cast(Path, publisher.snapshot)
+        before = publisher.now
+        now = before if before and before.outlines == get_meta(workspace.db, OUTLINES) else None
+        try:
+            if make_now:
+                now = make_now(Snapshot(workspace.folder, path), now)
+        finally:
+            publisher.publish(path, now)
+    return Published(new.name if new else None, _shown(now) != _shown(before))
+
+
+def _shown(now: NowIndex | None) -> list[str]:
+    return now.files if now else []
+
+
+def _write_snapshot(workspace: Workspace, maps_to_come: int) -> Path | None:
+    """None if the current one holds all that is stored."""
     db = workspace.db
     settings = workspace.settings
     places, places_problem = named_places(workspace.folder)
@@ -68,20 +102,27 @@ def publish_snapshot(workspace: Workspace, maps_to_come: int = 0) -> str | None:
     if publish.is_published(db, workspace.folder, fingerprint.key):
         return None
     held_out = results.load_held_out(db)
-    recent = {cv: held_out[held_out["recent"] & (held_out["cv"] == cv)] for cv in _SCHEMES}
-    leading = recent["distance"] if len(recent["distance"]) else recent["station"]
+    recent = held_out[held_out["recent"]]
+    leading = recent[recent["cv"] == recent.loc[recent["cv"] != "site", "cv"].min()]
     rows = {
         "places": places,
-        "error_by_distance": accuracy.error_by_distance(leading, recent["site"]),
+        "error_by_distance": accuracy.error_by_distance(leading, recent[recent["cv"] == "site"]),
         "interval_coverage": accuracy.interval_coverage(leading, leading["source"] == CellSource.MODEL_WITH_SATELLITE),
         "monthly_scores": accuracy.monthly_scores(held_out[held_out["cv"] != "site"]),
-        "suspect_monitors": prepare_monitors(workspace, held_out),
+        "city_monitors": city_means(db, date.min, date.max),
+        # A monitor is judged beside its neighbours, not with its whole town left out.
+        "suspect_monitors": pd.concat(
+            [
+                readings.suspect_spells(db, _SUSPECT_DAYS),
+                missed_monitors(held_out[held_out["cv"] != "distance"], _SUSPECT_DAYS),
+            ]
+        ),
     }
-    scores = [score for cv, own in recent.items() for score in _scores(own, cv, settings.model.name)]
+    scores = [score for cv, own in recent.groupby("cv") for score in _scores(own, cv, settings.model.name)]
     facts = {"scores": json.dumps(scores), "maps_to_come": str(maps_to_come)}
     facts["places_problem"] = places_problem
     facts["typical_distance_km"] = json.dumps(typical_distance_km(workspace))
-    return publish.publish(db, workspace.folder, settings, fingerprint.key, facts, rows)
+    return publish.write_snapshot(db, workspace.folder, settings, fingerprint.key, facts, rows)
 
 
 def _scores(held_out: pd.DataFrame, cv: str, model: str) -> list[Score]:

@@ -123,7 +123,11 @@ class MapExport:
         if self.layer != "pm25":
             return " · ".join(filter(None, [text.name("variable", self.layer), text.sentences(early, caveat)]))
         what = text(
-            "picture.overpass" if snapshot.by_overpass else "picture.daily" if map_time.slot else "picture.mean"
+            "picture.overpass"
+            if snapshot.by_overpass(map_time.period)
+            else "picture.daily"
+            if map_time.slot
+            else "picture.mean"
         )
         return text.sentences(early, what, caveat, text("picture.dots") if monitors else "")
 

@@ -62,7 +62,7 @@ def monthly_report(snapshot: Snapshot, month: date, text: Text, basis: Basis | N
             period=period,
             edition=edition,
             measured=measured,
-            daily=measured or not snapshot.by_overpass,
+            daily=measured or not snapshot.by_overpass(period),
             published=local_time(snapshot.published_at, region.timezone),
             headline=headline(snapshot, map_time, text, "monitor" if measured else "estimate"),
             picture=png_uri(canvas.picture(field.values, field.grid, scale, field.hatched).quantize(255)),

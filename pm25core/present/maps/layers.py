@@ -153,16 +153,16 @@ def band_of(image: MapImage, layer: str) -> np.ndarray:
 @cached_per_snapshot
 def monitors_at(snapshot: Snapshot, map_time: MapTime) -> pd.DataFrame:
     """What the monitors measured at the same time as the map, the highest last; and any `verdict` on each."""
-    if map_time.slot and snapshot.by_overpass:
+    if map_time.slot and snapshot.by_overpass(map_time.period):
         rows = snapshot.overpass_readings(map_time.slot)
     else:
         rows = snapshot.station_means(map_time.period.first, map_time.period.last)
         # Daily means do not belong on a mean of overpass hours.
-        rows = rows[:0] if snapshot.by_overpass else rows
+        rows = rows[:0] if snapshot.by_overpass(map_time.period) else rows
     verdicts = snapshot.table("reading_verdicts")
     of_map = verdicts[verdicts["slot"] == (map_time.slot.key if map_time.slot and not map_time.model else None)]
     rows = rows.join(of_map.set_index("station_id")["verdict"].astype(object), on="station_id")
-    return rows.join(snapshot.stations[["label", "lon", "lat", "city_id"]], on="station_id")
+    return rows.join(snapshot.stations_on(map_time.period.last)[["label", "lon", "lat", "city_id"]], on="station_id")
 
 
 def daily_scale(snapshot: Snapshot, limit: float | None = None) -> Ramp:
@@ -180,7 +180,7 @@ def scale_for(
     values = np.concatenate([field.values.ravel() for field in fields])
     if layer == "pm25":
         limits = {"day": edition.daily_limit, "year": edition.annual_limit}
-        limit = None if snapshot.by_overpass else limits.get(period.by)
+        limit = None if snapshot.by_overpass(period) else limits.get(period.by)
         if period.by != "day" or colouring == "fitted":
             return scales.fitted(scales.POLLUTION[:-1], values, limit)
         return scales.categories(edition, text.language) if colouring == "categories" else daily_scale(snapshot, limit)

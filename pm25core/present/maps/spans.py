@@ -44,7 +44,7 @@ def span_mean(snapshot: Snapshot, span: Period, longest_side: int | None = None)
     outside = np.isnan(means["pm25"])
     region = period_table(snapshot, span, level="region").iloc[0]
     tags = {
-        "title": f"Estimated PM2.5, mean of {'overpass hours' if snapshot.by_overpass else 'daily means'}",
+        "title": f"Estimated PM2.5, mean of {'overpass hours' if snapshot.by_overpass(span) else 'daily means'}",
         "period": span.label,
         "days": str(days),
         "days_in_period": str(span.days),

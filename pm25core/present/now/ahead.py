@@ -22,7 +22,7 @@ class Ahead:
         self.outlook = outlook
         self.edition = snapshot.standard.edition_on(outlook.today)
         self._timezone = snapshot.settings.region.timezone
-        self._rows = now.shelf.table(outlook.forecasts)
+        self._rows = now.files.table(outlook.forecasts)
         self.days: list[date] = sorted(self._rows["day"].dt.date.unique())
 
     @property
@@ -32,11 +32,12 @@ class Ahead:
 
     @property
     def is_old(self) -> bool:
-        return self.outlook.today < local_today(self._timezone)
+        return self.age_days > 0
 
     @property
-    def is_past(self) -> bool:
-        return self.days[-1] < local_today(self._timezone)
+    def age_days(self) -> int:
+        """How many of its days have ended."""
+        return max((local_today(self._timezone) - self.outlook.today).days, 0)
 
     @cached_property
     def thresholds(self) -> dict[str, float]:
@@ -50,18 +51,37 @@ class Ahead:
     @cached_property
     def measured(self) -> pd.DataFrame:
         """The cities' means of the week before, by day."""
-        return self.now.shelf.table(self.outlook.measured).pivot(index="day", columns="place", values="pm25")
+        return self._week_before("pm25")
 
     @cached_property
     def warnings(self) -> Warnings:
+        """As far as more than one monitor bears them out. The region's grade rests on these."""
+        corroborated = self.now.files.table(self.outlook.corroborated)
+        return judge(self.outlook.rules, corroborated, self._week_before("corroborated"))
+
+    @cached_property
+    def as_forecast(self) -> Warnings:
+        """By the cities' forecasts as they are shown, whatever those rest on."""
         return judge(self.outlook.rules, self._rows[self._rows["kind"] != "monitor"], self.measured)
+
+    @cached_property
+    def evidence(self) -> pd.DataFrame:
+        """Each forecast monitor's `city_id` and `label`, and whether it `is_current` and `is_suspect`."""
+        return self.now.files.table(self.outlook.evidence).join(self.now.stations["label"], on="station_id")
+
+    @cached_property
+    def own_grades(self) -> Warnings:
+        """Each city's, as forecast; but as corroborated where it has a suspect monitor, or no current one."""
+        by_city = self.evidence.groupby("city_id")
+        is_sound = by_city["is_current"].any() & ~by_city["is_suspect"].any()
+        return self.warnings.but_in(list(is_sound.index[is_sound]), self.as_forecast)
 
     @cached_property
     def cities(self) -> pd.DataFrame:
         """A row a city and day, the worst city first."""
         names = self.snapshot.cities.set_index("city_id")[["city", "label", "inside"]]
         rows = self._with_chances(self._rows[self._rows["kind"] != "monitor"]).join(names, on="place", how="inner")
-        grades = self.warnings.by_city_and_day.stack().rename("warning")
+        grades = self.own_grades.by_city_and_day.stack().rename("warning")
         return self._worst_first(rows.join(grades, on=["day", "place"]))
 
     @cached_property
@@ -78,7 +98,7 @@ class Ahead:
 
     @cached_property
     def skill(self) -> pd.DataFrame:
-        return self.now.shelf.table(self.outlook.skill)
+        return self.now.files.table(self.outlook.skill)
 
     @cached_property
     def scale(self) -> scales.Ramp:
@@ -87,7 +107,7 @@ class Ahead:
 
     def map_of(self, day: date) -> dict[str, DrawnLayer]:
         """`pm25`, `lower`, `upper`, and each of `thresholds`."""
-        maps = self.now.shelf.maps(self.outlook.maps)
+        maps = self.now.files.maps(self.outlook.maps)
         bands = forecast_bands(maps, day)
         bands |= {name: self._chance(bands, name, day) for name in self.thresholds}
         return {band: DrawnLayer(band, values, maps.grid) for band, values in bands.items()}
@@ -104,6 +124,9 @@ class Ahead:
             table["region_warning"] = advised.rule.grade if advised else ""
             table["basis"] = np.where(rows["kind"] == "city", "monitors", "map")
         return table.assign(old=self.is_old)
+
+    def _week_before(self, column: str) -> pd.DataFrame:
+        return self.now.files.table(self.outlook.measured).pivot(index="day", columns="place", values=column)
 
     def _chance(self, forecasts: dict[str, np.ndarray] | pd.DataFrame, name: str, day: date) -> np.ndarray:
         """The limit is passed once the rounded value is, under the edition of that day."""

@@ -31,7 +31,10 @@ def morning_brief(situation: Situation, text: Text) -> str:
     cities = ahead.cities.drop_duplicates("place").set_index("place")[["label", "kind"]]
     cities["yesterday"] = ahead.measured.reindex([pd.Timestamp(yesterday)]).iloc[0]
     if latest:
-        cities = cities.join(latest.cities.set_index("city_id")[["monitor_mean", "mean_24h"]])
+        marks = [words.city_mark(row, text) for row in latest.cities.itertuples()]
+        cities = cities.join(
+            latest.cities.assign(mark=marks).set_index("city_id")[["monitor_mean", "mean_24h", "mark"]]
+        )
     return (
         templates()
         .get_template("brief.html")

@@ -19,7 +19,4 @@ class Situation:
         if now is None:
             return cls(snapshot)
         ahead = Ahead(snapshot, now, now.index.outlook) if now.index.outlook else None
-        # For a moment after the outlines are replaced, the outlook is of cities that are gone.
-        return cls(
-            snapshot, Latest(snapshot, now) if len(now.hours) else None, ahead if ahead and len(ahead.cities) else None
-        )
+        return cls(snapshot, Latest(snapshot, now, now.index.hours) if now.index.hours else None, ahead)

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Any
 
 import pandas as pd
 
 from pm25core.advice import WarningRule
 from pm25core.analysis.hours import HOUR
-from pm25core.analysis.outlook import Met
+from pm25core.analysis.outlook import Met, Warnings
 from pm25core.present.maps.scales import WARNING
 from pm25core.present.markup import Tile
 from pm25core.present.now.ahead import Ahead
@@ -40,13 +41,15 @@ def weekday(day: date, text: Text) -> str:
 
 
 def now_sentence(latest: Latest, text: Text) -> str:
-    measured = latest.cities.dropna(subset="monitor_mean")
+    measured = latest.current_cities
     when = hour_words(latest.slot, text)
     if measured.empty:
-        return text("now.none_measured", when=when)
+        return text.sentences(text("now.none_measured", when=when), _late_words(latest, text))
     top = measured.iloc[0]
     key = "now.highest" if len(measured) > 1 else "now.only"
     parts = [text(key, when=when, city=top["label"], value=top["monitor_mean"])]
+    if top["suspect_monitors"]:
+        parts.append(text("now.top_suspect"))
     graded = measured[measured["category"] >= 0]
     if len(graded):
         # The worst category that at least half of them have reached.
@@ -63,15 +66,30 @@ def now_sentence(latest: Latest, text: Text) -> str:
     change = latest.region["change_3h"]
     if pd.notna(change):
         parts.append(text(f"now.{_trend(latest)}", change=abs(change)))
-    return text.sentences(*parts)
+    return text.sentences(*parts, _late_words(latest, text))
+
+
+def city_mark(city: Any, text: Text) -> str:
+    """What follows the `monitor_mean` of a row of `Latest.cities`: † for a suspect monitor, and a late city's hour."""
+    return "†" * bool(city.suspect_monitors) + (text("now.at_hour", hour=f"{city.time:%H:%M}") if city.is_late else "")
+
+
+def _late_words(latest: Latest, text: Text) -> str:
+    late = latest.cities[latest.cities["is_late"]]
+    names = [
+        text("now.late_city", city=row.label, value=row.monitor_mean, hour=f"{row.time:%H:%M}")
+        for row in late.itertuples()
+    ]
+    return text("now.late_cities", cities=_some(names, text)) if names else ""
 
 
 def now_tiles(latest: Latest, text: Text) -> list[Tile]:
     region = latest.region
-    cities = latest.cities
-    hours = cities["hours_today"].max()
+    hours = latest.cities["hours_today"].max()
     change = text("now.change_note", change=number(region["change_3h"], "+.0f"))
     missing = len(latest.missing_monitors)
+    late = int((latest.monitors["state"] == "late").sum())
+    counts = {"now.late_note": late, "now.missing_note": missing - late}
     tiles = [
         Tile(
             text("now.latest_mean"),
@@ -88,8 +106,8 @@ def now_tiles(latest: Latest, text: Text) -> list[Tile]:
         ),
         Tile(
             text("now.reporting"),
-            f"{latest.monitor_count - missing} / {latest.monitor_count}",
-            note=text("now.missing_note", count=missing) if missing else "",
+            f"{len(latest.monitors) - missing} / {len(latest.monitors)}",
+            note=" · ".join(text(key, count=count) for key, count in counts.items() if count),
         ),
     ]
     if latest.convention == "nowcast":
@@ -131,23 +149,72 @@ def rule_words(rule: WarningRule, text: Text) -> str:
     return text("outlook.rule_peak", rule=words, peak=rule.peak) if rule.peak else words
 
 
-def warning_banner(ahead: Ahead, text: Text) -> Banner:
-    """The region's grade and its reason, and any cities that reach a higher one by themselves."""
-    advised = ahead.warnings.regional
-    higher = [each for each in ahead.warnings.rules if each.cities and each.level > (advised.level if advised else 0)]
-    local = ""
-    if higher:
-        top = max(higher, key=lambda each: each.level)
-        met = {city for each in higher if each.level == top.level for city in each.cities}
-        local = text("outlook.local", cities=_names(ahead, met, text), grade=grade_name(top.rule.grade, text))
+def warning_banner(ahead: Ahead, text: Text, first_day: date = date.min) -> Banner:
+    """The region's grade from a day on, its reason and its evidence; and any cities that reach a higher one."""
+    first_day = max(first_day, ahead.days[0])
+    advised = ahead.warnings.from_day(first_day).regional
+    level = advised.level if advised else 0
+    own = _highest_above(ahead.own_grades.from_day(first_day), level)
+    local = own and text("outlook.local", cities=_names(ahead, own.cities, text), grade=grade_name(own.grade, text))
+    uncorroborated = _uncorroborated(ahead, first_day, level, own, text)
+    doubts = text.sentences(local or "", uncorroborated)
     issued = text("outlook.issued", issued=text.instant(ahead.issued))
     note = text.sentences(issued, "" if ahead.outlook.weather else text("outlook.blind"), text("outlook.decides"))
     if advised is None:
-        none = text("outlook.too_few" if higher else "outlook.none_meets", last=weekday(ahead.days[-1], text))
-        return Banner(text("outlook.no_warning"), text.sentences(none, local), note, _NO_GRADE)
+        last = weekday(ahead.days[-1], text)
+        none = "" if uncorroborated else text("outlook.too_few" if own else "outlook.none_meets", last=last)
+        return Banner(text("outlook.no_warning"), text.sentences(none, doubts), note, _NO_GRADE)
     grade = advised.rule.grade
     title = text("outlook.advised", grade=grade_name(grade, text))
-    return Banner(title, text.sentences(_reason(ahead, advised, text), local), note, grade_colour(grade))
+    reason = text.sentences(_reason(ahead, advised, text), _evidence(ahead, advised, first_day, text), doubts)
+    return Banner(title, reason, note, grade_colour(grade))
+
+
+@dataclass(frozen=True)
+class _Reached:
+    level: int
+    grade: str
+    cities: set[str]
+
+
+def _highest_above(warnings: Warnings, level: int) -> _Reached | None:
+    higher = [each for each in warnings.rules if each.cities and each.level > level]
+    if not higher:
+        return None
+    top = max(higher, key=lambda each: each.level)
+    return _Reached(
+        top.level, top.rule.grade, {city for each in higher if each.level == top.level for city in each.cities}
+    )
+
+
+def _uncorroborated(ahead: Ahead, first_day: date, level: int, own: _Reached | None, text: Text) -> str:
+    """Why a grade that the forecasts in the table would reach is not advised."""
+    if (regional := ahead.own_grades.from_day(first_day).regional) and regional.level > level:
+        return text("outlook.one_monitor")
+    shown = _highest_above(ahead.as_forecast.from_day(first_day), own.level if own else level)
+    if shown is None:
+        return ""
+    return text("outlook.unfounded", cities=_names(ahead, shown.cities, text), grade=grade_name(shown.grade, text))
+
+
+def _evidence(ahead: Ahead, met: Met, first_day: date, text: Text) -> str:
+    """The monitors that a warning rests on, and whatever makes it doubtful."""
+    monitors = ahead.evidence
+    behind = monitors[monitors["city_id"].isin(met.cities) & monitors["is_current"]].drop_duplicates("station_id")
+    every = monitors.drop_duplicates("station_id")
+    parts = [text("outlook.evidence_of_map")]
+    if len(behind) == 1:
+        parts = [text("outlook.evidence_of_one", name=behind["label"].item())]
+    elif len(behind):
+        parts = [text("outlook.evidence", count=len(behind))]
+    if 2 * every["is_current"].sum() < len(every):
+        parts.append(text("outlook.few_current", count=every["is_current"].sum(), monitors=len(every)))
+    shown = ahead.as_forecast.from_day(first_day).rules
+    if raised := set(met.cities) - {city for each in shown if each.level >= met.level for city in each.cities}:
+        parts.append(text("outlook.raised", cities=_names(ahead, raised, text)))
+    if suspects := behind.loc[behind["is_suspect"], "label"].tolist():
+        parts.append(text("outlook.without_suspects", names=_some(suspects, text)))
+    return text.sentences(*parts)
 
 
 def basis_words(ahead: Ahead, text: Text) -> str:
@@ -202,7 +269,7 @@ def gaps(situation: Situation, text: Text) -> list[str]:
     latest, ahead = situation.latest, situation.ahead
     found = [] if latest else [text("now.no_hours")]
     if latest:
-        for why, rows in latest.missing_monitors.groupby("why"):
+        for why, rows in latest.monitors.query("state != 'reporting'").groupby("state"):
             found.append(text(f"now.gap_{why}", names=_some(rows["label"].tolist(), text)))
         if unmeasured := latest.cities.loc[latest.cities["monitor_mean"].isna(), "label"].tolist():
             found.append(text("now.gap_cities", names=_some(unmeasured, text)))

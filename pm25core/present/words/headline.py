@@ -73,7 +73,7 @@ def headline(snapshot: Snapshot, map_time: MapTime, text: Text, basis: Basis | N
         beside = figures["estimate_mean"].get(means.idxmax(), math.nan)
         worst = text("headline.measured_and_estimated", measured=number(highest), estimated=number(beside))
     words = {"when": map_time.words(text), "mean": mean}
-    if map_time.slot and not snapshot.by_overpass:
+    if map_time.slot and not snapshot.by_overpass(map_time.period):
         sentence = _judgement(snapshot, map_time.slot, basis, words, text)
     else:
         kind = "overpass" if map_time.slot else "measured_period" if basis == "monitor" else "period"
@@ -87,16 +87,22 @@ def headline(snapshot: Snapshot, map_time: MapTime, text: Text, basis: Basis | N
         if map_time.slot
         else year_change_tile(_region(snapshot, period, basis), text),
     ]
-    overpass = [text("common.overpass_only")] if snapshot.by_overpass else []
+    overpass = [text("common.overpass_only")] if snapshot.by_overpass(map_time.period) else []
     measured = _measured_cautions(snapshot, map_time.period, text) if basis == "monitor" else []
-    stand_in = snapshot.leads_with_monitors and basis_of(snapshot, map_time) != "monitor" and not snapshot.by_overpass
+    stand_in = (
+        snapshot.leads_with_monitors
+        and basis_of(snapshot, map_time) != "monitor"
+        and not snapshot.by_overpass(map_time.period)
+    )
     few = [text("headline.few_measured")] if stand_in else []
     return Headline(sentence, tiles, overpass + measured + few + cautions_of(snapshot, map_time, text))
 
 
 def basis_of(snapshot: Snapshot, map_time: MapTime) -> Basis:
     """The mean that leads for a map. A daily mean does not describe an overpass."""
-    return "estimate" if map_time.slot and snapshot.by_overpass else lead_basis(snapshot, map_time.period)
+    return (
+        "estimate" if map_time.slot and snapshot.by_overpass(map_time.period) else lead_basis(snapshot, map_time.period)
+    )
 
 
 @cached_per_snapshot
@@ -188,7 +194,7 @@ def _population_tile(region: pd.Series, text: Text) -> Tile:
 
 def _above_tile(snapshot: Snapshot, map_time: MapTime, region: pd.Series, text: Text) -> Tile:
     period = map_time.period
-    if period.by == "year" and not snapshot.by_overpass:
+    if period.by == "year" and not snapshot.by_overpass(period):
         return _annual_above_tile(snapshot, period, text)
     standard = snapshot.standard
     limit = edition_for(snapshot, period).daily_limit

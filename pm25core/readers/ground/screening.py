@@ -11,19 +11,22 @@ from pm25core.readers.shapes import ReadContext
 from pm25core.readers.tables.headings import Heading
 from pm25core.readers.tables.spellings import as_series, spellings
 from pm25core.reasons import Reason
-from pm25core.variables import VARIABLES, Variable, is_missing_code
+from pm25core.variables import PEAK, VARIABLES, Variable, is_missing_code, stands_alone
 
 Unit = str | np.ndarray | None  # or each value's factor
 When = dict[str, Any]  # each row's `station_id`, `day` and `time_utc`, as arrays
 TABLE_VARIABLES = VARIABLES | COMPANIONS
+# Whole words, since "calibrated" and "error-free" begin like them.
 _INVALID = (
-    r"in-?v[aá]lid|not? valid|non valid|ungültig|bad|fault|fail|error|void|reject|calib|cal$|maint|missing"
+    r"(?:in-?v[aá]lid\w*|not? valid\w*|non valid\w*|ungültig\w*|bad|faulty?|fail(?:ed|ure|ing)?|errors?|void(?:ed)?"
+    r"|reject\w*|cal|calib(?:ration|rating)?|maint(?:enance)?|missing)(?![a-z]|.free)"
     r"|无效|無效|故障|校准|维护|异常"
 )
 # A column called `quality` or `status` may rate the air instead; its "bad" days are then the ones that matter most.
 _AIR_CATEGORY = r"moderate|unhealthy|hazardous|very[ _](?:bad|poor)|[轻中重]度污染|严重污染"
 _VALID = {"", "valid", "v", "ok", "good", "normal", "active", "verified", "validated", "有效", "正常"}
-_STATIONS_IN_A_STORM = 2
+_VALID |= {"calibrated", "error-free", "error free", "no error"}
+_LOW_CODE = -9  # noise in clean air reaches −1, but not this
 _YES = {"1", "true", "t", "yes", "y", "是"}
 _NO = {"0", "-1", "false", "f", "no", "n", "否"}
 
@@ -41,7 +44,9 @@ def screen_values(
     if variable is None or name in ("population", "pm10"):
         codes &= (values < 0) | np.isinf(values)
     elif name == "pm25" and when is not None:
-        codes |= _lone_codes(values, codes, when)
+        codes |= values == _LOW_CODE
+        if not context.is_for_the_record:
+            codes |= _lone_nines(values, when)
     if context.options.fill is not None:
         codes |= values == context.options.fill
     context.count(Reason("missing_value_code", variable=name), codes.sum())
@@ -74,26 +79,14 @@ def _converted(variable: Variable, values: np.ndarray, unit: Unit) -> np.ndarray
     return values if (scale, offset) == (1, 0) else values * scale + offset
 
 
-def _lone_codes(values: np.ndarray, known_codes: np.ndarray, when: When) -> np.ndarray:
-    """−1, −9 and 999 can be measured, but then readings near them are too; standing alone they are codes."""
-    low = (values == -1) | (values == -9)
-    high = (values > 998) & (values < 1000)
-    high[high] = np.isin(np.round(values[high], 1), (999, 999.9))
-    others = ~(low | high | known_codes)
-    if high.any():
-        high[high] = ~_is_near_a_peak(
-            rows_among(when, high), rows_among(when, others & (values > 600) & (values < 5000))
-        )
-    return (low & ~(others & (values < 0)).any()) | high
-
-
-def _is_near_a_peak(rows: pd.DataFrame, peaks: pd.DataFrame) -> np.ndarray:
-    """Whether the row's own station has one within a day, or several stations have at its very time."""
-    own = pd.concat(peaks[["station_id"]].assign(day=peaks["day"] + pd.Timedelta(days=shift)) for shift in (-1, 0, 1))
-    is_own = pd.MultiIndex.from_frame(rows[["station_id", "day"]]).isin(pd.MultiIndex.from_frame(own))
-    stations = peaks["station_id"].groupby(peaks["time_utc"].fillna(peaks["day"])).nunique()
-    is_shared = rows["time_utc"].fillna(rows["day"]).isin(stations.index[stations >= _STATIONS_IN_A_STORM])
-    return is_own | is_shared.to_numpy()
+def _lone_nines(values: np.ndarray, when: When) -> np.ndarray:
+    """As far as one file can tell. In a workspace, the quality step asks this of all the files together."""
+    marked = (values > PEAK) & VARIABLES["pm25"].possible(values)
+    peaks = rows_among(when, marked)
+    days = peaks["day"].to_numpy("datetime64[D]").astype(np.int64)
+    times = pd.factorize(peaks["time_utc"].fillna(peaks["day"]))[0]
+    marked[marked] = stands_alone(values[marked], pd.factorize(peaks["station_id"])[0], days, times)
+    return marked
 
 
 def flagged_invalid(columns: dict[str, pd.Series], pollutant: str, context: ReadContext) -> np.ndarray:

@@ -47,7 +47,8 @@ def read_rows(
         yield stations
         return
     clocks, clock_rule = clock_of(headings, columns, context, clock_rule)
-    days, hours = days_and_hours(clocks, station_ids.codes, context, clock_rule, ~columns[pollutant].array.isna())
+    filled = ~columns[pollutant].array.isna()
+    days, hours, twice_shown = days_and_hours(clocks, station_ids.codes, context, clock_rule, filled)
     when: When = {"station_id": station_ids, "day": days, "time_utc": hours}
     measured = _measurements(headings, columns, pollutant, mark, when, context)
     if pollutant not in measured:
@@ -71,7 +72,7 @@ def read_rows(
         stations = StationList([site for site in stations.sites if site.station_id in with_rows])
     table = one_row_a_time(table, marks, context)
     yield stations
-    yield Readings(table, feed, None if invalid is None else _unanswered(invalid, table, pollutant))
+    yield Readings(table, feed, None if invalid is None else _unanswered(invalid, table, pollutant), twice_shown)
 
 
 def _unanswered(invalid: pd.DataFrame, table: pd.DataFrame, pollutant: str) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from pm25core.readers.ground import aeronet, airnow_hourly, aqs, cnemc, photomet
 from pm25core.readers.ground.advice import suggested_options
 from pm25core.readers.ground.monitor_table import MonitorTable
 from pm25core.readers.ground.providers import OWN, expected_headings, provider_of
-from pm25core.readers.shapes import Piece, ReadContext
+from pm25core.readers.shapes import Piece, ReadContext, Readings
 from pm25core.readers.tables.cells import PARQUET, Sheet, load_sheet, split_text
 from pm25core.readers.tables.text import GZIP, UTF_16
 from pm25core.readers.tables.titles import blocks_of
@@ -45,7 +45,10 @@ def read(path: Path, context: ReadContext) -> Iterator[Piece]:
         head = stream.read(4)
     expected = expected_headings(context)
     if not is_workbook(path, head):
-        yield from _read_sheet(load_sheet(path, context.options.encoding, expected), path, context)
+        sheet = load_sheet(path, context.options.encoding, expected)
+        context.count(Reason("cut_row", file=path.name), sheet.ending.is_cut)
+        for piece in _read_sheet(sheet, path, context):
+            yield replace(piece, open_end=sheet.ending.number) if isinstance(piece, Readings) else piece
         return
     sheets = 0
     passed_over = []

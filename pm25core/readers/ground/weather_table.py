@@ -40,7 +40,7 @@ def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
         raise RefusedFile(Reason("no_latitude"))
     columns, station_ids, stations = placed_rows(columns, context)
     clocks, rule = clock_of(headings, columns, context)
-    days, hours = days_and_hours(clocks, station_ids.codes, context, rule)
+    days, hours, _ = days_and_hours(clocks, station_ids.codes, context, rule)
     table = pd.DataFrame({"station_id": station_ids, "day": days, "time_utc": hours})
     for name, column in columns.items():
         if name in _WEATHER:

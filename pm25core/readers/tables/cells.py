@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -14,6 +14,7 @@ import pyarrow
 import pyarrow.parquet
 
 from pm25core.errors import RefusedFile
+from pm25core.readers.tables.ending import Ending, ending_of
 from pm25core.readers.tables.header import Header, find_header
 from pm25core.readers.tables.text import encoding_of, open_text
 from pm25core.reasons import Reason
@@ -36,6 +37,8 @@ class Sheet:
     title: list[list[str]] = field(default_factory=list)  # the rows above the header
     header_line: str = ""
     name: str = ""  # in a workbook
+    separator: str = ","
+    ending: Ending = field(default_factory=Ending)  # a last line that was cut is not among the cells
 
     @property
     def title_lines(self) -> list[str]:
@@ -49,9 +52,11 @@ def load_sheet(path: Path, encoding: str | None, expected: frozenset[str]) -> Sh
     if is_text:
         chosen = encoding_of(path, encoding)
         try:
-            return split_text(lambda: open_text(path, chosen), expected)
+            sheet = split_text(lambda: open_text(path, chosen), expected)
         except UnicodeError:
             raise RefusedFile(Reason("not_in_encoding", encoding=chosen.replace("_", "-"))) from None
+        ending = ending_of(path, chosen, sheet.separator)
+        return replace(sheet, cells=sheet.cells.iloc[:-1] if ending.is_cut else sheet.cells, ending=ending)
     about = pyarrow.parquet.read_metadata(path)
     if about.num_rows * about.num_columns > MAX_PARQUET_CELLS:
         raise RefusedFile(Reason("parquet_too_large", limit=MAX_PARQUET_CELLS))
@@ -89,7 +94,7 @@ def split_text(opener: Callable[[], IO[str]], expected: frozenset[str]) -> Sheet
         raise RefusedFile(Reason("overlong_line", line=line, columns=spare, separator=header.separator))
     used = filled.any(axis=1)
     table = table.iloc[slice(1, None) if used[1:].all() else used, :spare]
-    return Sheet(table.set_axis(header.headings, axis="columns"), header.title, header.line)
+    return Sheet(table.set_axis(header.headings, axis="columns"), header.title, header.line, separator=header.separator)
 
 
 def _by_column(stream: IO[str], header: Header) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -33,6 +34,12 @@ class ClockRule:
     clock: str | None = None  # as --clock has it, or STANDARD; for stamps with neither a zone nor an offset here
 
 
+class Timing(NamedTuple):
+    days: np.ndarray  # local; NaT for unusable rows
+    hours: np.ndarray  # their starts in UTC; NaT for daily rows
+    twice_shown: tuple[np.datetime64, ...] = ()  # those hours whose stamps the clocks show again an hour later
+
+
 def local_days(utc: pd.Series, timezone: str) -> pd.Series:
     return utc.dt.tz_localize("UTC").dt.tz_convert(timezone).dt.tz_localize(None).dt.normalize()
 
@@ -54,11 +61,8 @@ def days_and_hours(
     context: ReadContext,
     clock_rule: ClockRule,
     filled: np.ndarray | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Local days, and the UTC starts of the hours (NaT for daily rows). The day is NaT for unusable rows.
-
-    `filled` marks the rows that have a value: a sheet may be laid out with hours that never were.
-    """
+) -> Timing:
+    """Of each row. `filled` marks those that have a value: a sheet may be laid out with hours that never were."""
     stamps = _stamps(columns, context, clock_rule.usual_order)
     dated = ~np.isnat(stamps.days)
     timed = ~np.isnan(stamps.seconds)
@@ -73,7 +77,7 @@ def days_and_hours(
     if clock_rule.hourly and not (timed & dated).any():
         raise RefusedFile(Reason("hours_lost"))
     if not (timed & dated).any() or (may_be_daily and not (timed & dated & (stamps.seconds != 0)).any()):
-        return stamps.days[stamps.codes], no_hours.copy()
+        return Timing(stamps.days[stamps.codes], no_hours.copy())
     seconds = np.nan_to_num(stamps.seconds)
     # A day numbered 1–24 has no hour 0, so its stamps end their hours.
     ending = context.options.hour_ending or ((seconds == 86400).any() and not (stamps.seconds[dated] == 0).any())
@@ -96,7 +100,7 @@ def days_and_hours(
     days, first = hour_starts(summer=True)
     second = hour_starts(summer=False)[1] if (np.isnan(offsets) & dated).any() else first
     if may_be_daily and _are_midnights(days[dated], first[dated], context.timezone):
-        return days[stamps.codes], no_hours.copy()
+        return Timing(days[stamps.codes], no_hours.copy())
     hours = first[stamps.codes]
     if (repeated := (first != second) & ~np.isnat(first)).any():
         twice = np.flatnonzero(repeated[stamps.codes])
@@ -108,7 +112,7 @@ def days_and_hours(
     if not clock_rule.hourly and (daily := _of_daily_stations(stamps, stations)).any():
         days[daily] = stamps.days[stamps.codes[daily]]
         hours[daily] = np.datetime64("NaT")
-    return days, hours
+    return Timing(days, hours, tuple(np.unique(first[repeated])))
 
 
 def _are_midnights(days: np.ndarray, starts: np.ndarray, timezone: str) -> bool:

@@ -1,4 +1,4 @@
-CREATE TABLE snapshot.withdrawals AS FROM withdrawals ORDER BY number;
+CREATE TABLE snapshot.withdrawals AS SELECT * EXCLUDE (last_file_id) FROM withdrawals ORDER BY number;
 CREATE TABLE snapshot.closings AS FROM closings ORDER BY through;
 
 -- `held_out` counts a delivery's readings of PM2.5 that are not in force, and `waiting` its readings and grids.
@@ -19,7 +19,7 @@ CREATE TABLE snapshot.held_out_readings AS
         SELECT station_id, day, pm25, held_out AS why FROM delivered_readings
         WHERE held_out IS NOT NULL AND pm25 IS NOT NULL
         UNION ALL
-        SELECT station_id, day, pm25, if(kind = 'stuck', 'stuck', 'withdrawn')
-        FROM delivered_readings JOIN withdrawn_days USING (station_id, day) JOIN withdrawals USING (number)
-        WHERE held_out IS NULL
+        SELECT station_id, day, value, why FROM judged_values WHERE variable = 'pm25' AND why IS NOT NULL
+            AND day IN (SELECT day FROM withdrawn_station_days UNION SELECT day FROM flags WHERE flag = 'faulty')
     ) GROUP BY station_id, why, date_trunc('month', day) ORDER BY last_day DESC, station_id, why;
+CREATE TABLE snapshot.flags AS FROM flags ORDER BY day, station_id, time;

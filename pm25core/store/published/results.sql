@@ -1,7 +1,7 @@
 CREATE TABLE snapshot.maps AS FROM maps ORDER BY slot;
 CREATE TABLE snapshot.city_estimates AS FROM city_estimates ORDER BY slot;
 CREATE TABLE snapshot.reading_verdicts AS FROM reading_verdicts ORDER BY slot, station_id;
--- Under the leading scheme alone: an earlier release's rows lead only while there are no others.
+-- Under the leading scheme alone, which is the first by name.
 CREATE TABLE snapshot.held_out AS FROM recent_held_out WHERE slot IN (
     SELECT slot FROM scored_slots WHERE cv = (SELECT min(cv) FROM scored_slots SEMI JOIN recent_held_out USING (slot))
 ) ORDER BY slot, station_id;

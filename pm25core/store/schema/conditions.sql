@@ -1,6 +1,7 @@
 -- What explains each city's PM2.5. A day's rows are made again when its fingerprint changes, unless it is closed.
-CREATE TABLE condition_days (day DATE NOT NULL, fingerprint VARCHAR NOT NULL);
--- The mean of a city's official monitors in the hour that starts at `hour` on the local clock.
+CREATE VIEW condition_days AS SELECT key::DATE AS day, fingerprint FROM made WHERE step = 'conditions';
+-- The mean of a city's official monitors in the hour that starts `hour` hours into the day by the local clock.
+-- That is 24 where days are in standard time and the clocks are ahead of it.
 CREATE TABLE city_hours (
     city_id VARCHAR NOT NULL, day DATE NOT NULL, hour TINYINT NOT NULL, pm25 FLOAT NOT NULL, wind_u FLOAT, wind_v FLOAT
 );

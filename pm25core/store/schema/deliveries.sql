@@ -6,18 +6,20 @@
 --   misread      its file was read again with other options
 --   waiting      it has not been weighed against the others yet, as on a closed day
 
--- `time` starts the hour, in UTC; it is NULL for a daily mean. `day` is local.
-CREATE TABLE delivered_readings (
-    station_id VARCHAR NOT NULL, day DATE NOT NULL, time TIMESTAMP,
-    pm25 DOUBLE,                  -- only a flagged row may lack one
+-- Every pollutant, and a monitor table's other columns. `time` starts the hour, in UTC; it is NULL for a daily mean.
+CREATE TABLE delivered_values (
+    station_id VARCHAR NOT NULL, variable VARCHAR NOT NULL, day DATE NOT NULL, time TIMESTAMP,
+    value DOUBLE,                 -- only a flagged row may lack one
     flagged BOOLEAN NOT NULL DEFAULT false,
-    feed TINYINT NOT NULL,        -- 0 the office's own, 1 and 2 validated, 3 real-time, 4 an aggregator's copy
+    feed TINYINT NOT NULL DEFAULT 0,  -- 0 the office's own, 1 and 2 validated, 3 real-time, 4 an aggregator's copy
     file_id INTEGER NOT NULL, held_out VARCHAR
 );
-CREATE TABLE delivered_covariates (
-    station_id VARCHAR NOT NULL, day DATE NOT NULL, time TIMESTAMP, variable VARCHAR NOT NULL, value DOUBLE,
-    flagged BOOLEAN NOT NULL DEFAULT false, feed TINYINT NOT NULL DEFAULT 0, file_id INTEGER NOT NULL, held_out VARCHAR
-);
+CREATE VIEW delivered_readings AS
+    SELECT station_id, day, time, value AS pm25, flagged, feed, file_id, held_out FROM delivered_values
+    WHERE variable = 'pm25';
+CREATE VIEW delivered_covariates AS
+    SELECT station_id, day, time, variable, value, flagged, feed, file_id, held_out FROM delivered_values
+    WHERE variable <> 'pm25';
 -- Weather at stations, or at the places of a service. Without a position, the one in `stations` is used.
 CREATE TABLE delivered_weather (
     source VARCHAR NOT NULL, station_id VARCHAR NOT NULL, lon DOUBLE, lat DOUBLE, day DATE NOT NULL, time TIMESTAMP,
@@ -51,7 +53,7 @@ CREATE TABLE delivered_stations (
     station_id VARCHAR NOT NULL, name VARCHAR, city VARCHAR, lon DOUBLE, lat DOUBLE, listed_role VARCHAR, file_id INTEGER
 );
 
--- What a new version of a file covers, for each station or other series that it holds.
+-- What a new version of a file issues again, for each station or other series that it holds.
 CREATE TABLE version_spans (
     file_id INTEGER NOT NULL, kind VARCHAR NOT NULL, series VARCHAR NOT NULL,
     first_day DATE NOT NULL, last_day DATE NOT NULL, first_time TIMESTAMP, last_time TIMESTAMP
@@ -62,7 +64,7 @@ CREATE TABLE unsettled_days (kind VARCHAR NOT NULL, day DATE NOT NULL, contested
 
 CREATE TABLE withdrawals (
     number INTEGER NOT NULL,      -- from 1
-    kind VARCHAR NOT NULL,        -- file, station, or stuck for one that the product made itself
+    kind VARCHAR NOT NULL,        -- file or station; stuck or faulty for a spell that the quality step found
     subject VARCHAR NOT NULL,     -- the file's name, or the station's id
     file_ids INTEGER[] NOT NULL,
     first_day DATE,               -- of a station's, NULL is no limit
@@ -71,7 +73,9 @@ CREATE TABLE withdrawals (
     reason_code VARCHAR,          -- where the product gave the reason
     made_at TIMESTAMP NOT NULL,
     undone_at TIMESTAMP,
-    lapsed BOOLEAN NOT NULL DEFAULT false  -- undone by the product, because the readings were corrected
+    lapsed BOOLEAN NOT NULL DEFAULT false,  -- undone by the product, because its cause has gone
+    variable VARCHAR,             -- of a spell; the other kinds are of every variable
+    last_file_id INTEGER          -- of a station's: the latest file when it was made
 );
 
 -- The days through the latest of these no longer change.
@@ -80,3 +84,4 @@ CREATE TABLE closed_city_monitors (
     city_id VARCHAR NOT NULL, day DATE NOT NULL, monitor_mean DOUBLE NOT NULL, monitors BIGINT NOT NULL,
     suspect_monitors BIGINT NOT NULL
 );
+CREATE VIEW first_open_day AS SELECT coalesce(max(through) + 1, DATE '0001-01-01') AS first_open_day FROM closings;

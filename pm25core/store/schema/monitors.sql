@@ -17,72 +17,23 @@ CREATE TABLE stations (
 -- Stations that are one site under the ids of several feeds. The site's own station is listed too.
 CREATE TABLE twins (station_id VARCHAR NOT NULL, site_id VARCHAR NOT NULL);
 
--- The daily mean of each site, withdrawn or not. `hours` is NULL where it was given as such; `flat` hours are all alike.
-CREATE TABLE measured_days (
-    station_id VARCHAR NOT NULL, day DATE NOT NULL, pm25 DOUBLE NOT NULL, hours INTEGER, flat BOOLEAN DEFAULT false,
-    sustained DOUBLE              -- the level that six of its hours reached
-);
--- The days that withdrawals of stations take out of force, under each of a site's ids.
-CREATE TABLE withdrawn_days (station_id VARCHAR NOT NULL, day DATE NOT NULL, number INTEGER NOT NULL);
+-- The stations as the open days were last judged with them.
+CREATE TABLE settled_stations (station_id VARCHAR NOT NULL, site_id VARCHAR NOT NULL, x_km DOUBLE, y_km DOUBLE, role VARCHAR);
 
--- What has the last word on each site and time: a value, or NULL for a reading that was flagged invalid.
-CREATE VIEW site_statements AS
-    WITH said AS NOT MATERIALIZED (
-        SELECT station_id, day, time, feed, CASE WHEN held_out IS NULL THEN pm25 END AS pm25 FROM delivered_readings
-        WHERE coalesce(held_out, 'flagged') = 'flagged'
-    )
-    SELECT station_id, day, time, pm25 FROM said ANTI JOIN twins USING (station_id)
-    UNION ALL
-    SELECT site_id, day, time, round(avg(pm25), 8) FROM (
-        FROM said JOIN twins USING (station_id) QUALIFY feed = min(feed) OVER (PARTITION BY site_id, day, time)
-    ) GROUP BY ALL;
-
--- The values in force.
-CREATE VIEW readings AS
-    SELECT station_id, day, time, pm25, feed, file_id
-    FROM delivered_readings ANTI JOIN withdrawn_days USING (station_id, day) WHERE held_out IS NULL;
-CREATE VIEW site_readings AS FROM site_statements ANTI JOIN withdrawn_days USING (station_id, day) WHERE pm25 IS NOT NULL;
-CREATE VIEW station_days AS
-    SELECT station_id, day, pm25, hours FROM measured_days ANTI JOIN withdrawn_days USING (station_id, day);
--- Companion pollutants, and a table's other columns. A stuck PM2.5 monitor says nothing against them.
-CREATE VIEW reading_covariates AS
-    SELECT station_id, day, time, variable, value, file_id FROM delivered_covariates
-    ANTI JOIN (FROM withdrawn_days SEMI JOIN (FROM withdrawals WHERE kind = 'station') USING (number))
-        USING (station_id, day)
-    WHERE held_out IS NULL;
-
--- One row, which follows the standard.
-CREATE TABLE day_rule AS SELECT 18 AS hours_per_day;
-
--- The stations whose readings may reach a map as they are.
+-- The stations whose readings may reach a map as they are; and of those, each site that has had PM2.5.
 CREATE VIEW reference_stations AS FROM stations WHERE cell IS NOT NULL AND role <> 'sensor';
+CREATE VIEW monitors AS
+    FROM reference_stations ANTI JOIN (FROM twins WHERE station_id <> site_id) USING (station_id) WHERE feed IS NOT NULL;
 
--- The daily means with the hours that the standard asks for; and of those, the ones that count.
-CREATE VIEW full_days AS
-    SELECT station_id, day, pm25, flat FROM measured_days JOIN reference_stations USING (station_id), day_rule
-    WHERE hours IS NULL OR hours >= hours_per_day;
-CREATE VIEW valid_station_days AS
-    SELECT station_id, day, pm25 FROM full_days ANTI JOIN withdrawn_days USING (station_id, day);
+-- The monitors as they stood when each span of days was closed; and with those, as they stand for the open days.
+CREATE TABLE closed_monitors AS SELECT *, NULL::DATE AS first_day, NULL::DATE AS last_day FROM monitors;
+CREATE VIEW monitor_spans AS
+    FROM closed_monitors UNION ALL SELECT monitors.*, first_open_day, DATE '9999-12-31' FROM monitors, first_open_day;
 
--- Each site's PM10: a daily value, or the mean of enough hours.
-CREATE VIEW pm10_days AS
-    SELECT coalesce(site_id, station_id) AS station_id, day,
-           round(coalesce(favg(value) FILTER (time IS NULL), favg(value)), 6) AS pm10
-    FROM reading_covariates LEFT JOIN twins USING (station_id), day_rule WHERE variable = 'pm10'
-    GROUP BY 1, 2 HAVING count(time) < count(*) OR count(*) >= min(hours_per_day);
--- What else informs a daily map, by the names of `columns.EVIDENCE`. None of it is in a measured mean or a score.
-CREATE VIEW day_evidence AS
-    SELECT station_id, day, 'pm10' AS variable, pm10 AS value
-    FROM pm10_days SEMI JOIN reference_stations USING (station_id)
-    UNION ALL
-    SELECT station_id, day, if(role = 'sensor', 'sensor_pm25', 'sustained_pm25'),
-           if(role = 'sensor', pm25, sustained) AS value
-    FROM measured_days ANTI JOIN withdrawn_days USING (station_id, day) JOIN stations USING (station_id), day_rule
-    WHERE cell IS NOT NULL AND value IS NOT NULL AND (hours IS NULL OR hours >= hours_per_day);
-
--- The cities whose measured mean each station counts in: its own, and any that this lies inside.
-CREATE VIEW station_cities AS
-    WITH RECURSIVE counted(station_id, city_id) AS (
-        SELECT station_id, city_id FROM stations WHERE role = 'official' AND city_id IS NOT NULL
-        UNION SELECT station_id, inside FROM counted JOIN cities USING (city_id) WHERE inside IS NOT NULL
+-- The cities in whose measured mean each monitor counts, and when: its own, and any that this lies inside.
+CREATE VIEW city_members AS
+    WITH RECURSIVE counted(station_id, city_id, first_day, last_day) AS (
+        SELECT station_id, city_id, first_day, last_day FROM monitor_spans WHERE role = 'official' AND city_id IS NOT NULL
+        UNION SELECT station_id, inside, first_day, last_day FROM counted JOIN cities USING (city_id)
+        WHERE inside IS NOT NULL
     ) FROM counted;

@@ -1,7 +1,10 @@
 -- Residents, from the boundary file or else from a population raster. `gridded`: a raster places them in the city.
 CREATE TABLE city_people (city_id VARCHAR NOT NULL, people DOUBLE, gridded BOOLEAN NOT NULL);
 
-CREATE TABLE summarised_slots (slot VARCHAR NOT NULL, fingerprint VARCHAR NOT NULL);
+-- What each step has made, and from what. The key is a slot, a day or a year.
+CREATE TABLE made (step VARCHAR NOT NULL, key VARCHAR NOT NULL, fingerprint VARCHAR NOT NULL);
+
+CREATE VIEW summarised_slots AS SELECT key AS slot, fingerprint FROM made WHERE step = 'exposure';
 CREATE TABLE exposure (
     slot VARCHAR NOT NULL,
     day DATE NOT NULL,

@@ -113,7 +113,7 @@ def _days(snapshot: Snapshot, shown: Selection) -> pd.DataFrame:
 
 @cached_per_snapshot
 def _history_chart(snapshot: Snapshot, shown: Selection, text: Text) -> Spec:
-    return history(_days(snapshot, shown), None if snapshot.by_overpass else snapshot.standard, text, 300)
+    return history(_days(snapshot, shown), None if snapshot.by_overpass(shown) else snapshot.standard, text, 300)
 
 
 @cached_per_snapshot

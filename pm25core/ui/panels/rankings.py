@@ -121,7 +121,10 @@ def show_levels(view: View, shown: Selection) -> None:
     levels = scales.categories(edition, text.language)
     shares = table.set_index("label").filter(like="area_share_").dropna()
     if shares.empty:
-        show("note", text("common.overpass_only" if view.snapshot.by_overpass else "rankings.nothing"))
+        show(
+            "note",
+            text("common.overpass_only" if view.snapshot.by_overpass(shown.choice.period) else "rankings.nothing"),
+        )
         return
     show(
         "note",

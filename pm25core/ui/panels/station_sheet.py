@@ -32,8 +32,12 @@ def show_sheet(view: View, shown: Selection) -> None:
     if (left_out := table["day"].dt.date.isin(shown.choice.left_out)).any():
         table["note"] = left_out.map({True: text("rankings.left_out")})
         columns["note"] = "note", text("column.note")
-    columns |= {f"at {each}": ("monitor", snapshot.stations.at[each, "label"]) for each in stations.columns}
+    columns |= {
+        f"at {each}": ("monitor", snapshot.stations_on(period.last).at[each, "label"]) for each in stations.columns
+    }
     show_table(view, table, f"{label}_{period.first}_{period.last}", columns, sheet, 31, as_shown=True)
+    if sheet["suspect"].count():
+        show("note", text("rankings.sheet_suspect"))
     if period.by == "year":
         _show_years(view, period, shown, stations.columns)
 
@@ -41,7 +45,7 @@ def show_sheet(view: View, shown: Selection) -> None:
 def _cell_words(row: dict[str, float], text: Text) -> str:
     hours = "" if pd.isna(row["hours"]) else text("rankings.hours", hours=row["hours"])
     if row["status"] == "valid":
-        return " · ".join(filter(None, [number(row["pm25"], ".2f"), hours]))
+        return " · ".join(filter(None, [number(row["pm25"], ".2f") + "†" * pd.notna(row["suspect"]), hours]))
     return " · ".join(filter(None, ["✕ " + text(f"rankings.status_{row['status']}"), hours]))
 
 

@@ -5,7 +5,7 @@ from datetime import date
 import pandas as pd
 import streamlit as st
 
-from pm25core.analysis.periods import Period
+from pm25core.analysis.periods import Period, period_of
 from pm25core.analysis.target import WHO_ANNUAL_LEVELS, replay, year_so_far
 from pm25core.present import targets
 from pm25core.present.charts.causes import running_means
@@ -99,7 +99,7 @@ def show_annual_exposure(view: View, year: int, city: str | None = None) -> None
     snapshot = view.snapshot
     text = view.text
     rows = targets.annual_exposure(snapshot, year, city).dropna(subset="area_above")
-    if rows.empty or snapshot.by_overpass:
+    if rows.empty or snapshot.by_overpass(period_of(date(year, 1, 1), "year")):
         return
     limit = snapshot.standard.edition_on(date(year, 12, 31)).annual_limit
     kind = "people" if rows["people"].count() else "area"

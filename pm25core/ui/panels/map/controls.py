@@ -6,7 +6,7 @@ from datetime import date
 
 import streamlit as st
 
-from pm25core.analysis.periods import By
+from pm25core.analysis.periods import By, Period
 from pm25core.present.cities import mapped_periods
 from pm25core.present.exports.fonts import lacks_font
 from pm25core.present.exports.maps import MapExport
@@ -98,7 +98,7 @@ def map_title(view: View, map_time: MapTime) -> str:
 
 def _pick_overpass(view: View, day: date, name: str, like: Slot) -> Slot | None:
     slots = view.snapshot.slots_on(day)
-    if not slots or not view.snapshot.by_overpass:
+    if not slots or not view.snapshot.by_overpass(Period(day, day)):
         return next(iter(slots), None)
     by_time = {slot.clock_time: slot for slot in slots}
     usual = slot_like(view.snapshot, like, day) or slots[-1]

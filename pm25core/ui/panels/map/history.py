@@ -93,7 +93,7 @@ def show_history(view: View, pick: Pick, map_time: MapTime, key: str = "history"
     if days.empty:
         show("note", text("map.no_history"))
     else:
-        show_chart(history(days, None if snapshot.by_overpass else snapshot.standard, text))
+        show_chart(history(days, None if snapshot.by_overpass(span) else snapshot.standard, text))
     with st.container(horizontal=True, vertical_alignment="center"):
         if pick.city_id:
             label = text("map.open_city")
@@ -118,14 +118,14 @@ def _place_words(view: View, point: Point, map_time: MapTime, days: pd.DataFrame
         words = [text("map.place_value", **estimate)]
     else:
         words = [text("map.place_range", lower=lower, upper=upper, **estimate)]
-    if not snapshot.by_overpass:
+    if not snapshot.by_overpass(map_time.period):
         over = snapshot.standard.exceeds_daily_limit(days["pm25"].to_numpy(), days.index.to_numpy()).sum()
         span = text.span(days.index[0].date(), days.index[-1].date())
         words.append(text("map.place_over", over=over, days=text.count("day", days["pm25"].count()), span=span))
     reporting = monitors_at(snapshot, map_time).set_index("station_id")
     if reporting.empty:
         return [*words, text("map.place_no_monitor")]
-    (station,), (km,) = nearest_monitors(snapshot, [point.lon], [point.lat], reporting.index)
+    (station,), (km,) = nearest_monitors([point.lon], [point.lat], reporting)
     label, measured = reporting.loc[station, ["label", "pm25"]]
     return [*words, text("map.place_monitor", name=label, km=km, value=measured)]
 

@@ -112,7 +112,7 @@ def show_overview(view: View, map_time: MapTime, scale: Scale | None) -> None:
         [Bar(snapshot.city_labels[city], mean, colour, number(mean)) for (city, mean), colour in bars],
         means.max(),
     )
-    if not snapshot.by_overpass:
+    if not snapshot.by_overpass(map_time.period):
         edition = layers.edition_for(snapshot, map_time.period)
         about = f"{edition.title} · {text('rankings.hourly_bands')}" if edition.categories_are_hourly else edition.title
         shares = figures.loc[REGION].filter(like="area_share_")
@@ -142,7 +142,7 @@ def show_freshness(view: View) -> None:
 def _city_notes(snapshot: Snapshot, map_time: MapTime, text: Text) -> list[str]:
     means = figures_of(snapshot, map_time)["estimate_mean"]
     measured = snapshot.measured_means(map_time.period.first, map_time.period.last)
-    if map_time.slot and snapshot.by_overpass:
+    if map_time.slot and snapshot.by_overpass(map_time.period):
         measured = measured[:0]
     notes = {city: text("map.city_estimate", mean=number(mean)) for city, mean in means.items()}
     for city, mean, suspect_days in measured.itertuples():

@@ -63,7 +63,7 @@ def _by_distance(snapshot: Snapshot, text: Text) -> Spec:
 def _by_month(snapshot: Snapshot, text: Text) -> tuple[Spec, str]:
     """With its note. A star marks the months that were scored by an older scheme."""
     months = snapshot.table("monthly_scores").sort_values("month")
-    is_older = (months["cv"] == "station") & (months["cv"].nunique() > 1)
+    is_older = months["cv"] != months["cv"].min()
     names = months["month"].map(lambda month: text.day(month, "short_month"))
     months = months.assign(group=names.mask(is_older, names + "*"))
     note = text.sentences(text("models.history_note"), text("models.history_older") if is_older.any() else "")

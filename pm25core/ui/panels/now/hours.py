@@ -1,5 +1,8 @@
 """The latest hours: a map, each city's figures, and three days by the hour."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -25,8 +28,11 @@ def show_hours(view: View, latest: Latest) -> None:
             slot = _pick_hour(view, latest)
             st.html(legend(latest.scale, text.variable("pm25"), text))
         dots = latest.monitors_at(slot)
-        measured = text("common.measured")
-        dots = dots.assign(value=dots["pm25"], note=[f"{measured} {each:.0f} {UNIT}" for each in dots["pm25"].tolist()])
+        notes = [
+            f"{text('common.measured')} {row.pm25:.0f} {UNIT}" + f"\n{text('now.why_suspect')}" * row.is_suspect
+            for row in dots.itertuples()
+        ]
+        dots = dots.assign(value=dots["pm25"], note=notes, verdict=np.where(dots["is_suspect"], "undecided", ""))
         show_surface(
             view, latest.now, "hour_map", latest.map_of(slot), "pm25", latest.scale, dots, text("common.estimated")
         )
@@ -39,11 +45,11 @@ def show_hours(view: View, latest: Latest) -> None:
     show_chart(hours_by_place(latest, text))
     show("section", text("now.table_title"), text("now.table_note", by=text(f"now.by_{latest.convention}")))
     _show_cities(view, latest)
-    if len(missing := latest.missing_monitors):
+    if len(missing := latest.monitors.query("state != 'reporting'")):
         show("section", text("now.missing_title"))
-        rows = missing.assign(why=[text(f"now.why_{why}") for why in missing["why"]])
+        rows = missing.assign(why=[text(f"now.why_{state}") for state in missing["state"]])
         config = {"label": text("column.monitor"), "why": text("column.reason"), "last": _clock(text("now.last_hour"))}
-        show_grid(rows, config, 8)
+        show_grid(rows[list(config)], config, 8)
 
 
 def _pick_hour(view: View, latest: Latest) -> Slot:
@@ -71,10 +77,17 @@ def _show_bars(latest: Latest, text: Text) -> None:
     show("section", text("now.bars_title"), text("now.bars_note"))
     colours = hex_colours(rows["monitor_mean"].to_numpy(), latest.scale)
     bars = [
-        Bar(row.label, max(row.monitor_mean, 0), colour, f"{row.monitor_mean:.0f} ({number(row.change_3h, '+.0f')})")
+        Bar(row.label, max(row.monitor_mean, 0), colour, _bar_words(row, text))
         for row, colour in zip(rows.itertuples(), colours, strict=True)
     ]
     show("bars", bars, rows["monitor_mean"].max())
+    if rows["suspect_monitors"].any():
+        show("note", text("report.suspect_mark"))
+
+
+def _bar_words(city: Any, text: Text) -> str:
+    change = "" if city.is_late else f" ({number(city.change_3h, '+.0f')})"
+    return f"{city.monitor_mean:.0f}{words.city_mark(city, text)}{change}"
 
 
 def _show_cities(view: View, latest: Latest) -> None:
@@ -91,6 +104,7 @@ def _show_cities(view: View, latest: Latest) -> None:
         "change_3h": st.column_config.NumberColumn(text("now.change_3h"), format="%+.0f"),
         "category": text("column.level"),
         "monitors": text("column.monitors"),
+        **({"late_monitors": text("now.late_monitors")} if rows["late_monitors"].any() else {}),
         "silent_monitors": text("now.silent"),
         "estimate": text("now.estimate"),
     }

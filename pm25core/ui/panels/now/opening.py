@@ -5,7 +5,7 @@ import streamlit as st
 from pm25core.errors import Pm25Error
 from pm25core.present.now import words
 from pm25core.present.now.situation import Situation
-from pm25core.store.now import Current, Now, Shelf
+from pm25core.store.now import Now, NowFiles, NowIndex, now_index
 from pm25core.store.snapshot import Snapshot
 from pm25core.ui.page import View, show
 
@@ -14,15 +14,14 @@ _POLL_SECONDS = 15
 
 def open_situation(view: View) -> Situation:
     """The page runs again when the hourly job has published, or the readings have grown old."""
-    shelf = Shelf(view.snapshot.folder)
-    index = shelf.current()
+    index = now_index(view.snapshot)
     key = f"{view.snapshot.folder} {view.snapshot.name} {index and index.model_dump_json()}"
     try:
         situation = _situation(key, view.snapshot, index)
     except Pm25Error:
         st.info(view.text("empty.damaged"))
         st.stop()
-    _rerun_on_news(shelf, index, situation, words.age_words(situation, view.text), view)
+    _rerun_on_news(index, situation, words.age_words(situation, view.text), view)
     return situation
 
 
@@ -46,11 +45,11 @@ def show_opening(view: View, situation: Situation) -> None:
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)
-def _situation(key: str, _snapshot: Snapshot, _index: Current | None) -> Situation:
-    return Situation.of(_snapshot, Now(Shelf(_snapshot.folder), _index) if _index else None)
+def _situation(key: str, _snapshot: Snapshot, _index: NowIndex | None) -> Situation:
+    return Situation.of(_snapshot, Now(NowFiles(_snapshot.folder), _index) if _index else None)
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def _rerun_on_news(shelf: Shelf, shown: Current | None, situation: Situation, age: str, view: View) -> None:
-    if shelf.current() != shown or words.age_words(situation, view.text) != age:
+def _rerun_on_news(shown: NowIndex | None, situation: Situation, age: str, view: View) -> None:
+    if now_index(view.snapshot) != shown or words.age_words(situation, view.text) != age:
         st.rerun()

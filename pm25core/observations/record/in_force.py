@@ -2,14 +2,17 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
+from pm25core.observations.record.closing import closed_through
+from pm25core.observations.record.kinds import KINDS, VALUES, Kind
 from pm25core.store.database import Database, among
-from pm25core.store.record.closing import closed_through
-from pm25core.store.record.kinds import KINDS, LAYER_DAY, LAYERS, READINGS, Kind
+from pm25core.store.layers import LAYER_DAY, LAYERS
+from pm25core.variables import NINES
 
 # What a corrected copy's name may end with. Otherwise, AOD grids that tell only their day are different scenes.
 _VERSION_MARK = r"([-_. ]+(v\d+|rev\d*|final|corrected|fixed|copy|\(\d+\)))*\.\w+$"
+_DAY = timedelta(1)  # by which a change of the days' clock can move an hour
 _DAYS_AT_ONCE = 31  # a national year at once takes gigabytes
 
 
@@ -43,12 +46,22 @@ def unsettle_files(db: Database, file_ids: Collection[int]) -> None:
     )
 
 
-def unsettle_stations(db: Database, station_ids: Collection[str], first: date, last: date) -> None:
-    """Mark these stations' days, whose means must be worked out again although no row has changed."""
+def unsettle_sites(db: Database, station_ids: Collection[str], first: date, last: date) -> None:
+    """Mark the days of these stations' sites, which must be judged again although no row has changed."""
     db.execute(
-        """INSERT INTO unsettled_days SELECT DISTINCT ?, day, false FROM delivered_readings
-           WHERE day BETWEEN ? AND ? AND station_id IN (SELECT unnest(?::VARCHAR[]))""",
-        [READINGS.table, first, last, list(station_ids)],
+        """INSERT INTO unsettled_days
+           WITH named AS (SELECT unnest($ids::VARCHAR[]) AS station_id)
+           SELECT DISTINCT $kind, day, false FROM site_days WHERE day BETWEEN $first AND $last
+              AND station_id IN (FROM named UNION SELECT site_id FROM twins SEMI JOIN named USING (station_id))""",
+        {"kind": VALUES.table, "first": first, "last": last, "ids": list(station_ids)},
+    )
+
+
+def unsettle_days(db: Database, first: date, last: date = date.max, contested: bool = False) -> None:
+    """Mark every day of a span on which monitors said anything."""
+    db.execute(
+        "INSERT INTO unsettled_days SELECT DISTINCT ?, day, ? FROM delivered_values WHERE day BETWEEN ? AND ?",
+        [VALUES.table, contested, first, last],
     )
 
 
@@ -64,7 +77,7 @@ def settle_rows(db: Database) -> Changes:
         days = sorted(contested.get(kind.table, ()))
         for start in range(0, len(days), _DAYS_AT_ONCE):
             _judge_rows(db, kind, days[start : start + _DAYS_AT_ONCE])
-            if kind == READINGS:
+            if kind == VALUES:
                 changes += _changes(db)
             _apply(db, kind.table)
     if LAYERS in contested:
@@ -74,20 +87,22 @@ def settle_rows(db: Database) -> Changes:
 
 
 def take_unsettled_days(db: Database) -> list[date]:
-    """Clear the marks of the open days, and return those on which PM2.5 may have changed, in order."""
+    """Clear the marks of the open days, and return those on which monitors' values may have changed, in order."""
     marks = db.execute("DELETE FROM unsettled_days WHERE day > ? RETURNING kind, day", [closed_through(db)]).fetchall()
-    return sorted({day for kind, day in marks if kind == READINGS.table})
+    return sorted({day for kind, day in marks if kind == VALUES.table})
 
 
 def _judge_rows(db: Database, kind: Kind, days: list[date]) -> None:
     """Fill the table `judged` with the rows whose state changes: as it `was`, and as it is `now`."""
     key = ", ".join(kind.key)
     feed, flagged = ("feed", "flagged") if kind.is_monitored else ("0", "false")
+    # A number that may mean "no value" must not take the place of one.
+    may_be_code = f"variable = 'pm25' AND NOT flagged AND round(value, 1) IN {NINES}" if kind.is_monitored else "false"
     db.execute(
         f"""CREATE OR REPLACE TEMP TABLE judged AS
             WITH said AS MATERIALIZED (
                 SELECT own.rowid AS row_id, {key}, {kind.says[0]} AS value, {feed} AS feed, {flagged} AS flagged,
-                       held_out AS was, chain, precedence, void
+                       {may_be_code} AS may_be_code, held_out AS was, chain, precedence, void
                 FROM {kind.table} own JOIN deliveries USING (file_id)
                 WHERE {among("day", days)}
             ), covers AS (
@@ -100,19 +115,19 @@ def _judge_rows(db: Database, kind: Kind, days: list[date]) -> None:
                 WHERE newer.void IS NULL AND older.chain <> newer.chain AND older.chain IN (SELECT chain FROM said)
             ), covered AS (
                 SELECT row_id FROM said JOIN covers ON covers.chain = said.chain AND series = {kind.series_name}
-                WHERE covers.precedence > said.precedence AND day BETWEEN first_day AND last_day
-                  AND coalesce(time BETWEEN first_time AND last_time, true)
+                WHERE covers.precedence > said.precedence
+                  AND coalesce(time BETWEEN first_time AND last_time, day BETWEEN first_day AND last_day)
             )
             SELECT row_id, {key}, value, was, CASE
                 WHEN lost IS NOT NULL THEN lost
                 WHEN row_number() OVER (
-                    PARTITION BY {key} ORDER BY lost IS NOT NULL, feed, precedence DESC, row_id DESC
+                    PARTITION BY {key} ORDER BY lost IS NOT NULL, may_be_code, feed, precedence DESC, row_id DESC
                 ) > 1 THEN 'superseded'
                 WHEN flagged THEN 'flagged' END AS now
             FROM (SELECT *, coalesce(void, if(row_id IN (FROM covered), 'replaced', NULL)) AS lost FROM said)
             QUALIFY was IS DISTINCT FROM now
             ORDER BY row_id -- in which order they are updated several times as fast""",
-        {"kind": kind.table, "first": min(days), "last": max(days)},
+        {"kind": kind.table, "first": min(days) - _DAY, "last": max(days) + _DAY},
     )
 
 
@@ -140,7 +155,7 @@ def _changes(db: Database) -> Changes:
         """SELECT count(after) FILTER (before IS NULL), count(*) FILTER (before <> after),
                   count(before) FILTER (after IS NULL)
            FROM (SELECT max(value) FILTER (was IS NULL) AS before, max(value) FILTER (now IS NULL) AS after
-                 FROM judged GROUP BY station_id, day, time)"""
+                 FROM judged WHERE variable = 'pm25' GROUP BY station_id, day, time)"""
     ).fetchall()[0]
     return Changes(*counts)
 

@@ -11,9 +11,9 @@ import pyarrow
 from pyarrow import compute
 
 from pm25core.dates import Span, days_between
+from pm25core.observations.record.closing import closed_through
+from pm25core.observations.record.kinds import Kind
 from pm25core.store.database import Database, among, append, value
-from pm25core.store.record.closing import closed_through
-from pm25core.store.record.kinds import KINDS, Kind
 
 _STATES = pyarrow.array(["flagged", "waiting"])  # by code
 
@@ -51,10 +51,17 @@ def deliver(db: Database, kind: Kind, parts: Sequence[Part]) -> None:
         of_series.update(own_days)
         columns = dict(zip(part.rows.column_names, part.rows.columns, strict=True))
         for name, shared in {**part.same, "file_id": np.int32(part.file_id)}.items():
-            columns[name] = pyarrow.repeat(shared, len(part.rows))
+            columns[name] = _repeated(shared, len(part.rows))
         columns["held_out"] = _first_states(part.rows, contested)
         tables.append(pyarrow.table(columns))
     append(db, kind.table, pyarrow.concat_tables(tables, promote_options="permissive"))
+
+
+def _repeated(shared: object, count: int) -> pyarrow.Array:
+    """A text is given once, and not for each of millions of rows."""
+    if isinstance(shared, str):
+        return pyarrow.DictionaryArray.from_arrays(np.zeros(count, np.int8), [shared])
+    return pyarrow.repeat(shared, count)
 
 
 def _held_days(db: Database, kind: Kind, names: list[str], span: Span) -> dict[tuple[object, ...], set[date]]:
@@ -89,66 +96,27 @@ def mark_unsettled(db: Database, kind: Kind, spans: Mapping[int, Span], chain: C
     )
 
 
-def record_spans(db: Database, kind: Kind, file_id: int, span: Span) -> None:
-    """Note what a new version of a file covers."""
-    db.execute(
-        f"""INSERT INTO version_spans
-            SELECT file_id, ?, {kind.series_name}, min(day), max(day), min(time), max(time) FROM {kind.table}
-            WHERE file_id = ? AND day BETWEEN ? AND ? GROUP BY file_id, {kind.series_name}""",
-        [kind.table, file_id, *span],
-    )
-
-
-def drop_repeats(db: Database, file_id: int, earlier: Collection[int]) -> bool:
-    """If a file repeats every row of these earlier versions, keep only its new rows. Returns whether it does.
-
-    Within the transaction that added them, the repeats never reach the disk.
-    """
-    given = {"new": file_id, "earlier": list(earlier)}
-    held = {kind: _count(db, kind, earlier) for kind in KINDS}
-    kinds = [kind for kind, count in held.items() if count]
-    old = "old.file_id IN (SELECT unnest($earlier))"
-    for kind in kinds:
-        lost = f"""SELECT 1 FROM (FROM {kind.table} old WHERE {old}) old
-                   ANTI JOIN (FROM {kind.table} WHERE file_id = $new) new ON {_same_row(kind)} LIMIT 1"""
-        if value(db, lost, given):
-            return False
-    for kind in kinds:
-        db.execute(
-            f"""DELETE FROM {kind.table} new USING {kind.table} old
-                WHERE new.file_id = $new AND {old} AND {_same_row(kind)}""",
-            given,
-        )
-    return bool(kinds)
-
-
-def daily_levels(db: Database, span: Span) -> list[float]:
-    """The mean PM2.5 of each day, over the rows that are in force or about to be weighed."""
-    query = """SELECT avg(pm25) FROM delivered_readings
-               WHERE day BETWEEN ? AND ? AND NOT flagged AND coalesce(held_out, 'waiting') = 'waiting' GROUP BY day"""
-    return [level for (level,) in db.execute(query, span).fetchall()]
-
-
-def screen_days(db: Database, file_id: int, days: Collection[date]) -> int:
-    """Leave these days' PM2.5 out of the delivery that is being added. Returns how many readings that is."""
-    query = "DELETE FROM delivered_readings WHERE file_id = ? AND day IN (SELECT unnest(?))"
-    return int(value(db, query, [file_id, list(days)]))
-
-
-def has_rows(db: Database, kind: Kind, file_id: int) -> bool:
-    return bool(_count(db, kind, [file_id]))
-
-
 def count_in_force(db: Database, file_ids: Collection[int], span: Span) -> int:
     """Of these deliveries' readings of PM2.5."""
-    query = """SELECT count(*) FROM delivered_readings
-               WHERE held_out IS NULL AND day BETWEEN ? AND ? AND file_id IN (SELECT unnest(?::INTEGER[]))"""
-    return int(value(db, query, [*span, list(file_ids)]))
+    query = f"""SELECT count(*) FROM delivered_readings
+                WHERE held_out IS NULL AND day BETWEEN ? AND ? AND {among("file_id", file_ids)}"""
+    return int(value(db, query, span))
 
 
-def _count(db: Database, kind: Kind, file_ids: Collection[int]) -> int:
-    return int(value(db, f"SELECT count(*) FROM {kind.table} WHERE file_id IN (SELECT unnest(?))", [list(file_ids)]))
+def daily_levels(db: Database, file_id: int) -> pd.DataFrame:
+    """By `day`, a delivery's mean PM2.5 `level`, its `stations`, and whether their day `is_whole` on average."""
+    return db.execute(
+        """SELECT day, avg(pm25) AS level, count(DISTINCT station_id) AS stations,
+                  count(time) < count(*) OR count(*) >= stations * min(hours_per_day) AS is_whole
+           FROM delivered_readings, day_rule WHERE file_id = ? AND NOT flagged GROUP BY day ORDER BY day""",
+        [file_id],
+    ).df()
 
 
-def _same_row(kind: Kind) -> str:
-    return " AND ".join(f"old.{name} IS NOT DISTINCT FROM new.{name}" for name in (*kind.key, *kind.says))
+def usual_level(db: Database, span: Span) -> float:
+    """The median of the days' mean PM2.5, where that is 1 or more, over the rows in force or about to be weighed."""
+    query = """SELECT median(level) FROM (
+                   SELECT avg(pm25) AS level FROM delivered_readings
+                   WHERE day BETWEEN ? AND ? AND NOT flagged AND coalesce(held_out, 'waiting') = 'waiting' GROUP BY day
+               ) WHERE level >= 1"""
+    return value(db, query, span) or 0

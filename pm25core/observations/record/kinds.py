@@ -22,13 +22,8 @@ class Kind:
         return f"concat_ws(chr(31), {', '.join(self.series)})"
 
 
-READINGS = Kind("delivered_readings", ("station_id",), ("pm25", "flagged", "feed"), is_monitored=True)
-COVARIATES = Kind("delivered_covariates", ("station_id", "variable"), ("value", "flagged", "feed"), is_monitored=True)
+VALUES = Kind("delivered_values", ("station_id", "variable"), ("value", "flagged", "feed"), is_monitored=True)
 WEATHER = Kind("delivered_weather", ("source", "station_id", "variable"), ("value", "lon", "lat", "standing"))
 PHOTOMETRY = Kind("delivered_photometry", ("site", "level"), ("aod", "ssa", "lon", "lat", "elevation"))
 SCENE_INPUTS = Kind("delivered_scene_inputs", ("role", "source", "grid"), ("digest",))
-KINDS = (READINGS, COVARIATES, WEATHER, PHOTOMETRY, SCENE_INPUTS)
-
-# Layers are weighed whole, by a rule of their own. In `unsettled_days`, a static one has this day.
-LAYERS = "stored_layers"
-LAYER_DAY = "coalesce(day, DATE '9999-12-31')"
+KINDS = (VALUES, WEATHER, PHOTOMETRY, SCENE_INPUTS)

@@ -2,7 +2,9 @@
 
 from datetime import date, datetime, timedelta
 
-from pm25core.store.database import Database, insert, value
+import pandas as pd
+
+from pm25core.store.database import Database, append, insert, value
 
 
 def closed_through(db: Database) -> date:
@@ -10,12 +12,10 @@ def closed_through(db: Database) -> date:
     return value(db, "SELECT max(through) FROM closings") or date.min
 
 
-def close_through(db: Database, last: date, now: datetime) -> None:
-    """Needs the table `city_monitors`, whose rows it keeps."""
-    db.execute(
-        "INSERT INTO closed_city_monitors BY NAME FROM city_monitors WHERE day > ? AND day <= ?",
-        [closed_through(db), last],
-    )
+def close_through(db: Database, last: date, now: datetime, city_days: pd.DataFrame) -> None:
+    """Keep the monitors as they now stand, and the cities' measured means, for the open days up to this one."""
+    append(db, "closed_city_monitors", city_days)
+    db.execute("INSERT INTO closed_monitors SELECT monitors.*, first_open_day, ? FROM monitors, first_open_day", [last])
     db.execute("DELETE FROM provisional WHERE day <= ?", [last])
     insert(db, "closings", through=last, closed_at=now)
 
@@ -27,7 +27,10 @@ def reopen_from(db: Database, first: date) -> None:
     db.execute("DELETE FROM closings WHERE through >= ?", [before])
     if value(db, "SELECT 1 FROM maps WHERE day <= ? LIMIT 1", [before]):
         insert(db, "closings", through=before, closed_at=closed_at)
-    db.execute("DELETE FROM closed_city_monitors WHERE day >= ?", [first])
+    closed = [closed_through(db)]
+    db.execute("DELETE FROM closed_city_monitors WHERE day > ?", closed)
+    db.execute("UPDATE closed_monitors SET last_day = $1 WHERE last_day > $1", closed)
+    db.execute("DELETE FROM closed_monitors WHERE first_day >= (FROM first_open_day)")
 
 
 def count_waiting(db: Database) -> dict[str, int]:

@@ -10,9 +10,9 @@ import pandas as pd
 from pm25core.clock import local_time
 from pm25core.fingerprint import digest_bytes
 from pm25core.grid import Grid
+from pm25core.observations.record.deliver import Part, deliver
+from pm25core.observations.record.kinds import SCENE_INPUTS
 from pm25core.store.database import Database, rows_digest, value
-from pm25core.store.record.deliver import Part, deliver
-from pm25core.store.record.kinds import SCENE_INPUTS
 
 _NEAR_OVERPASS = timedelta(minutes=30)
 # Inversions need a low sun, so there is seldom one within half an hour of an overpass.

@@ -4,10 +4,11 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from pm25core.store.database import Database, append, registered, value
-from pm25core.store.record.closing import closed_through
+from pm25core.observations.record.closing import closed_through
+from pm25core.store.database import Database, append, delete_meta, registered, value
 
 DESCRIPTION = ["name", "city", "lon", "lat", "listed_role"]
+SETTLED_FOR = "stations_settled_for"  # in `meta`: the settings by which roles and twins stand; absent after a change
 _SAID = "(FROM delivered_stations LEFT JOIN deliveries USING (file_id))"
 
 
@@ -18,6 +19,23 @@ def load_stations(db: Database) -> pd.DataFrame:
 def load_reference_stations(db: Database) -> pd.DataFrame:
     """Those on the grid that have had PM2.5, and are not low-cost sensors."""
     return db.execute("FROM reference_stations WHERE feed IS NOT NULL ORDER BY station_id").df()
+
+
+def load_monitors(db: Database) -> pd.DataFrame:
+    """The same, with each site once, and a `label` that tells them apart."""
+    return db.execute(
+        """SELECT station_id, if(name <> station_id, name || ' (' || station_id || ')', station_id) AS label, city,
+                  lon, lat, x_km, y_km, cell, city_id IS NULL AS is_outside FROM monitors ORDER BY station_id"""
+    ).df()
+
+
+def load_indirect_stations(db: Database) -> pd.DataFrame:
+    """The sensors on the grid, and the stations there that have had PM10 and no PM2.5."""
+    return db.execute(
+        """FROM stations WHERE cell IS NOT NULL AND if(role = 'sensor', feed IS NOT NULL, feed IS NULL
+               AND station_id IN (SELECT station_id FROM counted_days WHERE variable = 'pm10'))
+           ORDER BY station_id"""
+    ).df()
 
 
 def last_positions(db: Database) -> dict[str, tuple[float, float]]:
@@ -66,6 +84,7 @@ def save_stations(db: Database, located: pd.DataFrame) -> None:
     columns = ", ".join(f"{name} = excluded.{name}" for name in located.columns.drop("station_id"))
     with registered(db, "located", located):
         db.execute(f"INSERT INTO stations BY NAME FROM located ON CONFLICT DO UPDATE SET {columns}")
+    delete_meta(db, SETTLED_FOR)
 
 
 def described_stations(db: Database) -> pd.DataFrame:
@@ -101,12 +120,30 @@ def save_twins(db: Database, sites: dict[str, str]) -> set[str]:
     return changed
 
 
-def delivered_values(db: Database, station_ids: Collection[str], first: object, last: object) -> pd.DataFrame:
-    """Every PM2.5 that was ever delivered for these stations and days."""
+def take_changed(db: Database) -> list[str]:
+    """The sites that a station has joined, left or moved with, or whose role has changed, since this was last asked."""
+    as_they_stand = """(SELECT station_id, coalesce(site_id, station_id) AS site_id, x_km, y_km, role
+                        FROM stations LEFT JOIN twins USING (station_id))"""
+    changed = db.execute(
+        f"""SELECT DISTINCT site_id FROM (
+                ({as_they_stand} EXCEPT FROM settled_stations) UNION ALL (FROM settled_stations EXCEPT {as_they_stand})
+            )"""
+    ).fetchall()
+    if changed:
+        db.execute(f"DELETE FROM settled_stations; INSERT INTO settled_stations {as_they_stand}")
+    return [site_id for (site_id,) in changed]
+
+
+def delivered_values(
+    db: Database, station_ids: Collection[str], first: object, last: object, variable: str = "pm25"
+) -> pd.DataFrame:
+    """Every `value` ever delivered for these stations and days, in order, with its file's `path` and `void`."""
     return db.execute(
-        """SELECT DISTINCT station_id, day, time AS time_utc, pm25 FROM delivered_readings
-           WHERE day BETWEEN ? AND ? AND pm25 IS NOT NULL AND station_id IN (SELECT unnest(?::VARCHAR[]))""",
-        [first, last, list(station_ids)],
+        """SELECT station_id, day, time AS time_utc, value, feed, path, void
+           FROM delivered_values JOIN deliveries USING (file_id)
+           WHERE day BETWEEN ? AND ? AND variable = ? AND value IS NOT NULL
+             AND station_id IN (SELECT unnest(?::VARCHAR[])) ORDER BY day, time, file_id""",
+        [first, last, variable, list(station_ids)],
     ).df()
 
 

@@ -1,0 +1,43 @@
+"""A city's measured mean: that of the official monitors inside its outline, on the day in question."""
+
+from datetime import date
+from typing import Literal
+
+import pandas as pd
+
+from pm25core.store.database import Database, registered
+
+# Rounded, because the last digits of a parallel sum vary.
+_FIGURES = "round(favg(value), 8) AS monitor_mean, count(value) AS monitors, count(flag) AS suspect_monitors"
+# Follows any rows of a `station_id` and `day`, and gives each the `city_id` in which it counts.
+IN_CITIES = "JOIN city_members USING (station_id) WHERE day BETWEEN first_day AND last_day"
+
+
+def city_means(db: Database, first: date, last: date, by: Literal["day", "hour"] = "day") -> pd.DataFrame:
+    """`monitor_mean`, `monitors` and `suspect_monitors`, by `city_id` and `day`; by the hour, also by `time` (UTC).
+
+    A closed day's is the one that it was closed with.
+    """
+    of_days = "day BETWEEN $first AND $last"
+    if by == "hour":
+        query = f"""SELECT city_id, day, time, {_FIGURES} FROM counted_readings {IN_CITIES}
+                    AND variable = 'pm25' AND time IS NOT NULL AND {of_days} GROUP BY ALL ORDER BY time, city_id"""
+    else:
+        query = f"""SELECT city_id, day, {_FIGURES} FROM valid_days {IN_CITIES}
+                    AND variable = 'pm25' AND day >= (FROM first_open_day) AND {of_days} GROUP BY ALL
+                    UNION ALL FROM closed_city_monitors WHERE {of_days} ORDER BY day, city_id"""
+    return db.execute(query, {"first": first, "last": last}).df()
+
+
+def city_figures(db: Database, of_sites: pd.DataFrame, day: date) -> pd.DataFrame:
+    """The same mean of any other figures of one day, such as a running mean: a column each, by station and by city."""
+    with registered(db, "of_sites", of_sites.rename_axis("station_id").reset_index()):
+        means = ", ".join(f"round(favg({name}), 8) AS {name}" for name in of_sites.columns)
+        query = f"SELECT city_id, {means} FROM (SELECT *, ? AS day FROM of_sites) {IN_CITIES} GROUP BY ALL"
+        return db.execute(query, [day]).df().set_index("city_id")
+
+
+def members_on(db: Database, day: date) -> pd.DataFrame:
+    """Each `station_id` that counts in a `city_id` on a day."""
+    query = "SELECT station_id, city_id FROM city_members WHERE ? BETWEEN first_day AND last_day ORDER BY ALL"
+    return db.execute(query, [day]).df()

@@ -1,0 +1,125 @@
+"""Applying the rules to some days' hours, and to their daily means, and storing what they find."""
+
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+
+from pm25core.dates import Span
+from pm25core.observations.quality.rules import (
+    CODE,
+    DAYS,
+    FLOORS,
+    HOURS,
+    RESTORED,
+    SUSPECT,
+    USUAL_DAYS,
+    SiteSeries,
+    judge,
+    judge_part_days,
+)
+from pm25core.observations.series import Hours, Sites, day_number, load_days
+from pm25core.store.database import Database, append
+
+# In days: how far from a reading the values lie that its flag depends on.
+HOURS_REACH = HOURS.block_days
+DAYS_REACH = max(2 * DAYS.block_days, USUAL_DAYS)
+# Suspect hours make their day suspect if they move its mean by this share, and by this many µg/m³.
+_MOVED_SHARE = 0.25
+_MOVED = 10
+
+
+def flag_hours(db: Database, sites: Sites, hours: Hours | None, span: Span) -> dict[str, pd.DataFrame]:
+    """Replace the flags of a span's hours, and return them by variable. `hours` reach beyond it on each side."""
+    db.execute("DELETE FROM flags WHERE day BETWEEN ? AND ? AND time IS NOT NULL", span)
+    if hours is None or not sites.placed.stop:
+        return {}
+    values = {name: hours.values[name][:, sites.placed] for name in FLOORS if name in hours.values}
+    if withdrawn := _withdrawn_cells(db, sites, hours):
+        values = {name: each.copy() for name, each in values.items()}
+        for each in values.values():
+            each[withdrawn] = np.nan
+    flags = {}
+    for variable, own in values.items():
+        pm10 = values.get("pm10") if variable == "pm25" else None
+        series = SiteSeries(variable, own, hours.days, HOURS, sites.witnesses, pm10)
+        found = judge(series)
+        flags[variable] = _store(db, sites, series, found.assign(time=hours.times[found["row"]]), span)
+    return flags
+
+
+def flag_days(db: Database, sites: Sites, span: Span) -> None:
+    """Replace the flags of a span's daily means. Those within reach must be up to date."""
+    db.execute("DELETE FROM flags WHERE day BETWEEN ? AND ? AND time IS NULL", span)
+    loaded = span[0] - timedelta(DAYS_REACH), span[1] + timedelta(DAYS_REACH)
+    days = np.arange(day_number(loaded[0]), day_number(loaded[1]) + 1)
+    means = {variable: load_days(db, sites, loaded, variable) for variable in FLOORS}
+    whole = {variable: np.where(is_whole, values, np.nan) for variable, (values, is_whole) in means.items()}
+    for variable, (values, is_whole) in means.items():
+        if np.isnan(values).all():
+            continue
+        pm10 = whole["pm10"] if variable == "pm25" else None
+        series = SiteSeries(variable, whole[variable], days, DAYS, sites.witnesses, pm10)
+        _store(db, sites, series, judge(series), span)
+        series = SiteSeries(variable, values, days, DAYS, sites.witnesses)
+        _store(db, sites, series, judge_part_days(series, is_whole), span)
+    _flag_days_by_their_hours(db, span)
+
+
+def _withdrawn_cells(db: Database, sites: Sites, hours: Hours) -> tuple[np.ndarray, np.ndarray] | None:
+    """What a person has withdrawn is neither judged nor a witness."""
+    query = "SELECT station_id, day - DATE '1970-01-01' AS day FROM withdrawn_station_days WHERE day >= ? AND day <= ?"
+    withdrawn = db.execute(query, hours.days[[0, -1]].astype("datetime64[D]").tolist()).df()
+    if withdrawn.empty:
+        return None
+    withdrawn["column"] = sites.ids[sites.placed].get_indexer(withdrawn["station_id"])
+    cells = withdrawn[withdrawn["column"] >= 0].merge(pd.DataFrame({"day": hours.days}).reset_index(names="row"))
+    return cells["row"].to_numpy(), cells["column"].to_numpy()
+
+
+def _store(db: Database, sites: Sites, series: SiteSeries, found: pd.DataFrame, span: Span) -> pd.DataFrame:
+    """Add the span's part of what `judge` found. On the days that a person restored, their word stands."""
+    days = series.days[found["row"]]
+    found = found.assign(
+        station_id=sites.ids[found["column"]],
+        variable=series.variable,
+        day=days.astype("datetime64[D]"),
+        value=series.values[found["row"], found["column"]],
+    )[(days >= day_number(span[0])) & (days <= day_number(span[1]))]
+    if found.empty:
+        return found
+    restored = db.execute(
+        """SELECT coalesce(site_id, subject), first_day, last_day FROM withdrawals
+           LEFT JOIN twins ON station_id = subject
+           WHERE variable = ? AND undone_at IS NOT NULL AND NOT lapsed AND first_day <= ? AND last_day >= ?""",
+        [series.variable, span[1], span[0]],
+    )
+    for station_id, first, last in restored.fetchall():
+        is_restored = (found["station_id"] == station_id) & found["day"].between(
+            pd.Timestamp(first), pd.Timestamp(last)
+        )
+        found.loc[is_restored & (found["rule"] != CODE), "flag"] = RESTORED
+    append(db, "flags", found.drop(columns=["row", "column"]).round({"around": 6}))
+    return found
+
+
+def _flag_days_by_their_hours(db: Database, span: Span) -> None:
+    """A day that no rule has flagged takes the flag of its restored hours, or of suspect ones that move its mean."""
+    db.execute(
+        """INSERT INTO flags
+           SELECT station_id, variable, day, NULL, flag, rule, value, without_suspects FROM site_days JOIN (
+               SELECT station_id, variable, day, min(flag) AS flag, min(rule) AS rule FROM flags
+               WHERE day BETWEEN $first AND $last AND flag IN ($restored, $suspect) AND time IS NOT NULL GROUP BY ALL
+           ) USING (station_id, variable, day)
+           ANTI JOIN (FROM flags WHERE time IS NULL) USING (station_id, variable, day)
+           WHERE day BETWEEN $first AND $last AND hours IS NOT NULL AND (flag = $restored
+               OR coalesce(abs(value - without_suspects) > greatest($share * without_suspects, $moved), true))""",
+        {
+            "first": span[0],
+            "last": span[1],
+            "restored": RESTORED,
+            "suspect": SUSPECT,
+            "share": _MOVED_SHARE,
+            "moved": _MOVED,
+        },
+    )

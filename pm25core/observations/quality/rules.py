@@ -1,0 +1,262 @@
+"""The signs that a reading is faulty or suspect, on a table of times by sites. docs/record.md words each rule.
+
+The thresholds are in µg/m³. They lean towards keeping real air: what could be smoke or dust is at most suspect.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pm25core.companions import exceeds_pm10
+from pm25core.observations.quality.witnesses import Testimony, Witnesses
+from pm25core.variables import PEAK, stands_alone
+
+SUSPECT, FAULTY, RESTORED = "suspect", "faulty", "restored"
+CODE = "code"  # the rule of a number that stands for no value
+Cells = tuple[np.ndarray, np.ndarray]  # times and sites
+
+USUAL_DAYS = 42  # on each side of a day, for a site's usual level
+FLOORS = {"pm25": 5, "pm10": 10}  # of each pollutant that is judged: the most that means "too little to measure"
+_PLAIN_CHANGE = 20  # well beyond what sound instruments disagree by in clean air
+_DEAD_AMONG = 50
+# A value in mg/m³ is a thousandth of the level around it. These leave room for air that is 4 or 20 times as dirty.
+_THOUSANDTH = 250
+_THOUSANDTH_OF_A_DAY = 50
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How far one value must stand above another."""
+
+    factor: float
+    margin: float
+
+    def parts(self, high: np.ndarray, low: np.ndarray) -> np.ndarray:
+        return high > self.factor * np.maximum(low, 0) + self.margin
+
+
+@dataclass(frozen=True)
+class Period:
+    """The thresholds for hours, or for days."""
+
+    run: int  # so many equal readings in a row may be stuck
+    block_days: int  # a reading is judged on its own block of days, and the one on each side
+    odd_in_town: Gap
+    odd_alone: Gap  # where no witness is in the same town
+    impossible_beside_two: Gap  # witnesses in the same town
+    impossible_beside_one: Gap
+
+
+HOURS = Period(8, 1, Gap(2.5, 40), Gap(4, 60), Gap(6, 300), Gap(20, 800))
+DAYS = Period(4, 10, Gap(2, 15), Gap(3, 30), Gap(5, 150), Gap(10, 400))
+
+
+@dataclass(frozen=True)
+class SiteSeries:
+    """One pollutant's readings. The rows are successive hours or days, and a missing reading is NaN."""
+
+    variable: str
+    values: np.ndarray  # (times, sites)
+    days: np.ndarray  # (times,), each one's day as a number
+    period: Period
+    witnesses: Witnesses
+    pm10: np.ndarray | None = None  # (times, sites), beside PM2.5
+
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        return self.days // self.period.block_days
+
+    @property
+    def rows_a_block(self) -> int:
+        return self.period.block_days * (24 if self.period is HOURS else 1)
+
+    def testimony(self, cells: Cells) -> Testimony:
+        return self.witnesses.of(self.values, *cells)
+
+    def latest_before(self, cells: Cells, counts: np.ndarray) -> np.ndarray:
+        """For each cell, its site's latest reading that `counts` (times, sites), up to a block before."""
+        times, sites = cells
+        found = np.full(len(times), np.nan)
+        for lag in range(self.rows_a_block, 0, -1):
+            earlier = np.maximum(times - lag, 0), sites
+            found = np.where(counts[earlier] & (times >= lag), self.values[earlier], found)
+        return found
+
+
+def judge(series: SiteSeries) -> pd.DataFrame:
+    """A row for each flagged reading: its `row` and `column`, the `flag` and `rule`, and the level `around` it."""
+    codes = _codes(series)
+    if len(codes):
+        values = series.values.copy()
+        values[codes["row"], codes["column"]] = np.nan
+        series = replace(series, values=values)
+    rules = (_thousandths, _stuck, _apart, _above_pm10)
+    found = pd.concat([codes, *(part for rule in rules for part in rule(series))], ignore_index=True)
+    # Of two flags, the faulty one stands, and then the earlier rule's.
+    return found.sort_values("flag", kind="stable").drop_duplicates(["row", "column"])
+
+
+def judge_part_days(series: SiteSeries, is_whole: np.ndarray) -> pd.DataFrame:
+    """The same for days that lack hours. They cannot be held against their neighbours' means, but can be in mg/m³."""
+    (found,) = _thousandths(series)
+    return found[~is_whole[found["row"], found["column"]]]
+
+
+def seems_in_milligrams(level: np.ndarray | float, usual: np.ndarray | float) -> np.ndarray:
+    """Of a day's mean, beside the usual one. Rain and wind never clean the air fiftyfold."""
+    return np.asarray((level > 0) & (level < 1) & (level * _THOUSANDTH_OF_A_DAY < usual))
+
+
+def _flagged(flag: str, rule: str, cells: Cells, around: np.ndarray, chosen: np.ndarray) -> pd.DataFrame:
+    columns = {"row": cells[0][chosen], "column": cells[1][chosen], "around": around[chosen]}
+    return pd.DataFrame(columns).assign(flag=flag, rule=rule)
+
+
+def _cells(marked: np.ndarray) -> Cells:
+    """Several times as quick as `np.nonzero`, where few are marked."""
+    times, sites = np.divmod(np.flatnonzero(marked), marked.shape[1])
+    return times, sites
+
+
+def _codes(series: SiteSeries) -> pd.DataFrame:
+    times, sites = cells = _cells(series.values > PEAK)
+    is_code = stands_alone(series.values[cells], sites, series.days[times], times) & (series.variable == "pm25")
+    return _flagged(FAULTY, CODE, cells, np.full(len(times), np.nan), is_code)
+
+
+def _thousandths(series: SiteSeries) -> Iterator[pd.DataFrame]:
+    """Readings in mg/m³: under 1, and about a thousandth of what the witnesses read, or the site itself did."""
+    values = series.values
+    is_ordinary = values >= 1
+    cells = _cells((values > 0) & ~is_ordinary)
+    own = values[cells]
+    testimony = series.testimony(cells)
+    level = np.fmin.reduce(np.where(testimony.values >= 1, testimony.values, np.nan), axis=1)
+    if series.period is HOURS:
+        level = np.fmax(level, series.latest_before(cells, is_ordinary))
+        is_wrong = own * _THOUSANDTH < level
+    else:
+        usual = _usual_levels(series, cells)
+        has_witnesses = testimony.median >= 1
+        is_wrong = np.where(has_witnesses, own * _THOUSANDTH < level, seems_in_milligrams(own, usual))
+        level = np.where(has_witnesses, level, usual)
+    yield _flagged(FAULTY, "thousandths", cells, level, is_wrong)
+
+
+def _usual_levels(series: SiteSeries, cells: Cells) -> np.ndarray:
+    """The median of a site's ordinary days in the six weeks on each side."""
+    sites, position = np.unique(cells[1], return_inverse=True)
+    own = pd.DataFrame(series.values[:, sites])
+    usual = own.where(own >= 1).rolling(2 * USUAL_DAYS + 1, center=True, min_periods=1).median()
+    return usual.to_numpy()[cells[0], position]
+
+
+def _stuck(series: SiteSeries) -> Iterator[pd.DataFrame]:
+    """Runs of one value, while the air around changed plainly, or stood at under half or over twice that value.
+
+    Where most witnesses repeat themselves too, it is the air or the network's rounding, and no fault of one monitor.
+    """
+    values = series.values
+    cells, run_of = _runs(values, series.period.run)
+    testimony, witnesses = series.witnesses.with_sites(values, *cells)
+    repeats = np.zeros(witnesses.shape, bool)
+    for step in (-1, 1):
+        beside = np.clip(cells[0] + step, 0, len(values) - 1)
+        is_in_block = (beside != cells[0]) & (series.blocks[beside] == series.blocks[cells[0]])
+        repeats |= (values[beside[:, None], witnesses] == testimony.values) & is_in_block[:, None]
+    readings = pd.DataFrame(
+        {
+            "run": run_of,
+            "block": series.blocks[cells[0]],
+            "around": Testimony(np.where(repeats, np.nan, testimony.values), testimony.km).median,
+            "cleanest": testimony.lowest,
+            "repeating": repeats.sum(axis=1),
+            "witnesses": testimony.count,
+        }
+    )
+    thrice = pd.concat(readings.assign(block=readings["block"] + shift) for shift in (-1, 0, 1))
+    runs = thrice.groupby(["run", "block"]).agg(
+        length=("run", "size"),
+        lowest=("around", "min"),
+        highest=("around", "max"),
+        level=("around", "median"),
+        cleanest=("cleanest", "median"),
+        repeating=("repeating", "sum"),
+        witnesses=("witnesses", "sum"),
+    )
+    run = readings[["run", "block"]].join(runs, on=["run", "block"])
+    own = values[cells]
+    level = run["level"].to_numpy()
+    is_lone = ((run["length"] >= series.period.run) & (2 * run["repeating"] <= run["witnesses"])).to_numpy()
+    changed = (run["highest"] - run["lowest"]).to_numpy() >= np.maximum(_PLAIN_CHANGE, level / 2)
+    low, high = np.minimum(own, level), np.maximum(own, level)
+    is_apart = (high > 2 * low) & (high - low >= _PLAIN_CHANGE)
+    # Above a winter's inversion a sound instrument sits at its floor for weeks. A dead one reads zero, or less.
+    is_dead = (own <= 0) & (run["cleanest"].to_numpy() >= _PLAIN_CHANGE)
+    above_floor = own > FLOORS[series.variable]
+    is_contradicted = is_dead | (above_floor & (changed | is_apart))
+    yield _flagged(FAULTY, "stuck", cells, level, is_lone & is_contradicted)
+    if series.period is DAYS:
+        yield _flagged(SUSPECT, "stuck", cells, level, is_lone & above_floor)
+
+
+def _runs(values: np.ndarray, least: int) -> tuple[Cells, np.ndarray]:
+    """The cells in runs of at least so many equal readings, which gaps do not break, and a number for each run."""
+    by_site = np.ascontiguousarray(values.T).ravel()
+    present = np.flatnonzero(~np.isnan(by_site))
+    read = by_site[present]
+    goes_on = np.r_[False, read[1:] == read[:-1], False]
+    goes_on[np.searchsorted(present, np.arange(values.shape[1]) * len(values))] = False
+    starts, ends = np.flatnonzero(goes_on[1:] != goes_on[:-1]).reshape(-1, 2).T
+    is_long = ends - starts + 1 >= least
+    lengths = (ends - starts + 1)[is_long]
+    run_of = np.repeat(np.arange(len(lengths)), lengths)
+    members = np.arange(len(run_of)) + np.repeat(starts[is_long] - (np.cumsum(lengths) - lengths), lengths)
+    sites, times = np.divmod(present[members], len(values))
+    return (times, sites), run_of
+
+
+def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
+    """Readings that no witness comes near; and where all have fallen silent, those far from the last that had one."""
+    values = series.values
+    period = series.period
+    nearest = series.witnesses.nearest(values)
+    # Whatever the nearest monitor agrees with needs no further look.
+    is_odd = period.odd_in_town.parts(values, nearest) | period.odd_in_town.parts(nearest, values)
+    cells = _cells(is_odd | (np.isnan(nearest) & ~np.isnan(values)) | (values == 0))
+    own = values[cells]
+    testimony = series.testimony(cells)
+    around = testimony.median
+    in_town = testimony.near_count
+
+    is_impossible = (in_town >= 2) & period.impossible_beside_two.parts(own, testimony.highest)
+    is_impossible |= (
+        (in_town >= 1) & (testimony.count >= 2) & period.impossible_beside_one.parts(own, testimony.highest)
+    )
+    if series.pm10 is not None:
+        is_impossible &= ~(series.pm10[cells] > own)  # a second instrument saw it too
+    yield _flagged(FAULTY, "spike", cells, around, is_impossible)
+    yield _flagged(FAULTY, "zero", cells, around, (own == 0) & (in_town >= 2) & (testimony.lowest >= _DEAD_AMONG))
+
+    is_high = np.where(in_town, *(gap.parts(own, testimony.highest) for gap in (period.odd_in_town, period.odd_alone)))
+    yield _flagged(SUSPECT, "above_neighbours", cells, around, is_high)
+    # Out of town, clean air beside a haze is common: a hill, a coast, the back of a front.
+    is_low = (in_town >= 1) & (testimony.count >= 2) & period.odd_in_town.parts(testimony.lowest, own)
+    yield _flagged(SUSPECT, "below_neighbours", cells, around, is_low)
+
+    alone = cells[0][testimony.count == 0], cells[1][testimony.count == 0]
+    is_witnessed = ~np.isnan(values)
+    is_witnessed[alone] = False
+    before = series.latest_before(alone, is_witnessed)
+    jumped = period.odd_alone.parts(values[alone], before) | period.odd_alone.parts(before, values[alone])
+    yield _flagged(SUSPECT, "alone", alone, before, jumped)
+
+
+def _above_pm10(series: SiteSeries) -> Iterator[pd.DataFrame]:
+    """Of days alone: in humid haze the two instruments' hours often cross."""
+    if series.pm10 is not None and series.period is DAYS:
+        cells = _cells(exceeds_pm10(series.values, series.pm10))
+        yield _flagged(SUSPECT, "above_pm10", cells, series.pm10[cells], np.ones(len(cells[0]), bool))

@@ -1,0 +1,66 @@
+"""The one path from the record to the means, for the days on which anything has changed."""
+
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from pm25core.config.stations import StationSettings
+from pm25core.dates import Span
+from pm25core.observations.quality.flags import DAYS_REACH, HOURS_REACH, flag_days, flag_hours
+from pm25core.observations.quality.rules import CODE
+from pm25core.observations.quality.spells import number_spells
+from pm25core.observations.record.closing import closed_through
+from pm25core.observations.record.in_force import Changes, settle_rows, take_unsettled_days
+from pm25core.observations.record.withdrawals import Withdrawal, refresh_withdrawn_days
+from pm25core.observations.series import Sites, load_hours, spans_of
+from pm25core.observations.site_means import refresh_site_days
+from pm25core.observations.sites import settle_sites, withdraw_returned
+from pm25core.store.database import Database, value
+
+_CELLS_AT_ONCE = 2_000_000  # of a table of times by sites
+_LEAST_DAYS_AT_ONCE = 10
+
+
+@dataclass(frozen=True)
+class Settled:
+    changes: Changes
+    shared_sites: int  # sites under several ids, if that is news
+    withdrawn: list[Withdrawal] = field(default_factory=list)  # by the product itself: new, or longer
+    codes: int = 0  # more readings that stand for no value
+
+
+def settle(db: Database, roles: StationSettings) -> Settled:
+    """The caller opens the transaction. What a kill interrupts stays marked, and is settled the next time."""
+    shared_sites = settle_sites(db, roles)
+    returned = withdraw_returned(db)
+    changes = settle_rows(db)
+    days = take_unsettled_days(db)
+    if not days:
+        return Settled(changes, shared_sites, returned)
+    hidden_before, codes_before = _count_hidden(db)
+    refresh_withdrawn_days(db, days)
+    sites = Sites(db)
+    for span in _open_spans(db, days, HOURS_REACH, 24 * len(sites.ids)):
+        hours = load_hours(db, sites, (span[0] - timedelta(HOURS_REACH), span[1] + timedelta(HOURS_REACH)))
+        refresh_site_days(db, sites, hours, flag_hours(db, sites, hours, span), span)
+    for span in _open_spans(db, days, HOURS_REACH + DAYS_REACH, len(sites.ids)):
+        flag_days(db, sites, span)
+    spells = number_spells(db)
+    hidden, codes = _count_hidden(db)
+    changes += Changes(added=max(hidden_before - hidden, 0), taken_out=max(hidden - hidden_before, 0))
+    return Settled(changes, shared_sites, returned + spells, max(codes - codes_before, 0))
+
+
+def _open_spans(db: Database, days: list[date], reach: int, cells_a_day: int) -> list[Span]:
+    first_open = closed_through(db) + timedelta(1)
+    spans = spans_of(days, reach, max(_CELLS_AT_ONCE // max(cells_a_day, 1), _LEAST_DAYS_AT_ONCE))
+    return [(max(first, first_open), last) for first, last in spans if last >= first_open]
+
+
+def _count_hidden(db: Database) -> tuple[int, int]:
+    """The readings of PM2.5 in force that are withdrawn or faulty; and of those, the codes for no value."""
+    hidden = value(
+        db,
+        """SELECT (SELECT sum(coalesce(hours, 1) + faulty_hours) FROM site_days WHERE variable = 'pm25')
+                - (SELECT coalesce(sum(coalesce(hours, 1)), 0) FROM counted_days WHERE variable = 'pm25')""",
+    )
+    return int(hidden or 0), value(db, "SELECT count(*) FROM flags WHERE rule = ?", [CODE])

@@ -1,0 +1,87 @@
+"""Each monitor's and each city's state in the network's latest hour."""
+
+from datetime import datetime, timedelta
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from pm25core.analysis.hours import HOUR, SILENT_HOURS, monitor_figures
+from pm25core.observations.city_means import city_figures, city_means, members_on
+from pm25core.observations.network import RECENT_DAYS, hourly_monitors
+from pm25core.observations.stations import load_monitors
+from pm25core.pipeline.now.hourly_maps import hours_between, mapped_day, put_readings
+from pm25core.slots import Slot
+from pm25core.store.now import LatestHours, NowFiles, NowIndex, by_hour
+from pm25core.workspace.open import Workspace
+
+
+def with_latest_hours(workspace: Workspace, index: NowIndex, before: NowIndex | None) -> NowIndex:
+    """The index with what the record says up to the network's hour. Maps that `before` has are not made again."""
+    files = NowFiles(workspace.folder)
+    sites = load_monitors(workspace.db)
+    index = index.model_copy(update={"stations": files.put_table(sites), "hours": None})
+    hour = workspace.network_hour()
+    if hour is None or not index.patterns:
+        return index
+    last = Slot.of_hour(hour, workspace.timezone).day
+    rows = hours_between(workspace, last - timedelta(RECENT_DAYS), last, hour)
+    days = {}
+    for start, own in rows.groupby("local_day"):
+        day = start.date()
+        name = index.patterns[min(max(day, min(index.patterns)), max(index.patterns))]
+        earlier = before.days.get(day) if before else None
+        days[day] = mapped_day(
+            workspace, own, sites.set_index("station_id"), (name, partial(files.maps, name)), earlier
+        )
+    monitors = _monitor_states(workspace, rows, hour)
+    means = city_means(workspace.db, rows["day"].min().date(), rows["day"].max().date(), "hour")
+    means = means[means["time"].between(rows["time_utc"].min(), hour)].rename(columns={"time": "time_utc"})
+    index.hours = LatestHours(
+        hour_utc=hour,
+        readings=put_readings(files, rows),
+        monitors=files.put_table(monitors.drop_duplicates("station_id").drop(columns="city_id")),
+        cities=files.put_table(_city_states(workspace, rows, monitors, means, hour).reset_index()),
+        city_hours=files.put_table(means[["city_id", "time_utc", "monitor_mean"]]),
+        days=days,
+    )
+    return index
+
+
+def _monitor_states(workspace: Workspace, rows: pd.DataFrame, hour: datetime) -> pd.DataFrame:
+    """A row for each monitor in each `city_id`: its `last` hour in use, and its `state`."""
+    day = workspace.day_clock.time_of(hour).date()
+    monitors = members_on(workspace.db, day).join(hourly_monitors(workspace.db, hour, day), "station_id", "inner")
+    suspects = rows.loc[(rows["time_utc"] == hour) & rows["is_suspect"], "station_id"]
+    states = {
+        "withdrawn": monitors["why"] == "withdrawn",
+        "stuck": monitors["why"] == "stuck",
+        "faulty": monitors["why"].notna(),
+        "suspect": monitors["station_id"].isin(suspects),
+        "reporting": monitors["last"] == hour,
+        "late": monitors["last"] > hour - SILENT_HOURS * HOUR,
+    }
+    state = np.select(list(states.values()), list(states), "silent")
+    return monitors[["station_id", "city_id", "last"]].assign(state=state)
+
+
+def _city_states(
+    workspace: Workspace, rows: pd.DataFrame, monitors: pd.DataFrame, means: pd.DataFrame, hour: datetime
+) -> pd.DataFrame:
+    """By `city_id`: its own latest `time_utc`, and unless that is three hours old, its figures then."""
+    is_heard = monitors["last"] > hour - SILENT_HOURS * HOUR
+    counts = monitors.assign(silent_monitors=~is_heard, late_monitors=monitors["state"] == "late").groupby("city_id")
+    states = counts[["silent_monitors", "late_monitors"]].sum().assign(time_utc=counts["last"].max())
+    current = means[means["time_utc"] > hour - SILENT_HOURS * HOUR].drop_duplicates("city_id", keep="last")
+    hours = by_hour(rows)
+    needed = workspace.settings.standard.completeness.hours_per_day
+    figures = [
+        city_figures(workspace.db, monitor_figures(hours[:own_hour], needed), day.date()).reindex(cities["city_id"])
+        for (own_hour, day), cities in current.groupby(["time_utc", "day"])
+    ]
+    today = means[means["day"] == rows["day"].max()].groupby("city_id")["monitor_mean"]
+    current = current.set_index("city_id")[["monitor_mean", "monitors", "suspect_monitors"]].join(
+        pd.concat([pd.DataFrame(), *figures])
+    )
+    current = current.assign(mean_today=today.mean(), hours_today=today.count()).fillna({"hours_today": 0})
+    return states.join(current)

@@ -1,0 +1,1 @@
+"""What several layers ask of a publication, each question answered once."""
