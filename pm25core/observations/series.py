@@ -77,12 +77,11 @@ def load_hours(db: Database, sites: Sites, span: Span) -> Hours | None:
     rows = (seconds - seconds[0]) // _HOUR_SECONDS
     latest = np.searchsorted(rows, np.arange(rows[-1] + 1), side="right") - 1
     values = {}
+    row = f"(epoch_us(time) // 1000000 - {seconds[0]}) // {_HOUR_SECONDS}"
     with registered(db, "site_columns", sites.columns):
         for (variable,) in sorted(found):
             cells = db.execute(
-                f"""SELECT (epoch_us(time) // 1000000 - {seconds[0]}) // {_HOUR_SECONDS} * {len(sites.ids)} + site
-                    AS cell,
-                           value
+                f"""SELECT {row} * {len(sites.ids)} + site AS cell, value
                     FROM site_statements JOIN site_columns USING (station_id)
                     WHERE {within} AND variable = ? AND value IS NOT NULL""",
                 [*span, variable],

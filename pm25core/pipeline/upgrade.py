@@ -111,9 +111,7 @@ def _moved_words(workspace: Workspace, before: pd.DataFrame, after: pd.DataFrame
     if moved.empty:
         return ["The open days were judged afresh, and no city's measured mean moved."]
     moved = workspace.cities[["city_id", "city"]].merge(moved)
-    write_bytes(
-        workspace.folder / UPGRADE_LOG, moved.round({"before": 4, "after": 4}).to_csv(index=False).encode("utf-8-sig")
-    )
+    write_bytes(workspace.folder / UPGRADE_LOG, moved.to_string(index=False, na_rep="none").encode() + b"\n")
     return [
         f"The open days were judged afresh. Cities' measured daily means that moved: {len(moved):,}, in "
         f"{listing(set(moved['city']))}. {UPGRADE_LOG} lists them."

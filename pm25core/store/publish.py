@@ -146,8 +146,8 @@ def prune(db: Database, folder: Path) -> None:
         if older != current and datetime.now(UTC) - _published_at(newer) > _GRACE:
             older.unlink()
     wanted = {row[0] for row in db.execute("SELECT path FROM maps UNION ALL SELECT path FROM rasters").fetchall()}
-    for path in snapshots:
-        with suppress(Pm25Error, duckdb.Error):  # just deleted, damaged or of an earlier format: nobody reads it
+    for path in filter(Path.exists, snapshots):
+        with suppress(Pm25Error, duckdb.Error):  # damaged or of an earlier format: nobody reads it
             snapshot = Snapshot(folder, path)
             wanted.update(snapshot.maps["path"], snapshot.rasters["path"])
     # Only files named as we name them: users may keep their own in maps/.

@@ -27,7 +27,7 @@ from pm25core.present.words.text import Text
 from pm25core.slots import Slot
 from pm25core.store.snapshot import open_snapshot
 from tests.support.pages import table_rows
-from tests.support.region import STATIONS, make_workspace, ok, pm25, set_setting, value_at, write_days
+from tests.support.region import STATIONS, make_workspace, ok, pm25, query, set_setting, value_at, write_days
 from tests.support.shared import shared
 
 pytestmark = pytest.mark.slow
@@ -279,9 +279,6 @@ def test_henans_measured_ranks_equal_an_independent_calculation_on_every_page_an
     hours = pd.read_parquet(source / "pm25_hourly_2019.parquet", filters=[("station_id", "in", list(city_of.index))])
     hours = hours.astype({"station_id": "str"})
     hours.to_parquet(tmp_path / "hours.parquet")
-    day = (hours["time_local"] - pd.Timedelta(hours=1)).dt.normalize().rename("day")
-    daily = hours["pm25"].astype(float).groupby([hours["station_id"], day]).agg(["mean", "count"]).query("count >= 20")
-    city_days = daily.reset_index().join(city_of, on="station_id").groupby(["day", "city"])["mean"].mean().unstack()
 
     options = "--name-field", "city", "--where", "province=河南省", "--timezone", "Asia/Shanghai"
     ok("init", folder, "--boundaries", outlines, *options, "--resolution-km", 30, "--model", "idw")
@@ -290,6 +287,14 @@ def test_henans_measured_ranks_equal_an_independent_calculation_on_every_page_an
     ok("ingest", folder, source / "station.csv")
     ok("ingest", folder, tmp_path / "hours.parquet", "--hour-ending")
     ok("run", folder, "--from", "2019-01-01", "--to", "2019-01-31")
+
+    # A few of its hours are runs of one value.
+    faulty = query(folder, "SELECT station_id, time + INTERVAL 9 HOUR, rule FROM flags WHERE flag = 'faulty'")
+    assert len(faulty) < len(hours) / 2000 and {rule for *_, rule in faulty} == {"stuck"}
+    hours = hours[~hours.set_index(["station_id", "time_local"]).index.isin([each[:2] for each in faulty])]
+    day = (hours["time_local"] - pd.Timedelta(hours=1)).dt.normalize().rename("day")
+    daily = hours["pm25"].astype(float).groupby([hours["station_id"], day]).agg(["mean", "count"]).query("count >= 20")
+    city_days = daily.reset_index().join(city_of, on="station_id").groupby(["day", "city"])["mean"].mean().unstack()
 
     def ranked(means, form="{}"):
         means = means.round(2).sort_values()

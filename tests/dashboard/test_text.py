@@ -29,8 +29,9 @@ def test_every_reason_has_the_same_blanks_in_both_languages_and_every_code_in_th
     sources = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "pm25core").rglob("*.py"))
     assert english == chinese
     assert set(re.findall(r'Reason\(\s*"(\w+)"', sources)) <= english.keys()
-    only_in_format_1 = {"no_header", "no_pm25_row", "other_quantity", "unknown_encoding"}
-    assert {code for code in english if f'"{code}"' not in sources} == only_in_format_1
+    only_in_stored_data = {"no_header", "no_pm25_row", "other_quantity", "unknown_encoding", "wide_table_as_pm25"}
+    only_in_stored_data |= {"day_of_thousandths", "stuck_readings_left_out"}
+    assert {code for code in english if f'"{code}"' not in sources} == only_in_stored_data
 
 
 def test_a_reason_survives_storage_and_other_processes_and_is_worded_to_its_depth():

@@ -130,11 +130,13 @@ def test_one_spike_paints_no_plume_but_a_peak_that_several_see_is_kept(model):
     assert city_rise(model, raised(5, 200)) > 0.6 * 200 / usual
 
 
-def test_a_stuck_monitor_is_left_out(model):
-    jammed = (TABLE["station_id"] == 20) & (TABLE["date"] >= DAYS[24])
-    stuck = refitted(model, TABLE.assign(pm25=TABLE["pm25"].mask(jammed, 80.0)))
-    np.testing.assert_allclose(stuck.predict(GRID), refitted(model, TABLE[~jammed]).predict(GRID), rtol=0.02)
-    assert stuck.fallbacks["a monitor repeated one value: those readings were left out"] == jammed.sum()
+def test_a_suspect_reading_moves_only_its_own_place(model):
+    odd = (TABLE["station_id"] == 20) & (TABLE["date"] == DAY)
+    table = TABLE.assign(pm25=TABLE["pm25"].mask(odd, 2.5 * TABLE["pm25"]), pm25_quality=odd.astype(float))
+    grid = GRID[GRID["date"] == DAY]
+    far = np.hypot(*(grid[["x_km", "y_km"]] - table.loc[odd, ["x_km", "y_km"]].to_numpy()).to_numpy().T) > 25
+    with_it, without = (refitted(model, rows).predict(grid[far])["pm25"] for rows in (table, table[~odd]))
+    np.testing.assert_allclose(with_it, without, rtol=0.02)
 
 
 def test_a_leave_one_out_residual_is_the_error_of_kriging_from_the_others_of_that_time():

@@ -97,15 +97,16 @@ def test_new_hours_show_while_a_run_holds_the_workspace_and_withdrawn_ones_do_no
     ok("withdraw", morning, "--station", "003", "--from", "2020-03-06", "--to", "2020-03-07", "--reason", "Inlet")
     ok("run", morning)
     new = hours("2020-03-06 07:00", "2020-03-06 12:00")
-    new.loc[(new["station_id"] == "003") | (new["time"] < EIGHT), "pm25"] = 900
+    new.loc[new["station_id"] == "003", "pm25"] = 900
+    new.loc[new["time"] < EIGHT, "pm25"] += 8
     new.to_csv(morning / "inbox/later.csv", index=False)
     (morning / "inbox/broken.csv").write_text("nothing,useful\n1,2\n")
     with writer_lock(morning):
         result = pm25("now", morning)
     assert result.status == 1 and "Updated Now" in result.output and "broken.csv" in result.output
-    # 11:00 and 12:00 have not begun, and 07:00 is the record's.
+    # 11:00 and 12:00 have not begun, and 07:00 is corrected, as the next run will have it.
     easton = exported(morning, "now").loc["Easton"]
-    assert easton[["time", "monitor_mean", "change_3h", "monitors"]].tolist() == ["2020-03-06 10:00", 264.5, 58, 2]
+    assert easton[["time", "monitor_mean", "change_3h", "monitors"]].tolist() == ["2020-03-06 10:00", 264.5, 58 - 8, 2]
     assert "Withdrawn: 003." in brief(morning)
 
 

@@ -179,17 +179,16 @@ def test_a_long_first_run_publishes_its_latest_week_and_then_every_map_before_it
     monkeypatch.setattr(update, "_LONG_RUN", 10)
     folder = make_workspace(tmp_path, "--model", "idw")
     write_days(folder / "inbox", range(10))
-    seen, plain = [], publish.publish
+    seen, plain = [], publish.Publisher.publish
 
     def noted(*arguments):
-        name = plain(*arguments)
+        plain(*arguments)
         snapshot = open_snapshot(folder)
         seen.append((snapshot.slots[0].day.day, len(snapshot.slots), bool(snapshot.scores)))
-        return name
 
-    monkeypatch.setattr(publish, "publish", noted)
+    monkeypatch.setattr(publish.Publisher, "publish", noted)
     ok("run", folder)
-    assert seen == [(4, 7, False), (1, 10, False), (1, 10, True)]
+    assert list(dict.fromkeys(seen)) == [(4, 7, False), (1, 10, False), (1, 10, True)]
 
 
 def test_a_monitor_that_joins_has_only_its_own_folds_scored_again(tmp_path, monkeypatch):

@@ -25,7 +25,7 @@ PM10_ONLY = 116.85, 35.3
 
 @pytest.fixture(scope="module")
 def ran(tmp_path_factory):
-    """On one day T0 is faulty, T6 has smoke for half the hours, and T11 a spike of one hour."""
+    """On one day T0 reads far above its town, T6 has smoke for half the hours, and T11 a spike of one hour."""
     parent = tmp_path_factory.mktemp("evidence")
     shapes = [shapely.box(116, 35, 117, 36), shapely.box(117, 35, 118, 36), shapely.box(118, 35, 123, 36)]
     cities = gpd.GeoDataFrame({"name": ["West", "East", "Outback"]}, geometry=shapes, crs=4326)
@@ -36,7 +36,7 @@ def ran(tmp_path_factory):
     rows["pm25"] = 20 + 5 * np.sin(rows["time"].dt.day + 2 * rows["lon"]) + random.normal(0, 2, len(rows))
     rows["pm10"] = (1.6 * rows["pm25"] + random.normal(0, 2, len(rows))).mask(rows["station_id"].isin(["T6", "T11"]))
     on_day = rows["time"].dt.normalize() == DAY
-    for station, hours, added in (("T0", 24, 300), ("T6", 12, 500), ("T11", 1, 4000)):
+    for station, hours, added in (("T0", 24, 150), ("T6", 12, 500), ("T11", 1, 4000)):
         rows.loc[on_day & (rows["station_id"] == station) & (rows["time"].dt.hour < hours), "pm25"] += added
     rows["pm25"] = rows["pm25"].mask(rows["station_id"] == "P")
     rows.round({"pm25": 2, "pm10": 2}).to_csv(folder / "inbox/hours.csv", index=False)
@@ -57,7 +57,7 @@ def test_each_reading_that_stands_out_is_judged_named_and_drawn_accordingly(ran,
     assert value_at(path, *PLACES["T6"]).item() == pytest.approx(verdicts.at["T6", "measured"], rel=0.2)
     assert value_at(path, *PLACES["T0"]) < 30 and value_at(path, *PLACES["T11"]) < 30
     assert value_at(path, *PLACES["T11"], band=4) >= verdicts.at["T11", "measured"]
-    assert snapshot.table("city_monitors").set_index("day").loc[DAY, "suspect_monitors"].tolist() == [1, 1]
+    assert snapshot.table("city_monitors").set_index("day").loc[DAY, "suspect_monitors"].tolist() == [1, 2]
     assert "a reading that was set aside" in visit(folder, "map", f"date={DAY}")
     assert "Readings that stood out" in visit(folder, "models", "tab=monitors")
 
@@ -77,7 +77,7 @@ def test_pm10_alone_is_never_scored_or_counted_and_a_correction_of_it_remakes_th
     assert "P" not in {*snapshot.held_out["station_id"], *snapshot.stations.index}
     assert snapshot.maps["monitors"].eq(len(PLACES)).all()
     before = value_at(snapshot.map_path(DAY), *PM10_ONLY)
-    [(pm10,)] = query(folder, f"SELECT pm10 FROM pm10_days WHERE station_id = 'P' AND day = '{DAY}'")
+    [(pm10,)] = query(folder, f"SELECT avg(value) FROM reading_covariates WHERE station_id = 'P' AND day = '{DAY}'")
     daily = {"station_id": ["P"], "lon": PM10_ONLY[0], "lat": PM10_ONLY[1], "date": DAY, "pm10": round(1.1 * pm10, 1)}
     pd.DataFrame(daily).to_csv(tmp_path / "pm10.csv", index=False)
     ok("ingest", folder, tmp_path / "pm10.csv")

@@ -1,13 +1,15 @@
 """What makes a map stale, and what its revision then gives as the cause."""
 
 import shutil
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from pm25core.fingerprint import Fingerprint, digest, stale
+from pm25core.fingerprint import Fingerprint, digest
+from pm25core.pipeline.driver import Driver
+from pm25core.store.database import create_database, insert
 from tests.support.region import STATIONS, make_workspace, ok, query, set_setting, write_days, write_tif
 from tests.support.shared import ROOT
 
@@ -76,4 +78,12 @@ def test_a_fingerprint_tells_its_inputs_from_its_method():
     later = Fingerprint.of("map", 2, aod="b", monitors="a")
     assert first.inputs == later.inputs and first.key != later.key
     assert Fingerprint.of("map", 2, monitors="c", aod="b", weather="d").differences(later) == {"monitors", "weather"}
-    assert stale({1: "a", 2: "b", 3: "c"}, {2: "b", 3: "x", 4: "d"}) == ([1, 3], [4])
+
+
+def test_the_driver_remakes_and_forgets_only_what_is_open():
+    wanted = {1: "new", 3: "a", 4: "b", 5: "new", 6: "c"}
+    stored = {1: "old", 2: "unwanted", 4: "b", 5: "old", 7: "unwanted"}
+    with create_database(None) as db:
+        assert Driver(db).work(wanted, stored) == ([1, 3, 5, 6], [2, 7])
+        insert(db, "closings", through=date(2020, 3, 3), closed_at=datetime(2020, 4, 1))
+        assert Driver(db).work(wanted, stored, lambda day: date(2020, 3, day)) == ([3, 5, 6], [7])

@@ -61,10 +61,10 @@ def test_no_mapped_value_is_negative(tmp_path):
 
 def test_a_monitor_just_outside_informs_the_map_but_no_citys_monitor_mean(tmp_path):
     folder = unscored(tmp_path, "--model", "idw")
-    STATIONS.assign(date="2020-03-01", pm25=[10] * 5 + [200]).to_csv(folder / "inbox" / "a.csv", index=False)
+    STATIONS.assign(date="2020-03-01", pm25=[10] * 5 + [50]).to_csv(folder / "inbox" / "a.csv", index=False)
     ok("run", folder)
     snapshot = open_snapshot(folder)
-    assert value_at(snapshot.map_path("2020-03-01"), 116.98, 35.4) > 40
+    assert value_at(snapshot.map_path("2020-03-01"), 116.98, 35.4) > 16
     assert snapshot.city_days(date(2020, 3, 1), date(2020, 3, 1))["monitor_mean"].tolist() == [10, 10]
 
 

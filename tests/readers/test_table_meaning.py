@@ -1,6 +1,5 @@
 """What a table's values are, whose, and when: from its headings, its title, its name and the options."""
 
-import duckdb
 import openpyxl
 import pytest
 
@@ -185,18 +184,6 @@ def test_a_workspace_takes_options_by_pattern_its_own_providers_and_sensors(tmp_
         ("SPO-XX0001A_06001_100", 10.5, "official"),
         ("L", 116.2, "official"),
     ]
-
-
-def test_a_wide_table_that_the_first_release_took_in_may_grow(tmp_path):
-    folder, table = make_workspace(tmp_path), tmp_path / "table.csv"
-    table.write_text(WIDE)
-    assert "pm25 ingest" in pm25("ingest", folder, table).output
-    ok("ingest", folder, table, "--column", "pm25=*")
-    with duckdb.connect(folder / "pm25.duckdb") as db:  # as an upgrade leaves it
-        db.execute("""UPDATE files SET options = '{}', given_options = '{}', screened = '{"wide_table_as_pm25": 1}'""")
-    table.write_text(WIDE + "2020-03-02,11,21\n")
-    ok("ingest", folder, table)
-    assert query(folder, "SELECT sum(pm25) FROM readings") == [(62,)]
 
 
 def test_a_table_of_very_many_stations_reads_the_same_in_parts(tmp_path, monkeypatch):

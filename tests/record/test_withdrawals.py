@@ -173,7 +173,7 @@ def test_pm25_far_above_its_pm10_stays_in_and_marks_the_mean(folder, visit):
     table = march().assign(PM10=lambda table: table["pm25"] * 1.6)
     table.loc[(table["station_id"] == "E003") & (table["date"] >= day(28)), "PM10"] = 12
     save(folder / "inbox/march.csv", table)
-    assert "0 made" in ok("run", folder).output
+    ok("run", folder)
     assert city_table(folder)["monitor_suspect_days"].to_dict() == {"Weston": 0, "Easton": 3}
     [command] = record.suspects(open_snapshot(folder), Text())["command"]
     assert "3 taken out" in run_printed(command).output

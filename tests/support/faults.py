@@ -168,11 +168,11 @@ def _failed_plainly(folder, process, news):
 
 
 def _run(folder, teller, most_bytes):
-    def announced(stage, step, *arguments):
+    def announced(stage, step, *arguments, **options):
         if stage in waiting:
             waiting.remove(stage)
             teller.send((stage, time.monotonic()))
-        return step(*arguments)
+        return step(*arguments, **options)
 
     waiting = set(STAGES)
     for stage, name in STAGES.items():

@@ -171,17 +171,28 @@ def test_a_new_method_remakes_maps_only_when_asked_or_when_their_inputs_change(r
     assert "An older method made 8 maps" in ok("status", folder).output
     scores = json.loads(ok("status", folder, "--json").stdout)["scores"]
     assert [(each["cv"], each["methods"]) for each in scores[::2]] == [
-        ("distance", [2]),
-        ("site", [2]),
+        ("distance", [3]),
+        ("site", [3]),
         ("station", [1]),
     ]
     assert causes(folder, "2020-03-10")[-1] == "method"
     results = open_snapshot(folder).comparison.results
-    assert {each["model"]: each["method"] for each in results} == {"ols": 1, "mgwr": 1, "fusion": 2, "kriging": 1}
+    assert {each["model"]: each["method"] for each in results} == {"ols": 1, "mgwr": 1, "fusion": 3, "kriging": 1}
 
     STATIONS.assign(date="2020-03-02", pm25=70).to_csv(folder / "inbox/more.csv", index=False)
     assert "older method" not in ok("run", folder).output
     assert causes(folder, "2020-03-02")[-1] == "method, monitors"
+
+
+def test_a_wide_table_that_was_taken_for_pm25_may_grow(folder):
+    edit_database(
+        folder,
+        """UPDATE files SET screened = '{"wide table: its values were taken as PM2.5": 1}'
+           WHERE name = 'monitors_2020-03-10.csv'""",
+    )
+    (folder / "inbox/monitors_2020-03-10.csv").write_text("date,001,002\n2020-03-10,61,62\n2020-03-11,63,64\n")
+    ok("ingest", folder, folder / "inbox/monitors_2020-03-10.csv")
+    assert query(folder, "SELECT sum(pm25) FROM readings WHERE day = '2020-03-11'") == [(127,)]
 
 
 def test_a_later_release_s_workspace_gets_a_plain_message(folder, visit):

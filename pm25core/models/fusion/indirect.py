@@ -15,6 +15,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from pm25core.columns import INDIRECT
+from pm25core.models.fusion.events import has_flag
 from pm25core.models.gaussian.kernel import inputs_at
 from pm25core.models.gaussian.likelihood import Sample, fit_spatial_kernel, tuning_samples
 from pm25core.models.gaussian.transform import to_sqrt
@@ -106,6 +107,7 @@ class _Network:
         self._places, _ = rows.sites
         self._x = np.log(np.maximum(rows.by_time_and_site(rows.extras[kind]), 0) + _OFFSET)
         self._y = np.log(np.maximum(rows.by_time_and_site(rows.response), 0) + _OFFSET)
+        self._is_suspect = rows.by_time_and_site(has_flag(rows, "suspect").astype(float)) == 1
         self._instruments = np.flatnonzero(~np.isnan(self._x).all(axis=0))
         monitors = np.flatnonzero(~np.isnan(self._y).all(axis=0))
         self._apart_km, nearest = KDTree(self._places[monitors]).query(self._places[self._instruments])
@@ -163,7 +165,7 @@ class _Network:
         paired = self._apart_km <= pairing_km
         x = self._x[:, self._instruments[paired]]
         y = self._y[:, self._beside[paired]]
-        gaps = np.isnan(x + y)
+        gaps = np.isnan(x + y) | self._is_suspect[:, self._beside[paired]]
         return self._instruments[paired], np.where(gaps, np.nan, x), np.where(gaps, np.nan, y)
 
 

@@ -14,6 +14,7 @@ from pm25core.store.database import Database
 from pm25core.store.rows import Row, records
 
 _LONGEST_GAP_DAYS = 3  # samplers run one day in three
+_REASONS = {"spike": "faulty_spike", "zero": "faulty_zero", "thousandths": "faulty_thousandths"}
 
 
 def number_spells(db: Database) -> list[Withdrawal]:
@@ -54,8 +55,7 @@ def _spells(db: Database, first_open: date) -> list[Row]:
                FROM (SELECT DISTINCT station_id, variable, day FROM faults)
            ), by_rule AS (
                SELECT station_id, variable, spell, rule, min(day) AS first_day, max(day) AS last_day,
-               count(*) AS readings,
-                      quantile_disc(value, 0.5) AS value, median(around) AS around
+                      count(*) AS readings, quantile_disc(value, 0.5) AS value, median(around) AS around
                FROM faults JOIN (
                    SELECT *, sum(starts::INTEGER) OVER (PARTITION BY station_id, variable ORDER BY day) AS spell
                    FROM starts
@@ -73,7 +73,7 @@ def _as_withdrawal(spell: Row, number: int, made_at: datetime) -> Withdrawal:
     if spell["rule"] == "stuck":
         reason = Reason("stuck_at", value=spell["value"])
     else:
-        reason = Reason(f"faulty_{spell['rule']}", value=round(spell["value"], 3), around=round(spell["around"]))
+        reason = Reason(_REASONS[spell["rule"]], value=round(spell["value"], 3), around=round(spell["around"]))
     if spell["variable"] != "pm25":
         reason = Reason("of_pm10", reason=reason)
     kind: Literal["stuck", "faulty"] = "stuck" if spell["rule"] == "stuck" else "faulty"

@@ -58,7 +58,7 @@ def store_delivery(
             unsettle_files(batch.database(), _ids(misread))
             batch.redescribe_stations()
             entry = replace(entry, reread_of=misread[-1].reread_of or misread[-1].file_id)
-        store = FileStore(batch, entry, context)
+        store = FileStore(batch, entry, context, is_new_version=bool(before))
         store.add_all(pieces)
         entry = store.completed_entry()
         if original := next((each for each in originals if _say_the_same(each, entry)), None):
@@ -68,7 +68,7 @@ def store_delivery(
         stays_out = [] if misread or not store.spans else _drop_withdrawn_rows(batch, entry, history, chain)
         if older := sorted(set(_ids(before)) - set(chain)):
             for kind in store.spans:
-                versions.record_reissued_spans(batch.database(), kind, [*chain, entry.file_id], older)
+                versions.record_reissued_spans(batch.database(), kind, [*chain, entry.file_id], older, store.blanks)
         may_be_milligrams = store.share_under_one > (0 if grew else 0.5) and not options.unit
         if may_be_milligrams and (cause := wrong_unit(batch, entry.file_id)):
             raise RefusedFile(cause)

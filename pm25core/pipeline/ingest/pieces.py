@@ -7,6 +7,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from pm25core.columns import POINT_WEATHER
 from pm25core.companions import COMPANIONS
@@ -17,11 +18,12 @@ from pm25core.grid import WGS84, Grid
 from pm25core.observations import aerosol
 from pm25core.observations.record.deliver import Part
 from pm25core.observations.record.kinds import PHOTOMETRY, SCENE_INPUTS, VALUES, WEATHER, Kind
+from pm25core.observations.record.versions import NO_BLANKS
 from pm25core.pipeline.ingest.batch import Batch
 from pm25core.pipeline.ingest.identity import stored_ids
 from pm25core.pipeline.ingest.layers import amounts_layer, to_layers
 from pm25core.pipeline.ingest.plausibility import in_own_hours, without_future, without_stump
-from pm25core.pipeline.ingest.readings import measuring_stations, parts_of, with_stored_ids
+from pm25core.pipeline.ingest.readings import blanks_of, measuring_stations, parts_of, with_stored_ids
 from pm25core.readers.gridded import accepted
 from pm25core.readers.shapes import (
     Photometry,
@@ -55,7 +57,8 @@ def weather_in_reach(points: pd.DataFrame, region: Grid) -> np.ndarray:
 
 
 class FileStore:
-    def __init__(self, batch: Batch, entry: LedgerEntry, context: ReadContext) -> None:
+    def __init__(self, batch: Batch, entry: LedgerEntry, context: ReadContext, is_new_version: bool) -> None:
+        self._is_new_version = is_new_version
         self._batch = batch
         self._grid = batch.workspace.grid
         self._entry = entry
@@ -70,6 +73,7 @@ class FileStore:
         self.share_under_one = 0.0  # of its PM2.5, in the table that has the most
         self.spans: dict[Kind, Span] = {}
         self.station_ids: set[str] = set()  # those with readings
+        self.blanks = NO_BLANKS  # of a new version alone
 
     def add_all(self, pieces: Iterable[Piece]) -> None:
         for piece in pieces:
@@ -142,6 +146,8 @@ class FileStore:
     def _add_readings(self, readings: Readings) -> None:
         days = readings.table["day"].to_numpy()
         self._count_rows(VALUES, "readings", 0, days)
+        if self._is_new_version:
+            self.blanks = pyarrow.concat_tables([self.blanks, blanks_of(readings)])
         for part in parts_of(readings, self._file_id):
             valid = len(part.rows) - int(np.count_nonzero(part.rows["flagged"].to_numpy()))
             if part.same["variable"] == "pm25":

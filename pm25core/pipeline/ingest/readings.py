@@ -8,6 +8,7 @@ import pyarrow
 
 from pm25core.observations.record.deliver import Part
 from pm25core.observations.record.kinds import VALUES
+from pm25core.observations.record.versions import NO_BLANKS
 from pm25core.readers.shapes import Readings
 
 
@@ -39,6 +40,13 @@ def parts_of(readings: Readings, file_id: int) -> Iterator[Part]:
             flagged = _when(own) | {"value": pyarrow.array(own["value"]), "flagged": pyarrow.repeat(True, len(own))}
             rows = pyarrow.concat_tables([rows, pyarrow.table(flagged)], promote_options="permissive")
         yield Part(VALUES, file_id, rows, {"feed": np.int8(readings.feed), "variable": name})
+
+
+def blanks_of(readings: Readings) -> pyarrow.Table:
+    """The stations' times that have an empty cell."""
+    table = readings.table
+    has_blank = table[["pm25", *readings.covariates]].isna().any(axis="columns")
+    return pyarrow.table(_when(table[has_blank])).cast(NO_BLANKS.schema)
 
 
 def _when(table: pd.DataFrame) -> dict[str, pyarrow.Array]:
