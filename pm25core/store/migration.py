@@ -19,7 +19,7 @@ from pm25core.config.files import ReadOptions
 from pm25core.reasons import Reason, wordings
 from pm25core.store.database import Database, transaction, value
 
-_LOCAL_TIME = "SELECT * EXCLUDE (time), time AS time_local FROM old.{}"
+_IN_LOCAL_TIME = ("comparison_predictions", "comparison_inputs")  # their `time` is generated
 _PLACE_IN_ID = r" \(-?\d+\.\d\d, -?\d+\.\d\d\)$"
 # The old names are now views of what is in force.
 _RENAMED = {
@@ -53,8 +53,7 @@ _FORMAT_2_FROM_1 = {
                          ) USING (station_id, day) ORDER BY day, station_id""",
     "scored_slots": "SELECT *, split_part(fingerprint, ':', 1) AS map_fingerprint FROM old.scored_slots",
     "rasters": "SELECT *, '' AS fingerprint FROM old.rasters",
-    "comparison_predictions": _LOCAL_TIME.format("comparison_predictions"),
-    "comparison_inputs": _LOCAL_TIME.format("comparison_inputs"),
+    **{name: f"SELECT * RENAME (time AS time_local) FROM old.{name}" for name in _IN_LOCAL_TIME},
 }
 _KIND = "if(kind IN ('delivered_readings', 'delivered_covariates'), 'delivered_values', kind)"
 _SEQUENCES = {"file_ids": "SELECT max(file_id) FROM old.files", "layer_ids": "SELECT max(layer_id) FROM stored_layers"}
@@ -67,6 +66,8 @@ def copy_earlier(db: Database, old: Path, old_format: int, hours_per_day: int) -
     if old_format == 1:
         tables = {name: query for name, query in tables.items() if name not in _RENAMED} | _FORMAT_2_FROM_1
         tables["day_rule"] = f"SELECT {hours_per_day} AS hours_per_day"
+    else:
+        tables |= {name: f"SELECT * EXCLUDE (time) FROM old.{name}" for name in _IN_LOCAL_TIME}
     known = _table_names(db, value(db, "SELECT current_database()"))
     db.execute("DELETE FROM layer_choice; DELETE FROM day_rule")
     # Not one transaction, so that a large table streams to disk. The new file gets its name only when it is whole.
@@ -110,8 +111,8 @@ def _as_format_3(old: dict[str, str]) -> list[tuple[str, str]]:
         ),
         (
             "site_days",
-            """SELECT station_id, variable, day, count(time) < count(*) OR count(value) >= min(hours_per_day)
-               AS is_whole,
+            """SELECT station_id, variable, day,
+                      count(time) < count(*) OR count(value) >= min(hours_per_day) AS is_whole,
                       round(if(count(time) < count(*), favg(value) FILTER (time IS NULL), favg(value)), 8) AS value,
                       if(count(time) < count(*), NULL, count(value)) AS hours
                FROM site_statements, day_rule WHERE variable <> 'pm25' GROUP BY station_id, variable, day

@@ -99,8 +99,8 @@ def test_a_link_that_cannot_be_followed_says_so(spring, visit, page, query, noti
 
 
 def test_an_old_episodes_link_finds_it_also_under_another_threshold(two_marches, visit):
-    for query in ("episode=2019-03-10", "episode=2019-03-11&threshold=120"):
-        words = visit(two_marches, "haze", query)
+    for link in ("episode=2019-03-10", "episode=2019-03-11&threshold=120"):
+        words = visit(two_marches, "haze", link)
         assert "10 March to 12 March 2019" in words and "No episode" not in words
 
 

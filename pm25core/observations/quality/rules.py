@@ -48,10 +48,11 @@ class Period:
     odd_alone: Gap  # where no witness is in the same town
     impossible_beside_two: Gap  # witnesses in the same town
     impossible_beside_one: Gap
+    impossible_alone: Gap  # smoke can do anything to a lone monitor's hour, but not to its day
 
 
-HOURS = Period(8, 1, Gap(2.5, 40), Gap(4, 60), Gap(6, 300), Gap(20, 800))
-DAYS = Period(4, 10, Gap(2, 15), Gap(3, 30), Gap(5, 150), Gap(10, 400))
+HOURS = Period(8, 1, Gap(2.5, 40), Gap(4, 60), Gap(6, 300), Gap(20, 800), Gap(1, np.inf))
+DAYS = Period(4, 10, Gap(2, 15), Gap(3, 30), Gap(5, 150), Gap(10, 400), Gap(20, 1500))
 
 
 @dataclass(frozen=True)
@@ -232,16 +233,20 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
     around = testimony.median
     in_town = testimony.near_count
 
-    is_impossible = (in_town >= 2) & period.impossible_beside_two.parts(own, testimony.highest)
-    is_impossible |= (
-        (in_town >= 1) & (testimony.count >= 2) & period.impossible_beside_one.parts(own, testimony.highest)
-    )
+    def is_above(gap: Gap) -> np.ndarray:
+        return gap.parts(own, testimony.highest)
+
+    is_high = np.where(in_town, is_above(period.odd_in_town), is_above(period.odd_alone))
+    is_impossible = (in_town >= 2) & is_above(period.impossible_beside_two)
+    is_impossible |= (in_town >= 1) & (testimony.count >= 2) & is_above(period.impossible_beside_one)
+    is_impossible |= (testimony.count >= 2) & is_above(period.impossible_alone)
     if series.pm10 is not None:
-        is_impossible &= ~(series.pm10[cells] > own)  # a second instrument saw it too
+        pm10 = series.pm10[cells]
+        # PM10 that stands above the PM2.5 around is alive, and a witness at the site itself.
+        is_impossible |= is_high & (pm10 > around) & period.impossible_beside_two.parts(own, pm10)
+        is_impossible &= ~(pm10 > own)  # a second instrument saw it too
     yield _flagged(FAULTY, "spike", cells, around, is_impossible)
     yield _flagged(FAULTY, "zero", cells, around, (own == 0) & (in_town >= 2) & (testimony.lowest >= _DEAD_AMONG))
-
-    is_high = np.where(in_town, *(gap.parts(own, testimony.highest) for gap in (period.odd_in_town, period.odd_alone)))
     yield _flagged(SUSPECT, "above_neighbours", cells, around, is_high)
     # Out of town, clean air beside a haze is common: a hill, a coast, the back of a front.
     is_low = (in_town >= 1) & (testimony.count >= 2) & period.odd_in_town.parts(testimony.lowest, own)
