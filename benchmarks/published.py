@@ -20,7 +20,8 @@ from pm25core.demo import land, prepare_demo
 from pm25core.demo.simulation import Simulation
 from pm25core.grid import WGS84, transformer
 from pm25core.models.splitters import station_folds
-from pm25core.pipeline.run import run, take_in
+from pm25core.pipeline.run import run
+from pm25core.pipeline.take_in import take_in
 from pm25core.slots import Slot
 from pm25core.store.snapshot import open_snapshot
 from pm25core.variables import Z90

@@ -26,7 +26,7 @@ def ingest(
     options: "ReadOptions",
 ) -> None:
     """Take in files or folders. Formats are recognised; a bad file is refused while the others go in."""
-    from pm25core.pipeline.run import take_in
+    from pm25core.pipeline.take_in import take_in
     from pm25core.workspace.open import open_workspace
 
     with open_workspace(folder) as workspace, showing_steps() as track:

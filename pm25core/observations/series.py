@@ -68,18 +68,18 @@ def _in_parts(first: date, last: date, longest: int) -> Iterator[Span]:
 def load_hours(db: Database, sites: Sites, span: Span) -> Hours | None:
     """None if those days have no hourly reading."""
     within = "day BETWEEN ? AND ? AND time IS NOT NULL"
-    found = db.execute(f"SELECT DISTINCT variable FROM delivered_values WHERE {within}", span).fetchall()
-    if not found:
+    query = f"SELECT time, variable, max(day) AS day FROM delivered_values WHERE {within} GROUP BY ALL"
+    found = db.execute(query, span).df()
+    if found.empty:
         return None
-    query = f"SELECT time, max(day) AS day FROM delivered_values WHERE {within} GROUP BY time ORDER BY time"
-    hours = db.execute(query, span).fetchnumpy()
+    hours = {name: column.to_numpy() for name, column in found.groupby("time", as_index=False)["day"].max().items()}
     seconds = hours["time"].astype("datetime64[s]").astype(np.int64)
     rows = (seconds - seconds[0]) // _HOUR_SECONDS
     latest = np.searchsorted(rows, np.arange(rows[-1] + 1), side="right") - 1
     values = {}
     row = f"(epoch_us(time) // 1000000 - {seconds[0]}) // {_HOUR_SECONDS}"
     with registered(db, "site_columns", sites.columns):
-        for (variable,) in sorted(found):
+        for variable in sorted(set(found["variable"])):
             cells = db.execute(
                 f"""SELECT {row} * {len(sites.ids)} + site AS cell, value
                     FROM site_statements JOIN site_columns USING (station_id)

@@ -1,20 +1,16 @@
 """The stages of a run, in order."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from functools import partial
-from pathlib import Path
 
-from pm25core.config.files import ReadOptions
 from pm25core.errors import UsageError
 from pm25core.parallel import Workers
 from pm25core.pipeline.derive.steps import derive
 from pm25core.pipeline.download.fetch import download, reopen_refused
 from pm25core.pipeline.evaluate.comparison import compare_models
 from pm25core.pipeline.evaluate.held_out import score_maps
-from pm25core.pipeline.ingest.files import ingest, ingest_inbox
-from pm25core.pipeline.ingest.summary import IngestSummary
+from pm25core.pipeline.ingest.files import ingest_inbox
 from pm25core.pipeline.maps.update import update_maps
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.pipeline.now.index import index_now
@@ -78,13 +74,3 @@ def _map_early(workspace: Workspace, summary: RunSummary, workers: Workers, trac
     with suppress(UsageError):  # a covariate that the settings name may be among the days to come
         if update_maps(workspace, matcher, (day, day), False, workers, publish).made:
             publish()
-
-
-def take_in(
-    workspace: Workspace, paths: Iterable[Path], options: ReadOptions | None = None, track: Track = untracked
-) -> IngestSummary:
-    """The stages of `pm25 ingest`."""
-    upgraded = finish_upgrade(workspace, track)
-    summary = ingest(workspace, paths, options, track)
-    summary.notes += upgraded + derive(workspace, track)
-    return summary

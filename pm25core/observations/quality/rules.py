@@ -224,10 +224,7 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
     """Readings that no witness comes near; and where all have fallen silent, those far from the last that had one."""
     values = series.values
     period = series.period
-    nearest = series.witnesses.nearest(values)
-    # Whatever the nearest monitor agrees with needs no further look.
-    is_odd = period.odd_in_town.parts(values, nearest) | period.odd_in_town.parts(nearest, values)
-    cells = _cells(is_odd | (np.isnan(nearest) & ~np.isnan(values)) | (values == 0))
+    cells = _unconfirmed(series)
     own = values[cells]
     testimony = series.testimony(cells)
     around = testimony.median
@@ -258,6 +255,18 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
     before = series.latest_before(alone, is_witnessed)
     jumped = period.odd_alone.parts(values[alone], before) | period.odd_alone.parts(before, values[alone])
     yield _flagged(SUSPECT, "alone", alone, before, jumped)
+
+
+def _unconfirmed(series: SiteSeries) -> Cells:
+    """Zeros, and the readings that the nearest monitor does not agree with. The rest need no further look."""
+    values = series.values
+    gap = series.period.odd_in_town
+    nearest = series.witnesses.nearest(values)
+    apart = np.abs(values - nearest)
+    cells = _cells((~(apart <= gap.margin) & ~np.isnan(values)) | (values == 0))
+    own, other = values[cells], nearest[cells]
+    is_unconfirmed = gap.parts(own, other) | gap.parts(other, own) | np.isnan(other) | (own == 0)
+    return cells[0][is_unconfirmed], cells[1][is_unconfirmed]
 
 
 def _above_pm10(series: SiteSeries) -> Iterator[pd.DataFrame]:

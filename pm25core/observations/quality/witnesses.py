@@ -64,9 +64,10 @@ class Witnesses:
         self._km = np.take_along_axis(distances, by_distance, axis=1)
 
     def nearest(self, values: np.ndarray) -> np.ndarray:
-        """(times, sites): what each site's nearest monitor read; NaN if it was silent, or there is none."""
-        read = values.take(self._order[:, 0], axis=1)
-        read[:, np.isinf(self._km[:, 0])] = np.nan
+        """(times, sites): what each site's nearest monitor read, of those that read anything; NaN where it did not."""
+        is_heard = ~np.isnan(values).all(axis=0)[self._order] & np.isfinite(self._km)
+        read = values.take(self._order[np.arange(len(is_heard)), is_heard.argmax(axis=1)], axis=1)
+        read[:, ~is_heard.any(axis=1)] = np.nan
         return read
 
     def of(self, values: np.ndarray, times: np.ndarray, sites: np.ndarray) -> Testimony:

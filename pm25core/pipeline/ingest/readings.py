@@ -23,8 +23,9 @@ def with_stored_ids(readings: Readings, ids: dict[str, str]) -> Readings:
 def measuring_stations(table: pd.DataFrame) -> set[str]:
     """Those that have any PM2.5."""
     ids = pd.Categorical(table["station_id"])
-    codes = np.unique_values(ids.codes[~np.isnan(table["pm25"].to_numpy())])
-    return set(ids.categories.to_numpy()[codes])
+    measures = np.zeros(len(ids.categories), bool)
+    measures[ids.codes[~np.isnan(table["pm25"].to_numpy())]] = True
+    return set(ids.categories[measures])
 
 
 def parts_of(readings: Readings, file_id: int) -> Iterator[Part]:

@@ -82,7 +82,7 @@ def _kinds(each_code: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     for codes in each_code[1:]:
         kinds = pd.factorize(kinds.astype(np.int64) * (int(codes.max(initial=0)) + 2) + codes)[0]
     # Only the first row of each run of one kind is looked at, which counts on a year of hourly readings.
-    starts = np.flatnonzero(np.diff(kinds, prepend=-1))
+    starts = np.flatnonzero(np.r_[len(kinds) > 0, kinds[1:] != kinds[:-1]])
     return kinds, starts[~pd.Index(kinds[starts]).duplicated()]
 
 
