@@ -55,6 +55,8 @@ for command in (
 app.add_typer(export.app, name="export")
 # Python would otherwise search the libraries' objects for cycles as it ends, which is a third of a short command.
 atexit.register(gc.freeze)
+# The collector would otherwise walk the libraries' objects again and again while they are imported.
+gc.set_threshold(20_000)
 
 
 def main(arguments: list[str] | None = None) -> None:
