@@ -61,7 +61,7 @@ def print_withdrawn(withdrawals: list["Withdrawal"], folder: Path) -> None:
 
     latest = sorted(withdrawals, key=lambda each: each.last_day or date.max, reverse=True)
     for each in latest[:_NAMED_WITHDRAWALS]:
-        days = f", {each.first_day} to {each.last_day}" if each.variable else ""
+        days = ", " + " to ".join(sorted({str(each.first_day), str(each.last_day)})) if each.variable else ""
         undo = undo_command(folder.resolve(), each.number)
         console.print(f"  Set aside {each.subject}{days}: {each.reason}. To restore it: {undo}", style="yellow")
     if others := {each.subject for each in latest[_NAMED_WITHDRAWALS:]}:

@@ -99,10 +99,11 @@ def _drop_withdrawn_rows(batch: Batch, entry: LedgerEntry, history: History, cha
     standing = [each.file_id for each in history.versions_at(entry.path) if not history.withdrawal_of(each)]
     holding = []
     for withdrawal in history.withdrawals_within(entry):
-        is_own_word = versions.repeats_every_row(batch.database(), standing, withdrawal.file_ids)
-        if is_own_word or set(withdrawal.file_ids) & set(chain):
+        if set(withdrawal.file_ids) & set(chain):
+            holding.append(withdrawal.number)
+        elif versions.repeats_every_row(batch.database(), standing, withdrawal.file_ids):
             continue
-        if _drop_if_repeated(batch, entry, withdrawal.file_ids):
+        elif _drop_if_repeated(batch, entry, withdrawal.file_ids):
             if not versions.has_any_rows(batch.database(), entry.file_id) and not chain:
                 raise Repeated(history.entry(withdrawal.file_ids[-1]))
             holding.append(withdrawal.number)

@@ -75,12 +75,17 @@ def city_mark(city: Any, text: Text) -> str:
 
 
 def _late_words(latest: Latest, text: Text) -> str:
-    late = latest.cities[latest.cities["is_late"]]
-    names = [
+    """The cities that are late, and those whose monitors have all fallen silent."""
+    cities = latest.cities
+    late = [
         text("now.late_city", city=row.label, value=row.monitor_mean, hour=f"{row.time:%H:%M}")
-        for row in late.itertuples()
+        for row in cities[cities["is_late"]].itertuples()
     ]
-    return text("now.late_cities", cities=_some(names, text)) if names else ""
+    silent = cities.loc[cities["monitor_mean"].isna() & (cities["silent_monitors"] > 0), "label"].tolist()
+    return text.sentences(
+        text("now.late_cities", cities=_some(late, text)) if late else "",
+        text("now.gap_cities", names=_some(silent, text)) if silent else "",
+    )
 
 
 def now_tiles(latest: Latest, text: Text) -> list[Tile]:
