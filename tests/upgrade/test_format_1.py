@@ -184,6 +184,12 @@ def test_a_new_method_remakes_maps_only_when_asked_or_when_their_inputs_change(r
     assert causes(folder, "2020-03-02")[-1] == "method, monitors"
 
 
+def test_open_days_take_the_clock_of_the_standard(folder):
+    set_setting(folder, 'standard = "cn"', 'standard = "us"')
+    ok("ingest", folder, folder / "inbox/hours.csv")
+    assert query(folder, "SELECT standard_time, hours_per_day FROM day_rule") == [(True, 18)]
+
+
 def test_a_wide_table_that_was_taken_for_pm25_may_grow(folder):
     edit_database(
         folder,

@@ -243,7 +243,10 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
         is_impossible |= is_high & (pm10 > around) & period.impossible_beside_two.parts(own, pm10)
         is_impossible &= ~(pm10 > own)  # a second instrument saw it too
     yield _flagged(FAULTY, "spike", cells, around, is_impossible)
-    yield _flagged(FAULTY, "zero", cells, around, (own == 0) & (in_town >= 2) & (testimony.lowest >= _DEAD_AMONG))
+    is_dead = (own == 0) & (in_town >= 2) & (testimony.lowest >= _DEAD_AMONG)
+    # A site that was clean before may be above the haze.
+    is_dead[is_dead] = ~(series.latest_before((cells[0][is_dead], cells[1][is_dead]), values > 0) < _DEAD_AMONG / 2)
+    yield _flagged(FAULTY, "zero", cells, around, is_dead)
     yield _flagged(SUSPECT, "above_neighbours", cells, around, is_high)
     # Out of town, clean air beside a haze is common: a hill, a coast, the back of a front.
     is_low = (in_town >= 1) & (testimony.count >= 2) & period.odd_in_town.parts(testimony.lowest, own)
