@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from unittest.mock import patch
 
@@ -47,15 +48,29 @@ def planted(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def figures(table: pd.DataFrame) -> list[str]:
+def screened(table: pd.DataFrame) -> pd.DataFrame:
+    """As a workspace hands daily means to its model: without the faulty, and with the suspect marked."""
+    from pm25core.observations.quality.rules import DAYS, SiteSeries, judge
+    from pm25core.observations.quality.witnesses import Witnesses
+
+    values = table.pivot(index="date", columns="station_id", values="pm25").asfreq("D")
+    places = table.drop_duplicates("station_id").set_index("station_id").loc[values.columns]
+    days = values.index.to_numpy("datetime64[D]").astype(int)
+    found = judge(SiteSeries("pm25", values.to_numpy(), days, DAYS, Witnesses(Plane(places).km(places))))
+    found = found.assign(date=values.index[found["row"]], station_id=values.columns[found["column"]])
+    table = table.merge(found[["date", "station_id", "flag"]], "left")
+    return table.assign(pm25_quality=(table["flag"] == "suspect").astype(float))[table["flag"] != "faulty"]
+
+
+def figures(table: pd.DataFrame, prepared: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame) -> list[str]:
     """The heavy city-days that are drawn at under half, and then the faults of each kind that show."""
     heavy = table[table.groupby(["city", "date"])["pm25"].transform("mean") > _HEAVY]
     faults = table.dropna(subset="fault")
     with threadpool_limits(1, "blas"):
-        model = make_model("fusion").fit(table)
+        model = make_model("fusion").fit(prepared(table))
         cities = heavy.assign(drawn=model.predict(heavy)["pm25"]).groupby(["city", "date"])[["drawn", "pm25"]].mean()
         clean = model.predict(faults)["pm25"]
-        drawn = make_model("fusion").fit(table.assign(pm25=table["faulty"])).predict(faults)["pm25"]
+        drawn = make_model("fusion").fit(prepared(table.assign(pm25=table["faulty"]))).predict(faults)["pm25"]
     shows = (drawn - clean > (faults["faulty"] - faults["pm25"]).abs() / 4).groupby(faults["fault"])
     counts = [f"{shows.sum()[name]} of {shows.size()[name]}" for name in FAULTS]
     return [f"{(cities['drawn'] < cities['pm25'] / 2).sum()} of {len(cities):,}", *counts]
@@ -72,8 +87,8 @@ def main() -> None:
     if checkout:
         with patch.object(sys, "path", [str(checkout), *sys.path]):
             columns["version 0.1.0"] = measure(figures, table).result
-    columns["from daily means"] = figures(table.drop(columns="sustained_pm25"))
-    columns["with the hours"] = figures(table)
+    columns["from daily means"] = figures(table.drop(columns="sustained_pm25"), screened)
+    columns["with the hours"] = figures(table, screened)
     labels = ["heavy city-days drawn at under half", *(f"shows: {name}" for name in FAULTS)]
     write_table("accuracy.md", "events", ["", *columns], list(zip(labels, *columns.values(), strict=True)))
 

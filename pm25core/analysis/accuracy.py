@@ -82,10 +82,10 @@ def interval_coverage(held_out: pd.DataFrame, with_aod: pd.Series) -> pd.DataFra
 
 
 def monthly_scores(held_out: pd.DataFrame) -> pd.DataFrame:
-    """A month that was scored under two schemes `cv` takes the newer alone."""
+    """A month that was scored under two schemes `cv` takes the leading one alone, which sorts first."""
     months = []
     for month, scored in held_out.groupby(held_out["day"].dt.to_period("M")):
-        cv = "distance" if (scored["cv"] == "distance").any() else "station"
+        cv = scored["cv"].min()
         rows = scored[scored["cv"] == cv]
         figures = score(rows["measured"].to_numpy(), rows["estimate"].to_numpy())
         own = {"r2": figures["r2"], "bias": figures["bias"], "coverage": coverage(rows), "cv": cv}

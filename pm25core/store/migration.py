@@ -51,7 +51,8 @@ _FORMAT_2_FROM_1 = {
                              SELECT station_id, day, {_SUSTAINED} AS sustained FROM old.site_readings
                              GROUP BY ALL HAVING count(time) = count(*)
                          ) USING (station_id, day) ORDER BY day, station_id""",
-    "scored_slots": "SELECT *, split_part(fingerprint, ':', 1) AS map_fingerprint FROM old.scored_slots",
+    "scored_slots": """SELECT *, split_part(fingerprint, ':', 1) AS map_fingerprint, 'station' AS cv
+                       FROM old.scored_slots""",
     "rasters": "SELECT *, '' AS fingerprint FROM old.rasters",
     **{name: f"SELECT * RENAME (time AS time_local) FROM old.{name}" for name in _IN_LOCAL_TIME},
 }

@@ -48,7 +48,7 @@ CREATE VIEW weather_readings AS SELECT * EXCLUDE (held_out) FROM delivered_weath
 CREATE VIEW photometry AS SELECT * EXCLUDE (held_out) FROM delivered_photometry WHERE held_out IS NULL;
 CREATE VIEW scene_inputs AS SELECT * EXCLUDE (held_out) FROM delivered_scene_inputs WHERE held_out IS NULL;
 
--- What each delivery said of its stations. `file_id` is NULL for what a workspace of format 1 knew.
+-- What each delivery said of its stations. `file_id` is NULL where the file is not known.
 CREATE TABLE delivered_stations (
     station_id VARCHAR NOT NULL, name VARCHAR, city VARCHAR, lon DOUBLE, lat DOUBLE, listed_role VARCHAR, file_id INTEGER
 );

@@ -46,7 +46,7 @@ CREATE TABLE city_estimates (
     lasting_sd DOUBLE,            -- the error that does not
     population_passing_sd DOUBLE, -- the same, of the population-weighted mean
     population_lasting_sd DOUBLE,
-    beyond_reach_share DOUBLE     -- of its land; NULL for a map of version 0.1.0
+    beyond_reach_share DOUBLE     -- of its land; NULL for a map without that band
 );
 
 -- The readings that stood out from a map's smooth fields, and what became of each.
@@ -65,7 +65,7 @@ CREATE TABLE scored_slots (
     map_fingerprint VARCHAR NOT NULL,     -- of the map that the scores describe
     fingerprint VARCHAR NOT NULL,         -- a digest of that map with each fold
     tunings JSON NOT NULL,
-    cv VARCHAR NOT NULL DEFAULT 'station',  -- the scheme of `held_out`: distance, or station in version 0.1.0
+    cv VARCHAR NOT NULL,                  -- the scheme of `held_out`
     recent BOOLEAN NOT NULL DEFAULT true  -- in the months that the headline score covers
 );
 -- What the pipeline maps at a station's cell when that station's fold is withheld from every step.
