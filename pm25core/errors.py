@@ -38,7 +38,7 @@ class OtherFormat(Pm25Error):
     def __init__(self, found: int, known: int) -> None:
         self.is_older = found < known
         super().__init__(
-            "An earlier release wrote this workspace: run `pm25 run` once to upgrade it. No map or mean changes."
+            "An earlier release wrote this workspace: run `pm25 run` once to upgrade it. Closed days stay as they are."
             if self.is_older
             else f"A later release wrote this workspace (format {found}; this one knows {known}). Upgrade pm25."
         )

@@ -10,13 +10,14 @@ RECENT_DAYS = 3  # that Now shows before the latest, so that there are always 72
 REMEMBERED_DAYS = 90  # for which a silent monitor is still missed
 _LOOKED_AT_DAYS = 10  # on which anything was read
 _PATIENT_HOURS = 3
+_OUTAGE_HOURS = 12  # after which those that go on are the network
 _OF_MONITORS = "SEMI JOIN monitors USING (station_id) WHERE variable = 'pm25'"
 
 
 def network_hour(db: Database, today: date) -> datetime | None:
     """The start of the latest hour that most monitors have sent, in UTC; None without hourly readings.
 
-    It has half the readings of the fullest of three hours, and over a quarter of those of the fullest of a day.
+    It has half the readings of the fullest of three hours, and over a quarter of those of the fullest of twelve.
     """
     first, size = _lately(db, "counted_days", "hours IS NOT NULL", today)
     if not size:
@@ -27,7 +28,7 @@ def network_hour(db: Database, today: date) -> datetime | None:
         [first, today],
     ).df()
     counts = counts.set_index("time")["count"]
-    is_sent = (2 * counts >= _fullest(counts, _PATIENT_HOURS)) & (4 * counts > _fullest(counts, 24))
+    is_sent = (2 * counts >= _fullest(counts, _PATIENT_HOURS)) & (4 * counts > _fullest(counts, _OUTAGE_HOURS))
     return _latest(counts, is_sent, size).to_pydatetime()
 
 

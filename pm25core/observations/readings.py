@@ -13,7 +13,10 @@ from pm25core.store.rows import records
 
 _OF_MONITORS = "JOIN reference_stations USING (station_id) WHERE variable = 'pm25'"
 _DAYS = f"valid_days {_OF_MONITORS}"
-_HOURS = f"counted_readings {_OF_MONITORS} AND time IS NOT NULL"
+_AS_SITES = "SELECT own.* REPLACE (coalesce(site_id, station_id) AS station_id)"  # a closed day may have an earlier id
+_HOURS = (
+    f"({_AS_SITES} FROM counted_readings own LEFT JOIN twins USING (station_id)) {_OF_MONITORS} AND time IS NOT NULL"
+)
 _CODES = " ".join(f"WHEN '{flag}' THEN {code}" for flag, code in QUALITY_CODES.items())
 _READING = f"value AS pm25, (CASE coalesce(flag, 'valid') {_CODES} END)::DOUBLE AS {FLAG}"
 

@@ -21,6 +21,12 @@ def load_reference_stations(db: Database) -> pd.DataFrame:
     return db.execute("FROM reference_stations WHERE feed IS NOT NULL ORDER BY station_id").df()
 
 
+def under_site_ids(db: Database, rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of closed days keep their `station_id`, though a better feed may since have given the site another."""
+    site_of = dict(db.execute("SELECT station_id, site_id FROM twins WHERE station_id <> site_id").fetchall())
+    return rows.assign(station_id=rows["station_id"].map(site_of).fillna(rows["station_id"])) if site_of else rows
+
+
 def load_monitors(db: Database) -> pd.DataFrame:
     """The same, with each site once, and a `label` that tells them apart."""
     return db.execute(

@@ -11,7 +11,7 @@ from pm25core.present.maps import scales
 from pm25core.present.words.freshness import provisional_days
 from pm25core.present.words.text import Text
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
-from pm25core.topics.haze_extent import above, city_means, extent_above
+from pm25core.topics.haze_extent import above, extent_above, leading_means
 
 _DAY = pd.Timedelta(days=1)
 _DETAILS = ["cities", "people", "worst_city", "highest", "highest_is_measured", "provisional_days"]
@@ -27,7 +27,7 @@ def episodes_between(
     if the workspace leads with them; the worst city is then a measured one, if any was affected.
     """
     measured = snapshot.leads_with_monitors if measured is None else measured
-    means = city_means(snapshot, measured)
+    means = leading_means(snapshot, measured)
     found = find_episodes(extent_above(snapshot, rule.threshold, measured), rule)
     found = found[(found["end"] >= pd.Timestamp(first)) & (found["start"] <= pd.Timestamp(last))]
     details = []
@@ -47,7 +47,7 @@ def episodes_between(
 
 def city_days(snapshot: Snapshot, first: pd.Timestamp, last: pd.Timestamp, threshold: float | None) -> pd.DataFrame:
     """A row a `city_id` and `day`: its leading `mean`, whether that is `measured`, and whether it is `above`."""
-    means = city_means(snapshot, snapshot.leads_with_monitors)
+    means = leading_means(snapshot, snapshot.leads_with_monitors)
     rows = means.rows(first, last)
     index = pd.MultiIndex.from_product([means.days[rows], snapshot.cities["city_id"]], names=["day", "city_id"])
     columns = {

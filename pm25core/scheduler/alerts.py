@@ -83,11 +83,11 @@ class Alerts:
 
 
 def _episodes(settings: Settings, snapshot: Snapshot | None) -> Iterator[tuple[Problem, set[str]]]:
-    """The recent ones by the haze page's usual rule, each with the keys of its days."""
+    """The recent ones by the haze page's usual rule, each with the keys of its days. None rests on a suspect."""
     if not (snapshot and snapshot.days):
         return
     rule = EpisodeRule()
-    extent = extent_above(snapshot, rule.threshold, snapshot.leads_with_monitors)
+    extent = extent_above(snapshot, rule.threshold, snapshot.leads_with_monitors, with_suspects=False)
     for episode in find_episodes(extent, rule).itertuples():
         if episode.end.date() >= local_today(settings.region.timezone) - _NEWS:
             latest = extent.loc[episode.end]

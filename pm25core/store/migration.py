@@ -7,6 +7,7 @@ They are copied by column name, and a column that is new takes its default.
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -57,6 +58,7 @@ _FORMAT_2_FROM_1 = {
     **{name: f"SELECT * RENAME (time AS time_local) FROM old.{name}" for name in _IN_LOCAL_TIME},
 }
 _KIND = "if(kind IN ('delivered_readings', 'delivered_covariates'), 'delivered_values', kind)"
+_RETIRED_VIEWS = ("pm10_days", "station_cities", "full_days")
 _SEQUENCES = {"file_ids": "SELECT max(file_id) FROM old.files", "layer_ids": "SELECT max(layer_id) FROM stored_layers"}
 
 
@@ -79,7 +81,12 @@ def copy_earlier(db: Database, old: Path, old_format: int, hours_per_day: int) -
             db.execute(f"CREATE TABLE IF NOT EXISTS {_quoted(table)} AS {query}")
     for sequence, query in _SEQUENCES.items():
         db.execute(f"CREATE OR REPLACE SEQUENCE {sequence} START {(value(db, query) or 0) + 1}")
+    views = db.execute("SELECT view_name, sql FROM duckdb_views() WHERE database_name = 'old' ORDER BY view_oid")
+    own_views = [sql for name, sql in views.fetchall() if name not in _RETIRED_VIEWS]
     db.execute("DETACH old")
+    for sql in own_views:
+        with suppress(duckdb.CatalogException, duckdb.BinderException):  # the product's own, or of what is gone
+            db.execute(sql)
     with transaction(db):
         if old_format == 1:
             _code_reasons(db)

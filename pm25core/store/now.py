@@ -34,6 +34,7 @@ class LatestHours(BaseModel):
     monitors: str  # the cities': `station_id`, its `state`, and the `last` hour in use
     cities: str  # each one's figures, at its own `time_utc`
     city_hours: str  # `city_id`, `time_utc` and `monitor_mean`
+    ahead: str  # the same, for the last hour of each city that runs well ahead of the network
     days: dict[date, MappedDay]
     arrivals: int = 0  # the files in it that no run has taken in
 
@@ -84,6 +85,7 @@ class NowIndex(BaseModel):
         named += [name for day in self.days.values() for name in (day.maps, day.hours)]
         if self.hours:
             named += [self.hours.readings, self.hours.monitors, self.hours.cities, self.hours.city_hours]
+            named.append(self.hours.ahead)
         return named + (self.outlook.files if self.outlook else [])
 
 

@@ -322,7 +322,7 @@ class Snapshot:
         """`estimate_mean` and `monitor_mean` on every mapped day, by the city's `position` in `cities`."""
         daily = "(SELECT day, city_id, avg(estimate_mean) AS estimate_mean FROM city_estimates GROUP BY ALL)"
         return self._query(
-            f"""SELECT day, place AS position, estimate_mean, monitor_mean
+            f"""SELECT day, place AS position, estimate_mean, monitor_mean, suspect_monitors
                 FROM {daily if self._map_kinds[1].any() else "city_estimates"}
                 LEFT JOIN city_monitors USING (city_id, day)
                 JOIN (SELECT city_id, row_number() OVER (ORDER BY position) - 1 AS place FROM cities) USING (city_id)"""

@@ -21,13 +21,14 @@ class CityMeans:
 
 
 @cached_per_snapshot
-def city_means(snapshot: Snapshot, measured: bool) -> CityMeans:
+def leading_means(snapshot: Snapshot, measured: bool, with_suspects: bool = True) -> CityMeans:
+    """Without `with_suspects`, the estimate also leads where a suspect monitor is in the measured mean."""
     rows = snapshot.daily_means_by_position()
     codes, days = pd.factorize(rows["day"], sort=True)
     shape = len(days), len(snapshot.cities)
     values = np.full(shape, np.nan)
     is_measured = np.zeros(shape, bool)
-    leads = rows["monitor_mean"].notna() & measured
+    leads = rows["monitor_mean"].notna() & measured & (with_suspects | (rows["suspect_monitors"].fillna(0) == 0))
     values[codes, rows["position"]] = rows["monitor_mean"].where(leads, rows["estimate_mean"])
     is_measured[codes, rows["position"]] = leads
     return CityMeans(days, values, is_measured)
@@ -45,9 +46,11 @@ def above(snapshot: Snapshot, values: np.ndarray, days: pd.DatetimeIndex, thresh
 
 
 @cached_per_snapshot
-def extent_above(snapshot: Snapshot, threshold: float | None, measured: bool) -> pd.DataFrame:
+def extent_above(
+    snapshot: Snapshot, threshold: float | None, measured: bool, with_suspects: bool = True
+) -> pd.DataFrame:
     """By day: the `cities` mapped, those `above` the threshold, and the sum of their `excess` over it."""
-    means = city_means(snapshot, measured)
+    means = leading_means(snapshot, measured, with_suspects)
     levels = np.full(len(means.days), threshold, float)
     if threshold is None:
         for edition, rows in snapshot.standard.by_edition(means.days.to_numpy()):

@@ -1,11 +1,15 @@
 """Late, silent and repeated data on Now. Each case is seen by the hourly job, and then by a run."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from pm25core.store.now import open_now
+from pm25core.store.snapshot import open_snapshot
 from tests.support.province import HOUR, LAST, MONITORS, brief, changed, flags, hours, measured, now, withdrawals
-from tests.support.record import save
+from tests.support.record import run_printed, save
 from tests.support.region import ok, query
 
 pytestmark = pytest.mark.slow
@@ -133,3 +137,44 @@ def test_stuck_hours_have_one_verdict_on_now_and_in_the_day_s_mean(province):
     of_the_day = others[others["station_id"].str.startswith("Ash")]["pm25"].mean()
     assert measured(province, "Ash", "2020-03-05") == pytest.approx(of_the_day, abs=0.01)
     assert "stuck: Ash-1" in brief(province) and "stuck at 12" in withdrawals(province)[0]["reason"]
+
+
+def test_a_town_that_goes_on_alone_is_named_and_at_last_is_the_network(calm, clock, visit):
+    clock.shift(20 * HOUR)
+    save(calm / "inbox/ash.csv", hours(EIGHT, LAST + 5 * HOUR, 300, MONITORS[:3]))
+    ok("now", calm)
+    assert now(calm).at["Ash", "time"] == "2020-03-06 07:00"
+    assert re.search(r"Later hours have come only from Ash \(\d{3} at 12:00\)", visit(calm, "now"))
+    save(calm / "inbox/ash.csv", hours(EIGHT, LAST + 13 * HOUR, 300, MONITORS[:3]))
+    ok("now", calm)
+    assert now(calm).at["Ash", "monitor_mean"] > 270 and now(calm)["silent_monitors"].sum() == 9
+
+
+def test_a_restored_spell_does_not_cover_what_comes_later(province):
+    rows = changed(hours(level=10), "Ash-1", 60, "2020-03-05 22:00")
+    save(province / "inbox/hours.csv", rows)
+    run_printed(ok("run", province).output)
+    later = changed(changed(hours(EIGHT, NINE, 10), "Ash-1", 60), "Ash-1", 4999, NINE)
+    save(province / "inbox/hours.csv", pd.concat([rows, later]).iloc[::-1])
+    for command in BOTH:
+        ok(command, province)
+        assert now(province).loc["Ash", ["time", "monitors"]].tolist() == ["2020-03-06 09:00", 2]
+    assert query(province, "SELECT count(*), max(pm25) FROM readings WHERE pm25 > 20") == [(11, 60)]
+    assert [bool(each["undone_at"]) for each in withdrawals(province)] == [True, False]
+
+
+def test_a_better_feed_after_a_closing_keeps_the_sites_past(province):
+    copies = hours().rename(columns={"station_id": "location", "pm25": "value"})
+    number = pd.factorize(copies["location"])[0]
+    copies["datetime"] = (copies.pop("time") + HOUR).dt.strftime("%FT%H:%M+08:00")
+    copies = copies.assign(location_id=number + 1, sensors_id=number + 70, parameter="pm25", units="µg/m³")
+    save(province / "inbox/openaq.csv", copies)
+    ok("run", province)
+    ok("close", province, "--through", "2020-03-05")
+    save(province / "inbox/own.csv", hours(EIGHT, NINE))
+    ok("run", province)
+    published = open_now(open_snapshot(province))
+    assert published.index.outlook.history_days == 5
+    assert published.files.table(published.index.outlook.measured)["corroborated"].count() == 5 * 4
+    assert len(published.files.table(published.index.hours.city_hours)) == 4 * (3 * 24 + 10)
+    assert now(province)["mean_24h"].between(27, 33).all()

@@ -89,6 +89,45 @@ def test_calibrated_readings_and_minus_one_are_kept(province, beside):
     assert query(province, "SELECT count(*), count(*) FILTER (pm25 = -1) FROM readings") == [(len(rows), 1)]
 
 
+@pytest.mark.parametrize(
+    "flag", ["BadSensorFailure", "Faults", "Errored", "MaintMode", "Calibrate", "Calibración", "CalibZero", "cal"]
+)
+def test_a_flag_that_only_begins_like_a_fault_is_one(province, flag):
+    ok("ingest", province, save_days(province / "inbox/a.csv", days()[:3].assign(flag=[flag, "error-free", "ok"])))
+    assert query(province, "SELECT station_id FROM readings ORDER BY ALL") == [("Ash-2",), ("Ash-3",)]
+
+
+@pytest.mark.parametrize(
+    ("column", "before", "last", "kept"),
+    [
+        ("", "", "116.3,35.2,52\n,,", True),
+        (",checked", ",2020-03-02", "116.3,35.2,52,", True),
+        (",note", ",new filter", '116.3,35.2,52,"changed\nat noon, twice"', True),
+        (",note", ",new filter", "116.3,35.2,52", True),
+        (",note", ",new filter", "116.3,35.2,5", False),
+        (",pm10", ",80", "116.3,35.2,52", False),
+        ("", "", "116.3,35", False),
+    ],
+)
+def test_a_last_row_without_a_line_break_counts_if_it_is_whole(province, column, before, last, kept):
+    rows = [f"S{number},2020-03-01,116.{number},35.2,5{number}{before}\n" for number in (1, 2)]
+    (path := province / "inbox/a.csv").write_text(
+        f"station_id,date,lon,lat,pm25{column}\n{''.join(rows)}S3,2020-03-01,{last}"
+    )
+    assert ("left out" in ok("ingest", province, path).output) != kept
+    assert query(province, "SELECT count(*) FROM readings") == [(2 + kept,)]
+
+
+def test_a_spell_keeps_its_closed_days_when_the_rest_is_corrected(province):
+    rows = changed(hours(level=163), "Ash-1", 12, "2020-03-02", "2020-03-04 23:00")
+    save(province / "inbox/hours.csv", rows)
+    ok("run", province)
+    ok("close", province, "--through", "2020-03-03")
+    ok("ingest", province, save(province / "inbox/corrected.csv", hours("2020-03-04", level=163)))
+    [spell] = withdrawals(province)
+    assert (spell["first_day"], spell["last_day"], spell["undone_at"]) == ("2020-03-02", "2020-03-03", None)
+
+
 def _make_background(folder):
     set_setting(folder, "background = []", 'background = ["Ash-1"]')
 

@@ -32,6 +32,7 @@ def flagged(values, period=HOURS, pm10=None):
         (HOURS, 10, TOWN, 3, 985, ("faulty", "spike")),
         (HOURS, 200, TOWN, 1, 20, ("suspect", "below_neighbours")),
         (HOURS, 200, TOWN, 1, 0, ("faulty", "zero")),
+        (DAYS, 163, TOWN, 1, -1, ("faulty", "zero")),
         (HOURS, 200, TOWN, 1, 0.2, ("faulty", "thousandths")),
         (HOURS, 163, TOWN, 14, 12, ("faulty", "stuck")),
         (HOURS, 10, TOWN, 14, 12, None),
@@ -67,6 +68,12 @@ def test_a_site_that_was_clean_may_read_zero_above_a_haze():
     assert flagged(values)[20, TOWN] == ("suspect", "below_neighbours")
 
 
+def test_a_town_at_its_floor_is_not_in_milligrams_whatever_the_next_one_reads():
+    values = air(110)
+    values[:, :LONE] = np.resize([2, 1.2, 0.3, 0.1, 0.4], (48, 1))
+    assert {flag for flag, _ in flagged(values).values()} <= {"suspect"}
+
+
 @given(st.lists(st.floats(2, 900), min_size=2, max_size=60, unique=True))
 def test_what_all_monitors_see_is_air_however_it_jumps(levels):
     assert flagged(np.array(levels)[:, None] * [1, 1.1, 0.9, 1.05] * 0.6) == {}
@@ -84,5 +91,7 @@ def test_one_monitor_raises_no_corroborated_mean_beyond_the_others_readings(site
     values = np.array([[48.0, 50, 52, 49]])
     values[0, site] = sent
     members = np.array([[True, False]] * 3 + [[False, True]])
-    town, lone = corroborated_means(values, within_witnesses(values, values, WITNESSES), members)[0]
+    town, lone = corroborated_means(
+        values, within_witnesses(values, values, WITNESSES), members, WITNESSES, values[:0]
+    )[0]
     assert 48 <= town <= 52 and lone <= 52

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pandas as pd
 import pytest
 
-from tests.support.province import HOUR, LAST, changed, grade, hours, make_province, now
+from tests.support.province import HOUR, LAST, MONITORS, changed, grade, hours, make_province, measured, now
 from tests.support.record import save
 from tests.support.region import ok, pm25, query, set_setting
 from tests.support.shared import ROOT, shared
@@ -58,10 +58,42 @@ def test_one_of_twelve_monitors_at_985_raises_nothing(tmp_path, posted):
     assert now(folder).at["Ash", "monitor_mean"] < 12
 
 
+@pytest.mark.parametrize(
+    ("own", "around", "sent", "advised"), [(30, 330, 330, None), (30, 30, 200, None), (210, 30, 6, "orange")]
+)
+def test_one_of_a_city_s_two_monitors_decides_nothing(province, own, around, sent, advised):
+    """Ash is a quarter of the region, and its air differs from that of the nearest other monitors."""
+    outside = pd.DataFrame(
+        {"station_id": ["X1", "X2", "X3"], "lon": [115.9, 115.88, 115.89], "lat": [35.2, 35.25, 35.1]}
+    )
+    rows = [
+        hours(level=own, monitors=MONITORS[:2]),
+        hours(monitors=MONITORS[3:]),
+        hours(level=around, monitors=outside),
+    ]
+    rows = pd.concat(rows, ignore_index=True)
+    save(province / "inbox/hours.csv", changed(rows, "Ash-1", sent + rows["time"].dt.hour % 3, "2020-03-04"))
+    ok("run", province)
+    assert grade(province) == advised
+
+
+def test_a_suspect_monitor_posts_no_haze(province, posted):
+    rows = hours()
+    save(province / "inbox/hours.csv", changed(rows, "Ash-1", 8 * rows["pm25"], "2020-03-03"))
+    ok("run", province)
+    assert measured(province, "Ash", "2020-03-05") > 90 and posted() == {}
+
+
+def test_a_monitor_that_has_been_silent_for_a_day_is_no_evidence(province, posted):
+    save(province / "inbox/hours.csv", changed(hours(level=200), "Ash-1", None, "2020-03-05"))
+    ok("run", province)
+    assert "It rests on 11 monitors" in posted()["warning"]
+
+
 def test_a_warning_names_its_evidence_and_says_what_is_doubtful(province, posted):
     save(province / "inbox/hours.csv", changed(hours(level=200), "Ash-1", 800, LAST - 2 * HOUR))
     ok("run", province)
-    parts = "advised: orange", "It rests on 12 monitors", "does not depend on these suspect monitors: Ash-1"
+    parts = "advised: orange", "It rests on 12 monitors", "bear them out: Ash-1"
     assert [part for part in parts if part not in posted()["warning"]] == []
 
 

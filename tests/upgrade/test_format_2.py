@@ -5,6 +5,7 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -93,6 +94,14 @@ def test_what_moved_is_named(released, upgraded, ran, tmp_path):
     logged = [tuple(line.split()[1:3]) for line in (ran / "logs/upgrade.txt").read_text().splitlines()[1:]]
     assert sorted(logged) == moved
     assert all(part in upgraded[1] for part in ("moved: 8", "as stuck: W003", "Newly set aside: W001"))
+
+
+def test_an_analyst_s_views_come_along(released, tmp_path):
+    folder = shutil.copytree(released / "workspace", tmp_path / "workspace")
+    with duckdb.connect(folder / "pm25.duckdb") as db:
+        db.execute("CREATE VIEW my_days AS SELECT count(DISTINCT day) FROM readings")
+    ok("ingest", folder, folder / "inbox/march.csv")
+    assert query(folder, "FROM my_days") == [(25,)]
 
 
 def test_what_waited_for_a_closed_day_counts_once_that_is_opened(ran):

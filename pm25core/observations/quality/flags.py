@@ -19,7 +19,7 @@ from pm25core.observations.quality.rules import (
     judge_part_days,
 )
 from pm25core.observations.series import Hours, Sites, day_number, load_days
-from pm25core.store.database import Database, append
+from pm25core.store.database import Database, append, registered, value
 
 # In days: how far from a reading the values lie that its flag depends on.
 HOURS_REACH = HOURS.block_days
@@ -27,6 +27,7 @@ DAYS_REACH = max(2 * DAYS.block_days, USUAL_DAYS)
 # Suspect hours make their day suspect if they move its mean by this share, and by this many µg/m³.
 _MOVED_SHARE = 0.25
 _MOVED = 10
+_KEY = ["station_id", "variable", "day", "time", "rule"]
 
 
 def flag_hours(db: Database, sites: Sites, hours: Hours | None, span: Span) -> dict[str, pd.DataFrame]:
@@ -78,7 +79,7 @@ def _withdrawn_cells(db: Database, sites: Sites, hours: Hours) -> tuple[np.ndarr
 
 
 def _store(db: Database, sites: Sites, series: SiteSeries, found: pd.DataFrame, span: Span) -> pd.DataFrame:
-    """Add the span's part of what `judge` found. On the days that a person restored, their word stands."""
+    """Add the span's part of what `judge` found. Where a person restored it, their word stands."""
     days = series.days[found["row"]]
     found = found.assign(
         station_id=sites.ids[found["column"]],
@@ -88,19 +89,37 @@ def _store(db: Database, sites: Sites, series: SiteSeries, found: pd.DataFrame, 
     )[(days >= day_number(span[0])) & (days <= day_number(span[1]))]
     if found.empty:
         return found
-    restored = db.execute(
-        """SELECT coalesce(site_id, subject), first_day, last_day FROM withdrawals
-           LEFT JOIN twins ON station_id = subject
-           WHERE variable = ? AND undone_at IS NOT NULL AND NOT lapsed AND first_day <= ? AND last_day >= ?""",
-        [series.variable, span[1], span[0]],
-    )
-    for station_id, first, last in restored.fetchall():
-        is_restored = (found["station_id"] == station_id) & found["day"].between(
-            pd.Timestamp(first), pd.Timestamp(last)
-        )
-        found.loc[is_restored & (found["rule"] != CODE), "flag"] = RESTORED
+    found = found.reset_index(drop=True)
+    found.loc[_restored(db, found), "flag"] = RESTORED
     append(db, "flags", found.drop(columns=["row", "column"]).round({"around": 6}))
     return found
+
+
+def _restored(db: Database, found: pd.DataFrame) -> list[int]:
+    """The positions of the readings on days that a person restored, less any value that they cannot have seen."""
+    if not value(db, "SELECT 1 FROM withdrawals WHERE variable IS NOT NULL AND undone_at IS NOT NULL AND NOT lapsed"):
+        return []
+    with registered(db, "found", found.reindex(columns=_KEY).astype({"time": "datetime64[us]"}).reset_index()):
+        rows = db.execute(
+            """WITH restored AS (
+                   SELECT number, coalesce(site_id, subject) AS site, variable, first_day, last_day, undone_at
+                   FROM withdrawals LEFT JOIN twins ON station_id = subject WHERE undone_at IS NOT NULL AND NOT lapsed
+               ), said AS (
+                   SELECT number, own.day, own.time, held_out,
+                          bool_or(taken_at <= undone_at) OVER (PARTITION BY number, value) AS was_seen
+                   FROM (FROM delivered_values WHERE day BETWEEN $first AND $last) own
+                   LEFT JOIN twins USING (station_id) JOIN files USING (file_id) JOIN restored
+                   ON site = coalesce(site_id, station_id) AND restored.variable = own.variable
+                      AND own.day BETWEEN restored.first_day AND restored.last_day
+               )
+               SELECT DISTINCT index FROM found JOIN restored
+               ON site = station_id AND restored.variable = found.variable AND day BETWEEN first_day AND last_day
+               ANTI JOIN (FROM said WHERE held_out IS NULL AND NOT was_seen) unseen
+               ON unseen.number = restored.number AND unseen.day = found.day AND unseen.time IS NOT DISTINCT FROM found.time
+               WHERE rule <> $code""",
+            {"first": found["day"].min().date(), "last": found["day"].max().date(), "code": CODE},
+        )
+        return [position for (position,) in rows.fetchall()]
 
 
 def _flag_days_by_their_hours(db: Database, span: Span) -> None:

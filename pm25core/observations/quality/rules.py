@@ -137,14 +137,16 @@ def _thousandths(series: SiteSeries) -> Iterator[pd.DataFrame]:
     testimony = series.testimony(cells)
     level = np.fmin.reduce(np.where(testimony.values >= 1, testimony.values, np.nan), axis=1)
     if series.period is HOURS:
-        level = np.fmax(level, series.latest_before(cells, is_ordinary))
-        is_wrong = own * _THOUSANDTH < level
+        usual = series.latest_before(cells, is_ordinary)
+        is_fallen = own * _THOUSANDTH < usual
     else:
         usual = _usual_levels(series, cells)
-        has_witnesses = testimony.median >= 1
-        is_wrong = np.where(has_witnesses, own * _THOUSANDTH < level, seems_in_milligrams(own, usual))
-        level = np.where(has_witnesses, level, usual)
-    yield _flagged(FAULTY, "thousandths", cells, level, is_wrong)
+        is_fallen = seems_in_milligrams(own, usual) & ~(testimony.median >= 1)
+    # A site that is usually at its floor dips under 1, whatever the others read.
+    is_apart = (own * _THOUSANDTH < level) & ~(usual <= FLOORS[series.variable])
+    if series.period is DAYS:
+        is_apart &= testimony.median >= 1
+    yield _flagged(FAULTY, "thousandths", cells, np.where(is_apart, level, usual), is_apart | is_fallen)
 
 
 def _usual_levels(series: SiteSeries, cells: Cells) -> np.ndarray:
@@ -243,7 +245,7 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
         is_impossible |= is_high & (pm10 > around) & period.impossible_beside_two.parts(own, pm10)
         is_impossible &= ~(pm10 > own)  # a second instrument saw it too
     yield _flagged(FAULTY, "spike", cells, around, is_impossible)
-    is_dead = (own == 0) & (in_town >= 2) & (testimony.lowest >= _DEAD_AMONG)
+    is_dead = (own <= 0) & (in_town >= 2) & (testimony.lowest >= _DEAD_AMONG)
     # A site that was clean before may be above the haze.
     is_dead[is_dead] = ~(series.latest_before((cells[0][is_dead], cells[1][is_dead]), values > 0) < _DEAD_AMONG / 2)
     yield _flagged(FAULTY, "zero", cells, around, is_dead)
@@ -261,14 +263,14 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
 
 
 def _unconfirmed(series: SiteSeries) -> Cells:
-    """Zeros, and the readings that the nearest monitor does not agree with. The rest need no further look."""
+    """Zeros or less, and the readings that the nearest monitor does not agree with. The rest need no further look."""
     values = series.values
     gap = series.period.odd_in_town
     nearest = series.witnesses.nearest(values)
     apart = np.abs(values - nearest)
-    cells = _cells((~(apart <= gap.margin) & ~np.isnan(values)) | (values == 0))
+    cells = _cells((~(apart <= gap.margin) & ~np.isnan(values)) | (values <= 0))
     own, other = values[cells], nearest[cells]
-    is_unconfirmed = gap.parts(own, other) | gap.parts(other, own) | np.isnan(other) | (own == 0)
+    is_unconfirmed = gap.parts(own, other) | gap.parts(other, own) | np.isnan(other) | (own <= 0)
     return cells[0][is_unconfirmed], cells[1][is_unconfirmed]
 
 

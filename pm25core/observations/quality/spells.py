@@ -39,9 +39,15 @@ def number_spells(db: Database) -> list[Withdrawal]:
             changed.append(found)
         if not before or (found.first_day, found.last_day) != (before.first_day, before.last_day):
             news.append(found)
-    lapsed = [replace(each, undone_at=utc_now(), lapsed=True) for alike in unmatched.values() for each in alike]
-    save_withdrawals(db, changed + lapsed)
+    save_withdrawals(db, changed + [_ended(each, first_open) for alike in unmatched.values() for each in alike])
     return news
+
+
+def _ended(spell: Withdrawal, first_open: date) -> Withdrawal:
+    """One that no open day bears out any longer. Its closed days stay out."""
+    if spell.first_day and spell.first_day < first_open:
+        return replace(spell, last_day=first_open - timedelta(1))
+    return replace(spell, undone_at=utc_now(), lapsed=True)
 
 
 def _spells(db: Database, first_open: date) -> list[Row]:

@@ -1,6 +1,6 @@
 """Each monitor's and each city's state in the network's latest hour."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import partial
 
 import numpy as np
@@ -35,14 +35,17 @@ def with_latest_hours(workspace: Workspace, index: NowIndex, before: NowIndex | 
             workspace, own, sites.set_index("station_id"), (name, partial(files.maps, name)), earlier
         )
     monitors = _monitor_states(workspace, rows, hour)
-    means = city_means(workspace.db, rows["day"].min().date(), rows["day"].max().date(), "hour")
-    means = means[means["time"].between(rows["time_utc"].min(), hour)].rename(columns={"time": "time_utc"})
+    means = city_means(workspace.db, rows["day"].min().date(), date.max, "hour").rename(columns={"time": "time_utc"})
+    # A town's wrong clock, or the only live feed in an outage: nothing tells which, so it is named and not used.
+    ahead = means[(means["time_utc"] >= hour + SILENT_HOURS * HOUR) & (means["monitors"] > 1)]
+    means = means[means["time_utc"].between(rows["time_utc"].min(), hour)]
     index.hours = LatestHours(
         hour_utc=hour,
         readings=put_readings(files, rows),
         monitors=files.put_table(monitors.drop_duplicates("station_id").drop(columns="city_id")),
         cities=files.put_table(_city_states(workspace, rows, monitors, means, hour).reset_index()),
         city_hours=files.put_table(means[["city_id", "time_utc", "monitor_mean"]]),
+        ahead=files.put_table(ahead.drop_duplicates("city_id", keep="last")[["city_id", "time_utc", "monitor_mean"]]),
         days=days,
     )
     return index

@@ -20,7 +20,6 @@ from pm25core.store.level_maps import LevelMaps, city_means, forecast_bands, for
 
 _BANDS = ["pm25", *QUANTILES]
 _ACTIVE_DAYS = 7  # a monitor that has been silent for longer is not forecast
-CURRENT_DAYS = 3  # and one silent for longer than a sampler is no ground for a warning
 
 
 @dataclass
@@ -52,12 +51,14 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
         own = trusted = model.forecast(cases)
         if terms_as_read:
             own = np.where(is_suspect, model.forecast(Cases.of(terms_as_read, question, origins)), trusted)
-        shown, current = (np.where(history.is_heard(days), own, np.nan) for days in (_ACTIVE_DAYS, CURRENT_DAYS))
+        shown = np.where(history.is_heard(_ACTIVE_DAYS), own, np.nan)
+        current = np.where(history.is_current, own, np.nan)
         held = within_witnesses(current, trusted, witnesses)
         of_monitors = _Rows("monitor", panel.sites, model.ranges(), cases.unrest, day, lead)
         of_cities = _Rows("city", groups.columns, model.ranges(members), cases.unrest, day, lead)
         found.rows += [of_monitors.around(shown), of_cities.around(group_means(shown, members))]
-        found.corroborated += [of_monitors.around(held), of_cities.around(corroborated_means(current, held, members))]
+        means = corroborated_means(current, held, members, witnesses, history.as_read.pm25[: history.origin + 1])
+        found.corroborated += [of_monitors.around(held), of_cities.around(means)]
         found.replayed.append(_replayed(model, members))
         if model.trust:
             found.learned = True

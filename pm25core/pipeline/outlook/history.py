@@ -16,12 +16,14 @@ from pm25core.observations import readings
 from pm25core.observations.days import DayClock
 from pm25core.observations.network import network_day
 from pm25core.observations.series import day_number
+from pm25core.observations.stations import under_site_ids
 from pm25core.pipeline.outlook.weather import weather_at
 from pm25core.workspace.open import Workspace
 
 # The history is three years, or for a large network as few days as keep to this many station-days.
 _DAYS = (400, 1100)
 _STATION_DAYS = 300_000
+_SAMPLER_DAYS = 3
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,13 @@ class History:
         """(sites,): with a reading in so many of the last days, or today."""
         return np.isfinite(self._lately(self.as_read, days)).any(axis=0)
 
+    @property
+    def is_current(self) -> np.ndarray:
+        """(sites,): heard lately enough to be a ground for a warning. Samplers run one day in three."""
+        mornings = self.as_read.mornings
+        is_hourly = np.isfinite(mornings.latest).any(axis=0) if mornings else False
+        return np.where(is_hourly, self.is_heard(1), self.is_heard(_SAMPLER_DAYS))
+
     def is_suspect(self, days: int) -> np.ndarray:
         """(sites,): with a suspect reading then."""
         as_read, trusted = (self._lately(panel, days) for panel in (self.as_read, self.trusted))
@@ -74,7 +83,7 @@ def latest_issue(workspace: Workspace) -> Issue | None:
 def history_at(workspace: Workspace, issue: Issue, sites: pd.DataFrame) -> History:
     length = int(np.clip(_STATION_DAYS // len(sites), *_DAYS))
     yesterday = issue.today - timedelta(1)
-    rows = readings.daily_means(workspace.db, issue.today - timedelta(length), yesterday)
+    rows = under_site_ids(workspace.db, readings.daily_means(workspace.db, issue.today - timedelta(length), yesterday))
     days = days_between(rows["day"].min().date() if len(rows) else yesterday, issue.days[-1])
     rows["position"] = (rows["day"] - pd.Timestamp(days[0])).dt.days
     rows["trusted"] = rows["pm25"].mask(rows[FLAG] == QUALITY_CODES["suspect"])

@@ -13,10 +13,9 @@ from pm25core.models.forecast.panel import Panel
 from pm25core.observations.city_means import city_means, members_on
 from pm25core.observations.corroboration import corroborated_means, within_witnesses
 from pm25core.observations.quality.witnesses import Witnesses
-from pm25core.observations.stations import load_monitors
+from pm25core.observations.stations import load_monitors, under_site_ids
 from pm25core.pipeline.now.patterns import Patterns
 from pm25core.pipeline.outlook.forecast import (
-    CURRENT_DAYS,
     cities_from_maps,
     forecast_maps,
     forecast_monitors,
@@ -63,9 +62,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
     rows = pd.concat(found.rows, ignore_index=True)
     if rows.empty:
         return None
-    states = pd.DataFrame(
-        {"is_current": history.is_heard(CURRENT_DAYS), "is_suspect": history.is_suspect(1)}, sites.index
-    )
+    states = pd.DataFrame({"is_current": history.is_current, "is_suspect": history.is_suspect(1)}, sites.index)
     maps = forecast_maps(patterns, issue, sites, rows, sites.index[states["is_suspect"]])
     rows = pd.concat([rows, *cities_from_maps(unforecast_shares(patterns, rows), issue, maps)], ignore_index=True)
     corroborated = _of_cities(patterns, issue, sites, pd.concat(found.corroborated, ignore_index=True), rows)
@@ -124,11 +121,13 @@ def _measured(workspace: Workspace, issue: Issue, history: History, sites: pd.Da
     witnesses = Witnesses(history.as_read.km)
     for start, own in means.groupby("day"):
         position = history.origin + 1 - (issue.today - start.date()).days
-        groups = _groups(members_on(workspace.db, start.date()), sites).reindex(columns=own["place"], fill_value=False)
+        members = under_site_ids(workspace.db, members_on(workspace.db, start.date()))
+        groups = _groups(members, sites).reindex(columns=own["place"], fill_value=False).to_numpy()
         as_read, trusted = (panel.pm25[[max(position, 0)]] for panel in (history.as_read, history.trusted))
         held = within_witnesses(as_read, trusted, witnesses)
+        earlier = history.as_read.pm25[: max(position, 0)]
         # As a change to the mean, so that a closed day's stays the one that counts.
-        change = corroborated_means(as_read, held, groups.to_numpy()) - group_means(as_read, groups.to_numpy())
+        change = corroborated_means(as_read, held, groups, witnesses, earlier) - group_means(as_read, groups)
         means.loc[own.index, "corroborated"] = own["pm25"] + change[0]
     return means[["place", "day", "pm25", "corroborated"]]
 

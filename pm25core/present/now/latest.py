@@ -70,6 +70,12 @@ class Latest:
         """Those that were measured in the network's hour."""
         return self.cities[self.cities["monitor_mean"].notna() & ~self.cities["is_late"]]
 
+    @property
+    def cities_ahead(self) -> pd.DataFrame:
+        """Those that have sent much later hours, with the last one's `time` and `monitor_mean`."""
+        rows = self.now.files.table(self._published.ahead).merge(self.snapshot.cities[["city_id", "label"]])
+        return rows.assign(time=[self.local(each) for each in rows["time_utc"]])
+
     @cached_property
     def region(self) -> pd.Series:
         """Their mean. A town within another city is not counted again."""

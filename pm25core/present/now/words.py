@@ -75,17 +75,17 @@ def city_mark(city: Any, text: Text) -> str:
 
 
 def _late_words(latest: Latest, text: Text) -> str:
-    """The cities that are late, and those whose monitors have all fallen silent."""
+    """The cities that are late, those that run ahead, and those whose monitors have all fallen silent."""
     cities = latest.cities
-    late = [
-        text("now.late_city", city=row.label, value=row.monitor_mean, hour=f"{row.time:%H:%M}")
-        for row in cities[cities["is_late"]].itertuples()
-    ]
+    parts = []
+    for key, rows in (("now.late_cities", cities[cities["is_late"]]), ("now.cities_ahead", latest.cities_ahead)):
+        names = [
+            text("now.late_city", city=row.label, value=row.monitor_mean, hour=f"{row.time:%H:%M}")
+            for row in rows.itertuples()
+        ]
+        parts.append(text(key, cities=_some(names, text)) if names else "")
     silent = cities.loc[cities["monitor_mean"].isna() & (cities["silent_monitors"] > 0), "label"].tolist()
-    return text.sentences(
-        text("now.late_cities", cities=_some(late, text)) if late else "",
-        text("now.gap_cities", names=_some(silent, text)) if silent else "",
-    )
+    return text.sentences(*parts, text("now.gap_cities", names=_some(silent, text)) if silent else "")
 
 
 def now_tiles(latest: Latest, text: Text) -> list[Tile]:

@@ -16,10 +16,9 @@ from pm25core.variables import PEAK, VARIABLES, Variable, is_missing_code, stand
 Unit = str | np.ndarray | None  # or each value's factor
 When = dict[str, Any]  # each row's `station_id`, `day` and `time_utc`, as arrays
 TABLE_VARIABLES = VARIABLES | COMPANIONS
-# Whole words, since "calibrated" and "error-free" begin like them.
 _INVALID = (
-    r"(?:in-?v[aá]lid\w*|not? valid\w*|non valid\w*|ungültig\w*|bad|faulty?|fail(?:ed|ure|ing)?|errors?|void(?:ed)?"
-    r"|reject\w*|cal|calib(?:ration|rating)?|maint(?:enance)?|missing)(?![a-z]|.free)"
+    r"in-?v[aá]lid|not? valid|non valid|ungültig|bad|(?:fault|error)(?!.?free)|fail|void|reject|missing"
+    r"|calib(?!rated|rad[oa]|riert)|cal$|maint(?!ained)"
     r"|无效|無效|故障|校准|维护|异常"
 )
 # A column called `quality` or `status` may rate the air instead; its "bad" days are then the ones that matter most.

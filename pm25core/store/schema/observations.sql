@@ -11,10 +11,14 @@ CREATE VIEW site_statements AS
     )
     SELECT station_id, variable, day, time, value FROM said ANTI JOIN twins USING (station_id)
     UNION ALL
-    SELECT site_id, variable, day, time, round(avg(value), 8) FROM (
+    SELECT coalesce(closed_as, best.site_id), variable, day, time, round(avg(value), 8) FROM (
         FROM said JOIN twins USING (station_id)
         QUALIFY feed = min(feed) OVER (PARTITION BY site_id, variable, day, time)
-    ) GROUP BY ALL;
+    ) best LEFT JOIN (
+        -- A closed day keeps its id, though a better feed may since have given the site another.
+        SELECT site_id, first_day, last_day, min(station_id) AS closed_as
+        FROM closed_monitors JOIN twins USING (station_id) GROUP BY ALL
+    ) closed ON closed.site_id = best.site_id AND day BETWEEN first_day AND last_day GROUP BY ALL;
 
 -- The days that a withdrawal of a station takes out of force, under each of its site's ids.
 CREATE TABLE withdrawn_station_days (station_id VARCHAR NOT NULL, day DATE NOT NULL, number INTEGER NOT NULL);
@@ -99,6 +103,6 @@ CREATE VIEW valid_station_days AS
     WHERE variable = 'pm25';
 CREATE VIEW withdrawn_days AS
     FROM withdrawn_station_days UNION ALL
-    SELECT station_id, day, min(number) FROM flags JOIN withdrawals USING (variable)
+    SELECT station_id, day, arg_min(number, (undone_at IS NOT NULL, number)) FROM flags JOIN withdrawals USING (variable)
     WHERE variable = 'pm25' AND flag = 'faulty' AND subject = station_id AND day BETWEEN first_day AND last_day
       AND NOT lapsed GROUP BY ALL;
