@@ -145,7 +145,7 @@ def _error_words(score: "Score") -> str:
 
 def print_doubted(readings: list["Doubted"]) -> None:
     """Name the furthest out of each kind."""
-    for verdict, heading in (("set_aside", "Set aside"), ("undecided", "Undecided")):
+    for verdict, heading in (("set_aside", "Left off the map"), ("undecided", "Undecided")):
         own = [each for each in readings if each.verdict == verdict]
         own.sort(key=lambda each: -abs(each.measured - each.expected))
         for each in own[:_NAMED_READINGS]:

@@ -1,6 +1,7 @@
 """The cities' figures as far as more than one monitor bears them out, which is what a region's warning rests on."""
 
 import numpy as np
+import pandas as pd
 
 from pm25core.observations.quality.rules import DAYS
 from pm25core.observations.quality.witnesses import Witnesses
@@ -26,40 +27,55 @@ def within_witnesses(as_read: np.ndarray, trusted: np.ndarray, witnesses: Witnes
 def corroborated_means(
     as_read: np.ndarray, held: np.ndarray, members: np.ndarray, witnesses: Witnesses, earlier: np.ndarray
 ) -> np.ndarray:
-    """(1, cities): the means of a day's values (1, sites), which no one monitor moves beyond what another shows.
+    """(1, cities): the means of a day's values (1, sites), which no one monitor moves beyond what others show.
 
     `held` is `within_witnesses`, `members` (sites, cities) says where each site counts, and `earlier` (days, sites) has
-    the days before. Among three or more of a city's own, the highest and the lowest count as the next. Between two,
-    the level that the city's past and its surroundings lead one to expect decides. A city's only monitor is believed
-    when it reads low, since it may stand on a hill.
+    the days before. Among three or more of a city's own, the highest and the lowest count as the next.
     """
     means = np.full((1, members.shape[1]), np.nan)
     days = np.vstack([earlier[-_REMEMBERED_DAYS:], as_read])
-    for city in range(members.shape[1]):
-        own = np.flatnonzero(members[:, city] & ~np.isnan(as_read[0]))
+    counts = members & ~np.isnan(as_read.T)
+    sizes = counts.sum(axis=0)
+    means[0, sizes == 1] = _of_only_monitors(days, counts[:, sizes == 1].argmax(axis=0), held[0], witnesses)
+    for city in np.flatnonzero(sizes > 1):
+        own = np.flatnonzero(counts[:, city])
         values = np.sort(as_read[0, own])
-        if len(own) > _OWN_WITNESSES:
-            means[0, city] = np.clip(values, values[1], values[-2]).mean()
-        elif len(own) == 1:
-            means[0, city] = np.minimum(held[0, own], values).item()
-        elif len(own):
-            expected = _expected(days, own, witnesses)
-            means[0, city] = values[0] if np.isnan(expected) else np.clip(expected, *values)
+        means[0, city] = (
+            np.clip(values, values[1], values[-2]).mean() if len(own) > 2 else _of_two(days, own, witnesses)
+        )
     return means
 
 
-def _expected(days: np.ndarray, pair: np.ndarray, witnesses: Witnesses) -> float:
-    """For the last of (days, sites): a pair's mean when they last agreed, changed as the monitors around have since.
+def _of_only_monitors(days: np.ndarray, sites: np.ndarray, held: np.ndarray, witnesses: Witnesses) -> np.ndarray:
+    """On the last of (days, sites). Each witness implies a level: the monitor's usual share of what it reads.
 
-    If they never did, it is the level around.
+    One that is far from what most imply counts at that, and none counts higher than its highest witness. It may read
+    lower than all of them, as one on a hill does.
     """
-    low, high = np.sort(days[:-1, pair], axis=1).T
-    agreed = np.flatnonzero(~np.isnan(high) & ~DAYS.odd_in_town.parts(high, low))
-    now = _around(days, len(days) - 1, pair, witnesses)
-    if not len(agreed):
-        return now
-    change = (now + _NOISE) / (_around(days, agreed[-1], pair, witnesses) + _NOISE)
-    return float(days[agreed[-1], pair].mean() * np.nan_to_num(change, nan=1))
+    testimony, others = witnesses.with_sites(days, np.full(len(sites), len(days) - 1), sites)
+    padded = np.maximum(days, 0) + _NOISE
+    shares = (padded[:-1, sites, None] / padded[:-1, others]).reshape(len(days) - 1, others.size)
+    usual = pd.DataFrame(shares).median().fillna(1).to_numpy().reshape(others.shape)
+    implied = np.sort(usual * (np.maximum(testimony.values, 0) + _NOISE) - _NOISE, axis=1)
+    # Of an even number, the middle one that is nearer to the monitor, so that no one witness overrules it.
+    low, high = (implied[np.arange(len(sites)), at] for at in ((testimony.count - 1) // 2, testimony.count // 2))
+    own = days[-1, sites]
+    level = np.select([DAYS.odd_in_town.parts(own, high), DAYS.odd_in_town.parts(low, own)], [high, low], own)
+    return np.where(testimony.count >= _OWN_WITNESSES, np.minimum(level, testimony.highest), held[sites])
+
+
+def _of_two(days: np.ndarray, pair: np.ndarray, witnesses: Witnesses) -> float:
+    """On the last of (days, sites). Between the two, the level that their past and their surroundings point to.
+
+    That is their mean when they last agreed, changed as the monitors around have since; or else the level around.
+    """
+    low, high = np.sort(days[:, pair], axis=1).T
+    agreed = np.flatnonzero(~np.isnan(high[:-1]) & ~DAYS.odd_in_town.parts(high[:-1], low[:-1]))
+    expected = _around(days, len(days) - 1, pair, witnesses)
+    if len(agreed):
+        change = (expected + _NOISE) / (_around(days, agreed[-1], pair, witnesses) + _NOISE)
+        expected = days[agreed[-1], pair].mean() * np.nan_to_num(change, nan=1)
+    return float(np.clip(np.nan_to_num(expected), low[-1], high[-1]))
 
 
 def _around(days: np.ndarray, day: int, pair: np.ndarray, witnesses: Witnesses) -> float:

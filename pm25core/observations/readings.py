@@ -43,13 +43,13 @@ def readings_at(db: Database, day: date, instant: datetime) -> pd.DataFrame:
 
 
 def means_within(db: Database, windows: pd.DataFrame) -> pd.DataFrame:
-    """Each site's mean `pm25` by `position`, and that of its `trusted` hours, which are not suspect.
+    """Each site's mean `pm25` and its `hours` by `position`, and that of its `trusted` hours, which are not suspect.
 
     A window has a `day`, and a `start` and `stop` in UTC.
     """
     with registered(db, "windows", windows):
         return db.execute(
-            f"""SELECT position, station_id, round(avg(value), 6) AS pm25,
+            f"""SELECT position, station_id, round(avg(value), 6) AS pm25, count(*) AS hours,
                        round(avg(value) FILTER (flag IS DISTINCT FROM 'suspect'), 6) AS trusted
                 FROM (FROM {_HOURS} AND day BETWEEN ? AND ?) readings
                 JOIN windows ON readings.day = windows.day::DATE WHERE time >= start AND time < stop GROUP BY ALL""",

@@ -27,6 +27,7 @@ _NEWS = timedelta(3)
 # Daily means often come a day late. An outlook that is older says too little of today to be posted.
 _OLDEST_ADVICE_DAYS = 1
 _ARCHIVE_DAYS = 30
+_CORRECTED = "Correction: readings have been withdrawn since the last advice."
 
 
 class Alerts:
@@ -113,22 +114,31 @@ def _stopped(settings: Settings, ahead: Ahead, found: list[Problem]) -> list[Pro
 def _warning(ahead: Ahead | None, told: set[str]) -> tuple[list[Problem], set[str]]:
     """The grade that is advised, if it is news; and the keys to remember.
 
-    A grade is remembered until the day after it was last advised, so one that comes and goes is not told twice.
+    A grade is remembered until the day after it was last advised, so one that comes and goes is not told twice. But a
+    fall after a person's withdrawal is told, and wipes out the grades before it. So a key counts the withdrawals.
     """
     if ahead is None:
         return [], {key for key in told if key.startswith("warning ")}
     today = ahead.outlook.today + timedelta(ahead.age_days)
-    levels = {
-        key: int(key.split()[1])
-        for key in told
-        if key.startswith("warning ") and date.fromisoformat(key.split()[2]) >= today - timedelta(1)
-    }
-    if (advised := ahead.warnings.from_day(today).regional) is None:
-        return [], set(levels)
-    key = f"warning {advised.level} {today}"
-    if advised.level <= max(levels.values(), default=0):
-        return [], {*levels, key}
+    recent = {}
+    for key in (key for key in told if key.startswith("warning ")):
+        _, level_then, day, *withdrawn_then = key.split()
+        if date.fromisoformat(day) >= today - timedelta(1):
+            recent[key] = int(*withdrawn_then), int(level_then)
+    withdrawn = int(ahead.snapshot.table("withdrawals")["kind"].isin(["file", "station"]).sum())
+    withdrawn_before, highest = max(recent.values(), default=(withdrawn, 0))
+    advised = ahead.warnings.from_day(today).regional
+    level = advised.level if advised else 0
+    key = f"warning {level} {today} {withdrawn}"
+    if level > highest:
+        return [Problem("warning", key, _advice(ahead, today))], set(recent)
+    if level < highest and withdrawn > withdrawn_before:
+        return [Problem("warning", key, f"{_CORRECTED} {_advice(ahead, today)}")], set(recent)
+    return [], {*recent, key}
+
+
+def _advice(ahead: Ahead, today: date) -> str:
     text = Text()
     banner = warning_banner(ahead, text, today)
     age = age_words(Situation.of(ahead.snapshot, ahead.now), text)
-    return [Problem("warning", key, text.sentences(banner.title, age, banner.reason, banner.note))], set(levels)
+    return text.sentences(banner.title, age, banner.reason, banner.note)

@@ -68,6 +68,15 @@ def test_a_site_that_was_clean_may_read_zero_above_a_haze():
     assert flagged(values)[20, TOWN] == ("suspect", "below_neighbours")
 
 
+@pytest.mark.parametrize(("read", "others", "is_stuck"), [(0, 3, True), (40, 3, True), (40, 1, False), (4, 3, False)])
+def test_a_whole_town_s_frozen_feed_does_not_vouch_for_itself(read, others, is_stuck):
+    km = np.array([[0.0, 0], [4, 0], [0, 4], [4, 4], [2, 2], *([60, 5 * number] for number in range(others))])
+    values = 160 + 10 * np.sin(np.arange(48)[:, None] + np.arange(len(km)))
+    values[20:, :5] = read
+    found = judge(SiteSeries("pm25", values, np.arange(48) // 24, HOURS, Witnesses(km)))
+    assert (found["rule"] == "stuck").sum() == is_stuck * 28 * 5
+
+
 def test_a_town_at_its_floor_is_not_in_milligrams_whatever_the_next_one_reads():
     values = air(110)
     values[:, :LONE] = np.resize([2, 1.2, 0.3, 0.1, 0.4], (48, 1))

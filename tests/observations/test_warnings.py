@@ -6,7 +6,19 @@ from datetime import UTC, datetime, timedelta
 import pandas as pd
 import pytest
 
-from tests.support.province import HOUR, LAST, MONITORS, changed, grade, hours, make_province, measured, now
+from tests.support.province import (
+    HOUR,
+    LAST,
+    MONITORS,
+    brief,
+    changed,
+    exported,
+    grade,
+    hours,
+    make_province,
+    measured,
+    now,
+)
 from tests.support.record import save
 from tests.support.region import ok, pm25, query, set_setting
 from tests.support.shared import ROOT, shared
@@ -75,6 +87,51 @@ def test_one_of_a_city_s_two_monitors_decides_nothing(province, own, around, sen
     save(province / "inbox/hours.csv", changed(rows, "Ash-1", sent + rows["time"].dt.hour % 3, "2020-03-04"))
     ok("run", province)
     assert grade(province) == advised
+
+
+@pytest.mark.parametrize(("own", "around", "added", "advised"), [(60, 160, 250, None), (200, 100, -190, "orange")])
+def test_a_city_s_only_monitor_decides_nothing(province, own, around, added, advised):
+    """The other cities are clear of every grade, though one monitor outside is not."""
+    outside = pd.DataFrame({"station_id": ["X1"], "lon": 115.8, "lat": 35.2})
+    rows = [hours(level=own, monitors=MONITORS[:1]), hours(level=60, monitors=MONITORS[3::3])]
+    rows = pd.concat([*rows, hours(level=around + own, monitors=outside)], ignore_index=True)
+    save(province / "inbox/hours.csv", changed(rows, "Ash-1", rows["pm25"] + added, "2020-03-05"))
+    ok("run", province)
+    assert grade(province) == advised
+
+
+def test_a_withdrawal_corrects_what_was_posted_and_the_next_alarm_is_heard(calm, posted):
+    for name in ("wrong", "real"):
+        save(calm / f"inbox/{name}.csv", hours("2020-03-04", LAST + 4 * HOUR, 400 + len(name)))
+        ok("run", calm)
+        assert posted()["warning"].startswith("region: Warning advised: red")
+        ok("withdraw", calm, "--file", f"{name}.csv", "--reason", "Another network's")
+        ok("now", calm)
+        assert "have overtaken the outlook" in brief(calm)
+        ok("run", calm)
+        assert "Correction" in posted()["warning"] and "No warning advised" in posted()["warning"]
+
+
+def test_a_haze_that_comes_after_the_outlook_is_said_to_have_overtaken_it(calm):
+    save(calm / "inbox/later.csv", hours(LAST + HOUR, LAST + HOUR))
+    ok("now", calm)
+    assert "overtaken" not in brief(calm)
+    save(calm / "inbox/haze.csv", hours(LAST + 2 * HOUR, LAST + 3 * HOUR, 300))
+    ok("now", calm)
+    assert "have overtaken the outlook" in brief(calm)
+    assert "Move it out of the inbox" in pm25("withdraw", calm, "--file", "haze.csv", "--reason", "Wrong").output
+
+
+def test_a_city_without_today_s_hours_has_a_wide_range_for_today(province, clock):
+    clock.shift(9 * HOUR)
+    save(
+        province / "inbox/hours.csv",
+        changed(hours(last="2020-03-06 21:00", level=100), "Ash", None, "2020-03-06 03:00"),
+    )
+    ok("run", province)
+    today = exported(province, "outlook").query("date == '2020-03-06'").set_index("city")
+    widths = today["upper"] - today["lower"]
+    assert widths["Ash"] > 4 * widths["Birch"]
 
 
 def test_a_suspect_monitor_posts_no_haze(province, posted):

@@ -52,7 +52,7 @@ def test_each_reading_that_stands_out_is_judged_named_and_drawn_accordingly(ran,
         "T11": [DAY, "undecided", "none"],
         "T6": [DAY, "kept", "hours"],
     }
-    assert f"Set aside: T0 on {DAY}" in output and f"Undecided: T11 on {DAY}" in output
+    assert f"Left off the map: T0 on {DAY}" in output and f"Undecided: T11 on {DAY}" in output
     path = snapshot.map_path(DAY)
     assert value_at(path, *PLACES["T6"]).item() == pytest.approx(verdicts.at["T6", "measured"], rel=0.2)
     assert value_at(path, *PLACES["T0"]) < 30 and value_at(path, *PLACES["T11"]) < 30

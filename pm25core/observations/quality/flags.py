@@ -115,7 +115,8 @@ def _restored(db: Database, found: pd.DataFrame) -> list[int]:
                SELECT DISTINCT index FROM found JOIN restored
                ON site = station_id AND restored.variable = found.variable AND day BETWEEN first_day AND last_day
                ANTI JOIN (FROM said WHERE held_out IS NULL AND NOT was_seen) unseen
-               ON unseen.number = restored.number AND unseen.day = found.day AND unseen.time IS NOT DISTINCT FROM found.time
+               ON unseen.number = restored.number AND unseen.day = found.day AND unseen.time IS NOT DISTINCT
+               FROM found.time
                WHERE rule <> $code""",
             {"first": found["day"].min().date(), "last": found["day"].max().date(), "code": CODE},
         )

@@ -22,6 +22,7 @@ USUAL_DAYS = 42  # on each side of a day, for a site's usual level
 FLOORS = {"pm25": 5, "pm10": 10}  # of each pollutant that is judged: the most that means "too little to measure"
 _PLAIN_CHANGE = 20  # well beyond what sound instruments disagree by in clean air
 _DEAD_AMONG = 50
+_SEVERAL = 3
 # A value in mg/m³ is a thousandth of the level around it. These leave room for air that is 4 or 20 times as dirty.
 _THOUSANDTH = 250
 _THOUSANDTH_OF_A_DAY = 50
@@ -160,24 +161,26 @@ def _usual_levels(series: SiteSeries, cells: Cells) -> np.ndarray:
 def _stuck(series: SiteSeries) -> Iterator[pd.DataFrame]:
     """Runs of one value, while the air around changed plainly, or stood at under half or over twice that value.
 
-    Where most witnesses repeat themselves too, it is the air or the network's rounding, and no fault of one monitor.
+    Only witnesses whose readings move can say so. Where most of the nearest repeat themselves too, as when a town's
+    feed freezes, it takes several of those.
     """
     values = series.values
     cells, run_of = _runs(values, series.period.run)
-    testimony, witnesses = series.witnesses.with_sites(values, *cells)
-    repeats = np.zeros(witnesses.shape, bool)
-    for step in (-1, 1):
-        beside = np.clip(cells[0] + step, 0, len(values) - 1)
-        is_in_block = (beside != cells[0]) & (series.blocks[beside] == series.blocks[cells[0]])
-        repeats |= (values[beside[:, None], witnesses] == testimony.values) & is_in_block[:, None]
+    if not len(run_of):
+        return
+    equals_next = (values[1:] == values[:-1]) & (series.blocks[1:] == series.blocks[:-1])[:, None]
+    repeats = np.pad(equals_next, ((0, 1), (0, 0))) | np.pad(equals_next, ((1, 0), (0, 0)))
+    nearest, sites = series.witnesses.with_sites(values, *cells)
+    moving, _ = series.witnesses.with_sites(values, *cells, silent=repeats)
     readings = pd.DataFrame(
         {
             "run": run_of,
             "block": series.blocks[cells[0]],
-            "around": Testimony(np.where(repeats, np.nan, testimony.values), testimony.km).median,
-            "cleanest": testimony.lowest,
-            "repeating": repeats.sum(axis=1),
-            "witnesses": testimony.count,
+            "around": moving.median,
+            "cleanest": moving.lowest,
+            "moving": moving.count,
+            "repeating": (repeats[cells[0][:, None], sites] & ~np.isnan(nearest.km)).sum(axis=1),
+            "witnesses": nearest.count,
         }
     )
     thrice = pd.concat(readings.assign(block=readings["block"] + shift) for shift in (-1, 0, 1))
@@ -187,13 +190,16 @@ def _stuck(series: SiteSeries) -> Iterator[pd.DataFrame]:
         highest=("around", "max"),
         level=("around", "median"),
         cleanest=("cleanest", "median"),
+        moving=("moving", "median"),
         repeating=("repeating", "sum"),
         witnesses=("witnesses", "sum"),
     )
     run = readings[["run", "block"]].join(runs, on=["run", "block"])
     own = values[cells]
     level = run["level"].to_numpy()
-    is_lone = ((run["length"] >= series.period.run) & (2 * run["repeating"] <= run["witnesses"])).to_numpy()
+    is_long = (run["length"] >= series.period.run).to_numpy()
+    is_lone = is_long & (2 * run["repeating"] <= run["witnesses"]).to_numpy()
+    is_witnessed = is_lone | (is_long & (run["moving"].to_numpy() >= _SEVERAL))
     changed = (run["highest"] - run["lowest"]).to_numpy() >= np.maximum(_PLAIN_CHANGE, level / 2)
     low, high = np.minimum(own, level), np.maximum(own, level)
     is_apart = (high > 2 * low) & (high - low >= _PLAIN_CHANGE)
@@ -201,7 +207,7 @@ def _stuck(series: SiteSeries) -> Iterator[pd.DataFrame]:
     is_dead = (own <= 0) & (run["cleanest"].to_numpy() >= _PLAIN_CHANGE)
     above_floor = own > FLOORS[series.variable]
     is_contradicted = is_dead | (above_floor & (changed | is_apart))
-    yield _flagged(FAULTY, "stuck", cells, level, is_lone & is_contradicted)
+    yield _flagged(FAULTY, "stuck", cells, level, is_witnessed & is_contradicted)
     if series.period is DAYS:
         yield _flagged(SUSPECT, "stuck", cells, level, is_lone & above_floor)
 
@@ -229,7 +235,7 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
     cells = _unconfirmed(series)
     own = values[cells]
     testimony = series.testimony(cells)
-    around = testimony.median
+    around = testimony.level
     in_town = testimony.near_count
 
     def is_above(gap: Gap) -> np.ndarray:

@@ -38,6 +38,11 @@ class Testimony:
         return np.fmax.reduce(self._telling, axis=1)
 
     @property
+    def level(self) -> np.ndarray:
+        """The median of those that count for the lowest and the highest."""
+        return Testimony(self._telling, self.km).median
+
+    @property
     def _telling(self) -> np.ndarray:
         """Where two are in the same town, other towns' air is no evidence."""
         return np.where((self.near_count >= 2)[:, None] & (self.km >= NEAR_KM), np.nan, self.values)
@@ -74,8 +79,10 @@ class Witnesses:
         """On some cells of `values` (times, sites)."""
         return self.with_sites(values, times, sites)[0]
 
-    def with_sites(self, values: np.ndarray, times: np.ndarray, sites: np.ndarray) -> tuple[Testimony, np.ndarray]:
-        """The same, and which site each witness is."""
+    def with_sites(
+        self, values: np.ndarray, times: np.ndarray, sites: np.ndarray, silent: np.ndarray | None = None
+    ) -> tuple[Testimony, np.ndarray]:
+        """The same, and which site each witness is. The cells that are marked `silent` do not testify."""
         read, km = np.full((2, len(times), WITNESSES), np.nan)
         witnesses = np.zeros(read.shape, int)
         found = np.zeros(len(times), int)
@@ -84,7 +91,8 @@ class Witnesses:
             seeking = seeking[(found[seeking] < WITNESSES) & np.isfinite(distances[sites[seeking]])]
             if not len(seeking):
                 break
-            heard = seeking[~np.isnan(values[times[seeking], others[sites[seeking]]])]
+            asked = times[seeking], others[sites[seeking]]
+            heard = seeking[~(np.isnan(values[asked]) | (False if silent is None else silent[asked]))]
             place = heard, found[heard]
             witnesses[place] = others[sites[heard]]
             read[place] = values[times[heard], witnesses[place]]

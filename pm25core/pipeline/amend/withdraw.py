@@ -17,6 +17,7 @@ from pm25core.pipeline.ingest.files import ledger_folder
 from pm25core.pipeline.ingest.history import History
 from pm25core.pipeline.ingest.stations import redescribe_stations
 from pm25core.store import ledger
+from pm25core.store.layout import INBOX
 from pm25core.store.ledger import LedgerEntry
 from pm25core.workspace.open import Workspace
 
@@ -103,6 +104,8 @@ def _deliveries(workspace: Workspace, history: History, written: str) -> list[Le
             return here[:1] or same[-1:]
     versions = {path: found for path in paths if (found := _distinct(history.versions_at(path)))}
     if not versions:
+        if any(path.name == Path(written).name for path in (workspace.folder / INBOX).rglob("*")):
+            raise UsageError(f"No run has taken {written} in yet, so none of it is stored. Move it out of the inbox.")
         names = sorted({each.name for each in entries})
         raise UsageError(f"No file {written} has been taken in. {suggest(Path(written).name, names)}")
     if len({found[-1].file_id for found in versions.values()}) > 1:

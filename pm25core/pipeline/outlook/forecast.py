@@ -43,7 +43,9 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
     terms_as_read = Terms(history.as_read) if is_suspect.any() else None
     witnesses = Witnesses(panel.km)
     members = groups.to_numpy(bool)
+    earlier = history.as_read.pm25[: history.origin + 1]
     found = Forecasts()
+    days = []
     for lead, day in enumerate(issue.days, start=1):
         question = question_for(panel, history.origin, lead)
         model = LeadModel(Cases.of(terms, question, np.arange(history.origin - lead + 1), weather_errors=True))
@@ -54,32 +56,53 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
         shown = np.where(history.is_heard(_ACTIVE_DAYS), own, np.nan)
         current = np.where(history.is_current, own, np.nan)
         held = within_witnesses(current, trusted, witnesses)
-        of_monitors = _Rows("monitor", panel.sites, model.ranges(), cases.unrest, day, lead)
-        of_cities = _Rows("city", groups.columns, model.ranges(members), cases.unrest, day, lead)
-        found.rows += [of_monitors.around(shown), of_cities.around(group_means(shown, members))]
-        means = corroborated_means(current, held, members, witnesses, history.as_read.pm25[: history.origin + 1])
-        found.corroborated += [of_monitors.around(held), of_cities.around(means)]
+        means = corroborated_means(current, held, members, witnesses, earlier)
+        days.append(
+            _Day(
+                day,
+                lead,
+                cases.unrest,
+                ranges={"monitor": model.ranges(), "city": model.ranges(members)},
+                shown={"monitor": shown, "city": group_means(shown, members)},
+                corroborated={"monitor": held, "city": means},
+            )
+        )
         found.replayed.append(_replayed(model, members))
         if model.trust:
             found.learned = True
             found.weather |= {name: found.weather.get(name, 0) + 1 for name, _ in question.weather}
+    lacks_today = np.where(history.is_heard(_ACTIVE_DAYS), history.lacks_today, np.nan)[None]
+    for each in days:
+        for kind, places, lacking in (
+            ("monitor", panel.sites, lacks_today),
+            ("city", groups.columns, group_means(lacks_today, members)),
+        ):
+            # Without today's hours, today is no surer than tomorrow.
+            unsure = (lacking > 0.5) & (each.lead == 1), days[1].ranges[kind]
+            found.rows.append(each.rows(each.shown[kind], kind, places, *unsure))
+            found.corroborated.append(each.rows(each.corroborated[kind], kind, places, *unsure))
     return found
 
 
 @dataclass(frozen=True)
-class _Rows:
-    kind: str
-    places: pd.Index
-    ranges: Ranges
-    unrest: np.ndarray
+class _Day:
+    """By kind of place. The means are (1, places)."""
+
     day: date
     lead: int
+    unrest: np.ndarray
+    ranges: dict[str, Ranges]
+    shown: dict[str, np.ndarray]
+    corroborated: dict[str, np.ndarray]
 
-    def around(self, means: np.ndarray) -> pd.DataFrame:
-        """Those of the table `forecasts`, from `means` (1, places)."""
-        columns = {"pm25": means} | self.ranges.around(means, self.unrest)
-        rows = pd.DataFrame({name: values[0] for name, values in columns.items()}).assign(place=self.places)
-        return rows.dropna(subset="pm25").assign(kind=self.kind, day=pd.Timestamp(self.day), lead=self.lead)
+    def rows(
+        self, means: np.ndarray, kind: str, places: pd.Index, is_unsure: np.ndarray, wider: Ranges
+    ) -> pd.DataFrame:
+        """Those of the table `forecasts`."""
+        own, wide = (each.around(means, self.unrest) for each in (self.ranges[kind], wider))
+        columns = {"pm25": means} | {name: np.where(is_unsure, wide[name], own[name]) for name in own}
+        rows = pd.DataFrame({name: values[0] for name, values in columns.items()}).assign(place=places)
+        return rows.dropna(subset="pm25").assign(kind=kind, day=pd.Timestamp(self.day), lead=self.lead)
 
 
 def forecast_maps(

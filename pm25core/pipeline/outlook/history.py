@@ -24,6 +24,7 @@ from pm25core.workspace.open import Workspace
 _DAYS = (400, 1100)
 _STATION_DAYS = 300_000
 _SAMPLER_DAYS = 3
+_ENOUGH_OF_TODAY = 0.75
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class History:
     as_read: Panel
     trusted: Panel  # without the suspect readings
     origin: int  # the position of the day before the issue's
+    lacks_today: np.ndarray  # (sites,): it has sent under three quarters of the hours that the network has today
 
     def is_heard(self, days: int) -> np.ndarray:
         """(sites,): with a reading in so many of the last days, or today."""
@@ -108,7 +110,8 @@ def history_at(workspace: Workspace, issue: Issue, sites: pd.DataFrame) -> Histo
         mornings=mornings("pm25"),
     )
     trusted = replace(as_read, pm25=laid_out(rows, "trusted"), mornings=mornings("trusted"))
-    return History(as_read, trusted, days.index(yesterday))
+    sent = laid_out(of_mornings[0], "hours")[days.index(issue.today)] if of_mornings else np.zeros(len(sites))
+    return History(as_read, trusted, days.index(yesterday), np.nan_to_num(sent) < _ENOUGH_OF_TODAY * (issue.hours or 0))
 
 
 def _windows(days: list[date], issue: Issue, clock: DayClock) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -49,6 +49,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
         METHOD,
         issued=issue.time_utc,
         known=[_digest(history.as_read), _digest(history.trusted)],
+        lacks_today=history.lacks_today.tolist(),
         members=members.to_numpy().tolist(),
         maps=patterns.paths(issue.today),
         rules=[rule.model_dump() for rule in rules],

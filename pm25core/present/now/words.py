@@ -242,13 +242,24 @@ def basis_words(ahead: Ahead, text: Text) -> str:
 def age_words(situation: Situation, text: Text) -> str:
     """Empty while both the readings and the outlook are current."""
     latest, ahead = situation.latest, situation.ahead
+    parts = []
     if latest and latest.is_old:
-        return text(
-            "now.late" if ahead and not ahead.is_old else "now.old", when=text.instant(latest.local(latest.hour + HOUR))
-        )
-    if ahead and ahead.is_old:
-        return text("outlook.old", issued=text.instant(ahead.issued))
-    return ""
+        key = "now.late" if ahead and not ahead.is_old else "now.old"
+        parts.append(text(key, when=text.instant(latest.local(latest.hour + HOUR))))
+    elif ahead and ahead.is_old:
+        parts.append(text("outlook.old", issued=text.instant(ahead.issued)))
+    if latest and ahead and not ahead.is_old and _has_overtaken(latest, ahead):
+        parts.append(text("outlook.overtaken", issued=text.instant(ahead.issued)))
+    return text.sentences(*parts)
+
+
+def _has_overtaken(latest: Latest, ahead: Ahead) -> bool:
+    """Whether hours that the outlook knew have been withdrawn, or later ones are far above all that it expects."""
+    if ahead.outlook.hours_known is None:
+        return False
+    lead = latest.hour + HOUR - pd.Timestamp(ahead.outlook.issued_utc)
+    is_far_above = latest.region["monitor_mean"] > max(2 * ahead.region["pm25"].max(), ahead.edition.daily_limit)
+    return bool(lead < timedelta(0) or (lead > timedelta(0) and is_far_above))
 
 
 def yesterday_words(ahead: Ahead, text: Text) -> str:
