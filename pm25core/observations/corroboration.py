@@ -49,8 +49,8 @@ def corroborated_means(
 def _of_only_monitors(days: np.ndarray, sites: np.ndarray, held: np.ndarray, witnesses: Witnesses) -> np.ndarray:
     """On the last of (days, sites). Each witness implies a level: the monitor's usual share of what it reads.
 
-    One that is far from what most imply counts at that, and none counts higher than its highest witness. It may read
-    lower than all of them, as one on a hill does.
+    One that is far above what any implies, or far below what most do, counts at what most imply. None counts higher
+    than its highest witness. It may read lower than all of them, as one on a hill does.
     """
     testimony, others = witnesses.with_sites(days, np.full(len(sites), len(days) - 1), sites)
     padded = np.maximum(days, 0) + _NOISE
@@ -60,7 +60,8 @@ def _of_only_monitors(days: np.ndarray, sites: np.ndarray, held: np.ndarray, wit
     # Of an even number, the middle one that is nearer to the monitor, so that no one witness overrules it.
     low, high = (implied[np.arange(len(sites)), at] for at in ((testimony.count - 1) // 2, testimony.count // 2))
     own = days[-1, sites]
-    level = np.select([DAYS.odd_in_town.parts(own, high), DAYS.odd_in_town.parts(low, own)], [high, low], own)
+    is_unshared = DAYS.odd_in_town.parts(own, np.fmax.reduce(implied, axis=1))
+    level = np.select([is_unshared, DAYS.odd_in_town.parts(low, own)], [high, low], own)
     return np.where(testimony.count >= _OWN_WITNESSES, np.minimum(level, testimony.highest), held[sites])
 
 

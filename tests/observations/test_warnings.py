@@ -100,6 +100,15 @@ def test_a_city_s_only_monitor_decides_nothing(province, own, around, added, adv
     assert grade(province) == advised
 
 
+def test_smoke_that_two_lone_monitors_see_is_warned_of(province):
+    rows = hours(monitors=MONITORS[::3])
+    for city in ("Ash", "Birch"):
+        rows = changed(rows, city, 7 * rows["pm25"], "2020-03-04")
+    save(province / "inbox/hours.csv", rows)
+    ok("run", province)
+    assert grade(province) == "orange"
+
+
 def test_a_withdrawal_corrects_what_was_posted_and_the_next_alarm_is_heard(calm, posted):
     for name in ("wrong", "real"):
         save(calm / f"inbox/{name}.csv", hours("2020-03-04", LAST + 4 * HOUR, 400 + len(name)))
