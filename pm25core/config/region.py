@@ -1,6 +1,7 @@
 """Settings of the region and its dashboard."""
 
 from datetime import date
+from functools import cache
 from typing import Literal
 from zoneinfo import available_timezones
 
@@ -9,6 +10,8 @@ from pydantic import Field, field_validator
 from pm25core.config.section import Section
 from pm25core.errors import suggest
 from pm25core.standards import is_own_file, load_standard
+
+_zones = cache(available_timezones)  # it opens every zone's file
 
 
 class RegionSettings(Section):
@@ -32,8 +35,8 @@ class RegionSettings(Section):
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, zone: str) -> str:
-        if zone not in available_timezones():
-            hint = suggest(zone, available_timezones()) or "Use a name such as Asia/Shanghai."
+        if zone not in _zones():
+            hint = suggest(zone, _zones()) or "Use a name such as Asia/Shanghai."
             raise ValueError(f"'{zone}' is not a time zone. {hint}")
         return zone
 

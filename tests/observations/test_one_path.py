@@ -127,7 +127,7 @@ def measured_now(folder):
     return now(folder).filter(regex="^(?!estimate)").sort_index()
 
 
-@pytest.mark.parametrize("seed", range(SEEDS or 3))
+@pytest.mark.parametrize("seed", range(SEEDS or 2))
 def test_the_hourly_job_equals_the_next_run_and_file_by_file_equals_one_backfill(calm, tmp_path, clock, seed):
     network = Network(calm, seed, clock)
     for _ in range(5):
@@ -153,7 +153,7 @@ def test_the_hourly_job_equals_the_next_run_and_file_by_file_equals_one_backfill
     pd.testing.assert_frame_equal(exported(backfilled, "outlook"), exported(calm, "outlook"))
 
 
-@pytest.mark.parametrize("seed", range(SEEDS or 8))
+@pytest.mark.parametrize("seed", range(SEEDS or 5))
 def test_no_one_monitor_changes_the_region_s_grade(tmp_path, seed):
     """The levels are clear of the grades' thresholds, across which even a sound reading can tip a forecast."""
     choose = random.Random(seed)

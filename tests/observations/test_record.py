@@ -89,12 +89,11 @@ def test_calibrated_readings_and_minus_one_are_kept(province, beside):
     assert query(province, "SELECT count(*), count(*) FILTER (pm25 = -1) FROM readings") == [(len(rows), 1)]
 
 
-@pytest.mark.parametrize(
-    "flag", ["BadSensorFailure", "Faults", "Errored", "MaintMode", "Calibrate", "Calibración", "CalibZero", "cal"]
-)
-def test_a_flag_that_only_begins_like_a_fault_is_one(province, flag):
-    ok("ingest", province, save_days(province / "inbox/a.csv", days()[:3].assign(flag=[flag, "error-free", "ok"])))
-    assert query(province, "SELECT station_id FROM readings ORDER BY ALL") == [("Ash-2",), ("Ash-3",)]
+def test_a_flag_that_only_begins_like_a_fault_is_one(province):
+    bad = ["BadSensorFailure", "Faults", "Errored", "MaintMode", "Calibrate", "Calibración", "CalibZero", "cal", "void"]
+    rows = days()[:12].assign(flag=["ok", "error-free", "Calibrated", *bad])
+    ok("ingest", province, save_days(province / "inbox/a.csv", rows))
+    assert query(province, "SELECT station_id FROM readings ORDER BY ALL") == [("Ash-1",), ("Ash-2",), ("Ash-3",)]
 
 
 @pytest.mark.parametrize(

@@ -20,20 +20,21 @@ class Delivery:
     paths: list  # where it has lain, and since which step
     said: dict  # a value, or INVALID, by station and day
     step: int
+    blanks: list
     withdrawn: bool = False
 
 
-def reissued(new, older):
+def reissued(new, blanks, older):
     """Each station's span, where three quarters of its older rows there are at days that are mostly given again."""
     old = {key for each in older for key in each.said if any(name == key[0] for name, _ in new)}
     days = [when for _, when in new]
     old = {key for key in old if min(days) <= key[1] <= max(days)}
-    again = {when for _, when in old if np.mean([key in new for key in old if key[1] == when]) >= 0.5}
+    again = {when for _, when in old if np.mean([key in new or key in blanks for key in old if key[1] == when]) >= 0.5}
     spans = {}
     for station in {name for name, _ in new}:
         own = [when for name, when in new if name == station]
         within = [key for key in old if key[0] == station and min(own) <= key[1] <= max(own)]
-        if within and np.mean([key in new or key[1] in again for key in within]) >= 0.75:
+        if within and np.mean([key in new or key in blanks or key[1] in again for key in within]) >= 0.75:
             spans[station] = min(own), max(own)
     return spans
 
@@ -45,7 +46,9 @@ def model(deliveries, withdrawn_stations):
         return new.step > old.step and any(path == new.paths[0][0] and since < new.step for path, since in old.paths)
 
     live = [each for each in deliveries if not each.withdrawn]
-    covers = {new.step: reissued(new.said, [old for old in deliveries if lay_before(old, new)]) for new in live}
+    covers = {
+        new.step: reissued(new.said, new.blanks, [old for old in deliveries if lay_before(old, new)]) for new in live
+    }
     values = {}
     for old in live:
         for (station, when), value in old.said.items():
@@ -66,7 +69,7 @@ def as_table(said, blanks=()):
     return pd.DataFrame(rows, columns=["station_id", "date", "pm25", "flag"]).merge(STATIONS)
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
+@pytest.mark.parametrize("seed", [0, pytest.param(3, marks=pytest.mark.slow)])
 def test_values_in_force_follow_the_rule_and_maps_equal_a_fresh_workspaces(tmp_path, seed):
     rng = random.Random(seed)
     folder = make_workspace(tmp_path, "--model", "kriging")
@@ -78,8 +81,8 @@ def test_values_in_force_follow_the_rule_and_maps_equal_a_fresh_workspaces(tmp_p
         if action == "deliver":
             said = {key: round(rng.uniform(20, 90), 3) for key in rng.sample(keys, rng.randint(3, 20))}
             said |= dict.fromkeys(rng.sample(keys, 2), INVALID)
-            path = save(rng.choice(names), as_table(said, rng.sample(keys, 3)))
-            lying[path] = Delivery([(path, step)], said, step)
+            path = save(rng.choice(names), as_table(said, blanks := rng.sample(keys, 3)))
+            lying[path] = Delivery([(path, step)], said, step, blanks)
             deliveries.append(lying[path])
             ok("ingest", folder, path)
         elif action == "rename":

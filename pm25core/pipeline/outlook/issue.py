@@ -100,7 +100,11 @@ def _digest(panel: Panel) -> list[object]:
 
 def _groups(members: pd.DataFrame, sites: pd.DataFrame) -> pd.DataFrame:
     """Of each site and city, whether it counts there."""
-    return pd.crosstab(members["station_id"], members["city_id"]).reindex(sites.index, fill_value=0).astype(bool)
+    columns, cities = pd.factorize(members["city_id"], sort=True)
+    rows = sites.index.get_indexer(members["station_id"])
+    counts = np.zeros((len(sites), len(cities)), bool)
+    counts[rows[rows >= 0], columns[rows >= 0]] = True
+    return pd.DataFrame(counts, sites.index, cities)
 
 
 def _of_cities(
