@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tests.support.record import city_table, day
-from tests.support.region import ok, query
+from tests.support.region import ok, query, set_setting
 from tests.upgrade.write_format_2 import EXPORTS
 
 pytestmark = pytest.mark.slow
@@ -37,9 +37,11 @@ def upgraded(released, tmp_path_factory):
     return folder, ok("ingest", folder, folder / "inbox/march.csv").output
 
 
-@pytest.fixture
-def ran(upgraded, tmp_path):
-    ok("run", folder := shutil.copytree(upgraded[0], tmp_path / "workspace"))
+@pytest.fixture(scope="module")
+def ran(upgraded, tmp_path_factory):
+    folder = shutil.copytree(upgraded[0], tmp_path_factory.mktemp("ran") / "workspace")
+    set_setting(folder, "\nmonths = 1", "\nmonths = 0")
+    ok("run", folder)
     return folder
 
 
@@ -104,7 +106,8 @@ def test_an_analyst_s_views_come_along(released, tmp_path):
     assert query(folder, "FROM my_days") == [(25,)]
 
 
-def test_what_waited_for_a_closed_day_counts_once_that_is_opened(ran):
+def test_what_waited_for_a_closed_day_counts_once_that_is_opened(ran, tmp_path):
+    ran = shutil.copytree(ran, tmp_path / "workspace")
     ok("close", ran, "--reopen", day(0))
     ok("run", ran)
     assert city_table(ran, 4, 4, "day").at["Easton", "monitor_mean"] == 67
