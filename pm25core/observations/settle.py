@@ -1,11 +1,13 @@
 """The one path from the record to the means, for the days on which anything has changed."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from itertools import chain, pairwise
 
 from pm25core.config.stations import StationSettings
 from pm25core.dates import Span
-from pm25core.observations.quality.flags import DAYS_REACH, HOURS_REACH, flag_days, flag_hours
+from pm25core.observations.quality.flags import DAYS_REACH, HOURS_REACH, HourFlags, flag_days
 from pm25core.observations.quality.rules import CODE
 from pm25core.observations.quality.spells import number_spells
 from pm25core.observations.record.closing import closed_through
@@ -39,15 +41,26 @@ def settle(db: Database, roles: StationSettings) -> Settled:
     hidden_before, codes_before = _count_hidden(db)
     refresh_withdrawn_days(db, days)
     sites = Sites(db)
-    for span in _open_spans(db, days, HOURS_REACH, 24 * len(sites.ids)):
-        hours = load_hours(db, sites, (span[0] - timedelta(HOURS_REACH), span[1] + timedelta(HOURS_REACH)))
-        refresh_site_days(db, sites, hours, flag_hours(db, sites, hours, span), span)
+    _settle_hours(db, sites, _open_spans(db, days, HOURS_REACH, 24 * len(sites.ids)))
     for span in _open_spans(db, days, HOURS_REACH + DAYS_REACH, len(sites.ids)):
         flag_days(db, sites, span)
     spells = number_spells(db)
     hidden, codes = _count_hidden(db)
     changes += Changes(added=max(hidden_before - hidden, 0), taken_out=max(hidden - hidden_before, 0))
     return Settled(changes, shared_sites, returned + spells, max(codes - codes_before, 0))
+
+
+def _settle_hours(db: Database, sites: Sites, spans: list[Span]) -> None:
+    """One span is judged in another thread while the database stores the last and loads the next."""
+    reach = timedelta(HOURS_REACH)
+    with ThreadPoolExecutor(1) as pool:
+        started = (
+            HourFlags(db, sites, load_hours(db, sites, (first - reach, last + reach)), (first, last), pool)
+            for first, last in spans
+        )
+        for flags, _ in pairwise(chain(started, [None])):
+            if flags:
+                refresh_site_days(db, sites, flags.hours, flags.store(db), flags.span)
 
 
 def _open_spans(db: Database, days: list[date], reach: int, cells_a_day: int) -> list[Span]:

@@ -1,6 +1,8 @@
 """Applying the rules to some days' hours, and to their daily means, and storing what they find."""
 
+from concurrent.futures import Executor
 from datetime import timedelta
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -30,23 +32,39 @@ _MOVED = 10
 _KEY = ["station_id", "variable", "day", "time", "rule"]
 
 
-def flag_hours(db: Database, sites: Sites, hours: Hours | None, span: Span) -> dict[str, pd.DataFrame]:
-    """Replace the flags of a span's hours, and return them by variable. `hours` reach beyond it on each side."""
-    db.execute("DELETE FROM flags WHERE day BETWEEN ? AND ? AND time IS NOT NULL", span)
+def _to_judge(db: Database, sites: Sites, hours: Hours | None) -> list[SiteSeries]:
+    """Each pollutant that has rules, without what a person has withdrawn."""
     if hours is None or not sites.placed.stop:
-        return {}
+        return []
     values = {name: hours.values[name][:, sites.placed] for name in FLOORS if name in hours.values}
     if withdrawn := _withdrawn_cells(db, sites, hours):
         values = {name: each.copy() for name, each in values.items()}
         for each in values.values():
             each[withdrawn] = np.nan
-    flags = {}
-    for variable, own in values.items():
-        pm10 = values.get("pm10") if variable == "pm25" else None
-        series = SiteSeries(variable, own, hours.days, HOURS, sites.witnesses, pm10)
-        found = judge(series)
-        flags[variable] = _store(db, sites, series, found.assign(time=hours.times[found["row"]]), span)
-    return flags
+    return [
+        SiteSeries(name, own, hours.days, HOURS, sites.witnesses, values.get("pm10") if name == "pm25" else None)
+        for name, own in values.items()
+    ]
+
+
+class HourFlags:
+    """Those of a span's hours, which `pool` works out meanwhile. `hours` reach beyond the span on each side."""
+
+    def __init__(self, db: Database, sites: Sites, hours: Hours | None, span: Span, pool: Executor) -> None:
+        self.hours = hours
+        self.span = span
+        self._sites = sites
+        self._judged = [(series, pool.submit(judge, series)) for series in _to_judge(db, sites, hours)]
+
+    def store(self, db: Database) -> dict[str, pd.DataFrame]:
+        """Replace the span's flags, and return them by variable."""
+        db.execute("DELETE FROM flags WHERE day BETWEEN ? AND ? AND time IS NOT NULL", self.span)
+        flags = {}
+        for series, judging in self._judged:
+            found = judging.result()
+            found["time"] = cast(Hours, self.hours).times[found["row"]]
+            flags[series.variable] = _store(db, self._sites, series, found, self.span)
+        return flags
 
 
 def flag_days(db: Database, sites: Sites, span: Span) -> None:

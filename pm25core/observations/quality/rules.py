@@ -169,7 +169,9 @@ def _stuck(series: SiteSeries) -> Iterator[pd.DataFrame]:
     if not len(run_of):
         return
     equals_next = (values[1:] == values[:-1]) & (series.blocks[1:] == series.blocks[:-1])[:, None]
-    repeats = np.pad(equals_next, ((0, 1), (0, 0))) | np.pad(equals_next, ((1, 0), (0, 0)))
+    repeats = np.zeros(values.shape, bool)
+    repeats[1:] = equals_next
+    repeats[:-1] |= equals_next
     nearest, sites = series.witnesses.with_sites(values, *cells)
     moving, _ = series.witnesses.with_sites(values, *cells, silent=repeats)
     readings = pd.DataFrame(

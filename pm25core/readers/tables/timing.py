@@ -101,14 +101,14 @@ def days_and_hours(
     second = hour_starts(summer=False)[1] if (np.isnan(offsets) & dated).any() else first
     if may_be_daily and _are_midnights(days[dated], first[dated], context.timezone):
         return Timing(days[stamps.codes], no_hours.copy())
-    hours = first.take(stamps.codes)
+    hours = first[stamps.codes]
     if (repeated := (first != second) & ~np.isnat(first)).any():
         twice = np.flatnonzero(repeated[stamps.codes])
         again = twice[pd.DataFrame({"station": stations[twice], "stamp": stamps.codes[twice]}).duplicated()]
         hours[again] = second[stamps.codes[again]]
     if stamps.hour_apart:
         days = np.where(timed, days, np.datetime64("NaT"))
-    days = days.take(stamps.codes)
+    days = days[stamps.codes]
     if not clock_rule.hourly and (daily := _of_daily_stations(stamps, stations)).any():
         days[daily] = stamps.days[stamps.codes[daily]]
         hours[daily] = np.datetime64("NaT")
