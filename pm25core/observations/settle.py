@@ -18,7 +18,7 @@ from pm25core.observations.site_means import refresh_site_days
 from pm25core.observations.sites import settle_sites, withdraw_returned
 from pm25core.store.database import Database, value
 
-_CELLS_AT_ONCE = 2_000_000  # of a table of times by sites
+_CELLS_AT_ONCE = 5_000_000  # of a table of times by sites; each may cost a scan of a whole long file's rows
 _LEAST_DAYS_AT_ONCE = 10
 
 

@@ -58,10 +58,8 @@ def deliver(db: Database, kind: Kind, parts: Sequence[Part]) -> None:
 
 
 def _repeated(shared: object, count: int) -> pyarrow.Array:
-    """A text is given once, and not for each of millions of rows."""
-    if isinstance(shared, str):
-        return pyarrow.DictionaryArray.from_arrays(np.zeros(count, np.int8), [shared])
-    return pyarrow.repeat(shared, count)
+    """The value is given once, and not for each of millions of rows."""
+    return pyarrow.DictionaryArray.from_arrays(np.zeros(count, np.int8), [shared], safe=False)
 
 
 def _held_days(db: Database, kind: Kind, names: list[str], span: Span) -> dict[tuple[object, ...], set[date]]:

@@ -62,9 +62,13 @@ def screen_values(
 def wrong_unit(heading: Heading, given: np.ndarray, context: ReadContext) -> Reason | None:
     """The cause and the remedy, where most of a column's values cannot be what its heading says."""
     variable = TABLE_VARIABLES.get(heading.name)
-    present = given[np.isfinite(given) & ~is_missing_code(given) & (given != context.options.fill)]
-    if variable is None or variable.possible(_converted(variable, present, heading.unit)).sum() >= len(present) / 2:
+    if variable is None:
         return None
+    is_present = np.isfinite(given) & ~is_missing_code(given) & (given != context.options.fill)
+    is_possible = variable.possible(_converted(variable, given, heading.unit)) & is_present
+    if 2 * np.count_nonzero(is_possible) >= np.count_nonzero(is_present):
+        return None
+    present = given[is_present]
     code = "column_in_other_unit" if variable.conversions else "column_out_of_range"
     found = {"column": heading.text, "low": present.min(), "high": present.max()}
     return Reason(code, **found, variable=variable.name, possible=possible_range(variable))

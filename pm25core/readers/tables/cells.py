@@ -62,6 +62,7 @@ def load_sheet(path: Path, encoding: str | None, expected: frozenset[str]) -> Sh
         raise RefusedFile(Reason("parquet_too_large", limit=MAX_PARQUET_CELLS))
     # A column at a time, so that the table is never in memory twice.
     table = pyarrow.parquet.ParquetFile(path).read().to_pandas(split_blocks=True, self_destruct=True)
+    pyarrow.default_memory_pool().release_unused()
     table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
     return Sheet(table.set_axis(pd.RangeIndex(1, len(table) + 1)), header_line=",".join(table.columns))
 

@@ -59,7 +59,8 @@ def _factorized(column: pd.Series) -> tuple[np.ndarray, pd.api.extensions.Extens
     values = column.array
     if pd.api.types.is_datetime64_dtype(values):  # in half the time and the memory that pandas takes
         encoded = pyarrow.array(values.to_numpy(), from_pandas=True).dictionary_encode()
-        return encoded.indices.fill_null(-1).to_numpy(), pd.array(encoded.dictionary.to_numpy(zero_copy_only=False))
+        codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+        return codes.to_numpy(), pd.array(encoded.dictionary.to_numpy(zero_copy_only=False))
     if not isinstance(values, pd.Categorical):
         return values.factorize()
     # Its own codes are narrow, where pandas would make new ones of eight bytes a row.

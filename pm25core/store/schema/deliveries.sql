@@ -7,12 +7,15 @@
 --   waiting      it has not been weighed against the others yet, as on a closed day
 
 -- Every pollutant, and a monitor table's other columns. `time` starts the hour, in UTC; it is NULL for a daily mean.
+-- Naming a column's compression spares DuckDB the trial of all of them on every block.
 CREATE TABLE delivered_values (
-    station_id VARCHAR NOT NULL, variable VARCHAR NOT NULL, day DATE NOT NULL, time TIMESTAMP,
-    value DOUBLE,                 -- only a flagged row may lack one
-    flagged BOOLEAN NOT NULL DEFAULT false,
-    feed TINYINT NOT NULL DEFAULT 0,  -- 0 the office's own, 1 and 2 validated, 3 real-time, 4 an aggregator's copy
-    file_id INTEGER NOT NULL, held_out VARCHAR
+    station_id VARCHAR NOT NULL, variable VARCHAR NOT NULL,
+    day DATE NOT NULL USING COMPRESSION bitpacking, time TIMESTAMP USING COMPRESSION bitpacking,
+    value DOUBLE USING COMPRESSION alp,  -- only a flagged row may lack one
+    flagged BOOLEAN NOT NULL DEFAULT false USING COMPRESSION rle,
+    -- 0 the office's own, 1 and 2 validated, 3 real-time, 4 an aggregator's copy
+    feed TINYINT NOT NULL DEFAULT 0 USING COMPRESSION rle,
+    file_id INTEGER NOT NULL USING COMPRESSION rle, held_out VARCHAR
 );
 CREATE VIEW delivered_readings AS
     SELECT station_id, day, time, value AS pm25, flagged, feed, file_id, held_out FROM delivered_values
