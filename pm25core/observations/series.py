@@ -61,8 +61,9 @@ def spans_of(days: list[date], reach: int, longest: int) -> Iterator[Span]:
 
 
 def _in_parts(first: date, last: date, longest: int) -> Iterator[Span]:
-    for offset in range(0, (last - first).days + 1, longest):
-        yield first + timedelta(offset), min(first + timedelta(offset + longest - 1), last)
+    days = (last - first).days + 1
+    for offset in range(0, days, longest):
+        yield first + timedelta(offset), first + timedelta(min(offset + longest, days) - 1)
 
 
 def load_hours(db: Database, sites: Sites, span: Span) -> Hours | None:
