@@ -37,12 +37,12 @@ ABLATIONS = {
     "the trend": ("all", ["trend"]),
     "covariates in the kernel": ("all", ["local_effects"]),
     "AOD history": ("all", ["history"]),
-    "dry AOD": ("all", ["dry_aod"]),
     "the lasting field": ("all", ["lasting"]),
     "neighbouring days": ("all", ["borrowing"]),
     "later days": ("all", ["later_days"]),
     "each monitor's own noise": ("all", ["noise"]),
     "doubting single readings": ("all", ["doubt"]),
+    "the fallback on kriging": ("all", ["kriging"]),
 }
 
 

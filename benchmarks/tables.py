@@ -1,9 +1,12 @@
 """The real station tables and regions that benchmarks and tests use."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
+import geopandas as gpd
 import pandas as pd
+import shapely
 import xarray as xr
 
 from benchmarks.report import ROOT, data
@@ -72,3 +75,32 @@ def china_stations(folder: Path) -> pd.DataFrame:
     listed = pd.read_csv(folder / "station.csv", header=0, names=["station_id", "name", "city", "lon", "lat"])
     listed[["lon", "lat"]] = listed[["lon", "lat"]].apply(pd.to_numeric, errors="coerce")
     return listed.dropna().drop_duplicates("station_id")
+
+
+def china_province(name: str) -> pd.DataFrame:
+    """The days of 2019 at the monitors within a province, which is named in Chinese."""
+    days = china_days(data("data/china-cnemc-2019"))
+    prefectures = gpd.read_file(data("data/boundaries/china_prefectures.geojson"))
+    outline = prefectures[prefectures["province"] == name].union_all()
+    return days[shapely.contains_xy(outline, days["lon"], days["lat"])].reset_index(drop=True)
+
+
+def thailand() -> pd.DataFrame:
+    return pd.read_csv(data("data/thailand-fires-2019/station_days.csv"), parse_dates=["date"])
+
+
+def beijing_hours() -> pd.DataFrame:
+    return pd.read_parquet(data("data/beijing-2013-2017/station_hours.parquet"))
+
+
+def camp_fire_hours() -> pd.DataFrame:
+    """In Pacific Standard Time."""
+    hours = pd.read_csv(data("data/california-camp-fire-2018/monitors_hourly.csv.gz"), parse_dates=["time"])
+    hours["time"] = hours["time"].dt.tz_localize(None) - pd.Timedelta(hours=8)
+    return hours.rename(columns={"longitude": "lon", "latitude": "lat"})
+
+
+def daily_means(hours: pd.DataFrame, covariates: Sequence[str] = ()) -> pd.DataFrame:
+    """Of the days with at least 18 hours of PM2.5."""
+    days = hours.groupby(["station_id", hours["time"].dt.floor("D").rename("date")], observed=True)
+    return days[["lon", "lat", "pm25", *covariates]].mean()[days["pm25"].count() >= 18].round(6).reset_index()

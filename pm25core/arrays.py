@@ -13,6 +13,12 @@ def zero_in_gaps(values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), 0, values)
 
 
+def share_in_means(values: np.ndarray, group_of: np.ndarray) -> float:
+    """The share of the values' sum of squares that lies in their groups' means; 1 if they are all zero."""
+    in_means = np.nansum(quotients(np.bincount(group_of, values) ** 2, np.bincount(group_of)))
+    return float(in_means / (values @ values)) if values.any() else 1.0
+
+
 class Bilinear:
     """Interpolation at fractional rows and columns of any fields of one shape, in single precision.
 

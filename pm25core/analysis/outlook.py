@@ -1,27 +1,17 @@
 """What follows from forecasts: chances, grades of warning, and how well past ones did."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from pm25core.advice import WarningRule
 from pm25core.analysis.accuracy import covered, rmse
-from pm25core.variables import LOG_OFFSET, Z90
+from pm25core.distribution import Distribution
 
-QUANTILES = ("lower", "median", "upper")  # 5%, 50% and 95%
-
-
-def chance_above(forecasts: Mapping[str, Any] | pd.DataFrame, threshold: float) -> np.ndarray:
-    """Each side of the median is half a log-normal, so a chance always agrees with the range beside it."""
-    lower, median, upper = (np.log(np.asarray(forecasts[name], float) + LOG_OFFSET) for name in QUANTILES)
-    gap = median - np.log(threshold + LOG_OFFSET)
-    spread = np.where(gap > 0, median - lower, upper - median) / Z90
-    return ndtr(gap / np.maximum(spread, 1e-6))
+QUANTILES = Distribution._fields
 
 
 @dataclass(frozen=True)
@@ -86,7 +76,7 @@ def judge(rules: Sequence[WarningRule], forecasts: pd.DataFrame, measured: pd.Da
     """
 
     def chances(threshold: float) -> pd.DataFrame:
-        rows = forecasts.assign(chance=chance_above(forecasts, threshold))
+        rows = forecasts.assign(chance=Distribution.of(forecasts).chance_above(threshold))
         return rows.pivot(index="day", columns="place", values="chance")
 
     return _judged(rules, chances, measured)

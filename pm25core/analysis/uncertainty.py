@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.constants import golden
-from scipy.special import ndtr
 
+from pm25core.arrays import share_in_means
 from pm25core.variables import Z90
 
 # Passing errors follow the weather, so neighbouring days share some of theirs.
@@ -44,10 +44,8 @@ def lasting_share(held_out: pd.DataFrame) -> float:
     """
     errors = (held_out["estimate"] - held_out["measured"]) / (held_out["upper"] - held_out["lower"])
     errors = errors[np.isfinite(errors)]
-    own_means = errors.groupby(held_out["station_id"]).transform("mean")
-    if held_out.loc[errors.index, "station_id"].nunique() < _LEAST_MONITORS or not errors.any():
-        return 1.0
-    return float((own_means**2).mean() / (errors**2).mean())
+    station_of, stations = pd.factorize(held_out.loc[errors.index, "station_id"])
+    return share_in_means(errors.to_numpy(), station_of) if len(stations) >= _LEAST_MONITORS else 1.0
 
 
 def _inflation(days: Any) -> Any:
@@ -65,13 +63,6 @@ def day_interval(days: pd.DataFrame, basis: str = "estimate") -> tuple[pd.Series
     """Of each row's own mean."""
     prefix = ERROR_PREFIXES[basis]
     return interval(days[f"{basis}_mean"], np.hypot(days[f"{prefix}passing_sd"], days[f"{prefix}lasting_sd"]))
-
-
-def chance_above(lower: np.ndarray, upper: np.ndarray, limit: float) -> np.ndarray:
-    """From a 90% interval, taking the root of the concentration as normal."""
-    low = np.sqrt(lower)
-    high = np.sqrt(upper)
-    return ndtr(Z90 * (low + high - 2 * limit**0.5) / np.maximum(high - low, 1e-6))
 
 
 def representatives(weights: sparse.csr_array, count: int) -> np.ndarray:

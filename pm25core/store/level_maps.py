@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
+from pm25core.distribution import Distribution, from_sqrt
 from pm25core.grid import Grid
-from pm25core.variables import Z90
 
 _ARRAYS = ("pattern", "slopes", "offsets", "errors")
 
@@ -42,7 +42,8 @@ class LevelMaps:
         return np.maximum(self.slopes[number] * self.pattern + offset, 0), error
 
     def bands(self, key: str) -> dict[str, np.ndarray]:
-        return bands_from_root(*self.root(key))
+        root, error = self.root(key)
+        return from_sqrt(root, error**2)
 
     def _enlarged(self, values: np.ndarray) -> np.ndarray:
         return ndimage.zoom(values, np.divide(self.grid.shape, values.shape), order=1, mode="nearest")
@@ -59,29 +60,17 @@ class LevelMaps:
             return cls(Grid.from_json(str(file["grid"])), file["keys"].tolist(), **arrays)
 
 
-def bands_from_root(root: np.ndarray, error: np.ndarray) -> dict[str, np.ndarray]:
-    """The mean, and the 90% range, of a concentration whose square root is normal."""
-    return {
-        "pm25": root**2 + error**2,
-        "lower": np.maximum(root - Z90 * error, 0) ** 2,
-        "upper": (root + Z90 * error) ** 2,
-    }
-
-
 def forecast_key(day: date, band: str) -> str:
     return f"{day} {band}"
 
 
 def forecast_bands(maps: LevelMaps, day: date) -> dict[str, np.ndarray]:
     """`pm25`, and `lower`, `median` and `upper`: the monitors' ranges, widened by the error of mapping them."""
-    mean, error = maps.root(forecast_key(day, "pm25"))
-    lower, median, upper = (maps.root(forecast_key(day, band))[0] for band in ("lower", "median", "upper"))
-    return {
-        "pm25": mean**2,
-        "lower": np.clip(median - np.hypot(median - lower, Z90 * error), 0, mean) ** 2,
-        "median": median**2,
-        "upper": np.maximum(median + np.hypot(upper - median, Z90 * error), mean) ** 2,
-    }
+    root, error = maps.root(forecast_key(day, "pm25"))
+    mean = root**2
+    kriged = Distribution(*(maps.root(forecast_key(day, band))[0] ** 2 for band in Distribution._fields))
+    lower, median, upper = kriged.widened(error)
+    return {"pm25": mean, "lower": np.minimum(lower, mean), "median": median, "upper": np.maximum(upper, mean)}
 
 
 def city_means(shares: pd.DataFrame, bands: Mapping[str, np.ndarray]) -> pd.DataFrame:

@@ -46,6 +46,11 @@ class Verdict:
     evidence: str
     is_notable: bool  # else it is an ordinary reading, which smoothing alone had moved
 
+    @property
+    def is_seen_elsewhere(self) -> bool:
+        """Whether the evidence is from beyond the monitor's own inlet, and so shows that the event has some extent."""
+        return self.evidence in ("near_monitor", "aod")
+
 
 def has_flag(rows: Points, flag: str) -> np.ndarray:
     """False throughout a table that has not been through the quality step."""

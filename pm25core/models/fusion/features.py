@@ -13,28 +13,19 @@ from pm25core.models.points import Points
 _KNOT_SCORES = np.linspace(-2, 2, 9)
 # Beyond the knots a score goes on rising by this much, and then no further.
 _BEYOND = 1.5
-# Fog and a collapsed boundary layer would send dry AOD to zero and to infinity.
-_MOST_RH_PERCENT = 95
-_LEAST_PBLH_M = 50
-_DERIVED_FROM = {"history": {"aod"}, "dry_aod": {"aod", "pblh", "rh"}}
 
 Knots = list[list[float]]  # values, and their normal scores
 
 
 class Features:
-    """The covariates, then those derived from them. `of_aod` are the positions of those that need the day's AOD."""
+    """The covariates, and then AOD's history. `of_aod` has the position of the day's AOD, if that is among them."""
 
     def __init__(self, covariates: list[str], without: Collection[str]) -> None:
         self._covariates = covariates
-        # A covariate that has one of these names is the user's own, and takes its place.
-        self._derived = [
-            name
-            for name, needs in _DERIVED_FROM.items()
-            if needs <= set(covariates) and name not in (*without, *covariates)
-        ]
-        self.names = covariates + self._derived
-        from_aod = {"aod", *self._derived} - {"history"}
-        self.of_aod = [position for position, name in enumerate(self.names) if name in from_aod]
+        # A covariate of that name is the user's own, and takes its place.
+        self._has_history = "aod" in covariates and "history" not in (*without, *covariates)
+        self.names = [*covariates, "history"] if self._has_history else covariates
+        self.of_aod = [covariates.index("aod")] if "aod" in covariates else []
 
     def of(self, points: Points, others: Points) -> tuple[np.ndarray, np.ndarray]:
         """The rows' features (n, p), and how well their AOD is known (n,). `others` may know of AOD near them."""
@@ -43,12 +34,8 @@ class Features:
         columns = dict(zip(self._covariates, points.covariates.T, strict=True))
         aod_terms = self._aod_terms(points, others) if points.aod_terms is None else points.aod_terms
         columns["aod"], history, certainty = aod_terms.T
-        if "history" in self._derived:
+        if self._has_history:
             columns["history"] = history
-        if "dry_aod" in self._derived:
-            # The column's extinction, less the swelling of wet particles, spread through the mixed layer.
-            dryness = 1 - np.minimum(columns["rh"], _MOST_RH_PERCENT) / 100
-            columns["dry_aod"] = columns["aod"] * dryness / np.maximum(columns["pblh"], _LEAST_PBLH_M)
         return np.array([columns[name] for name in self.names], float).T, np.nan_to_num(certainty)
 
     def _aod_terms(self, points: Points, others: Points) -> np.ndarray:

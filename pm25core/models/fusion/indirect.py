@@ -2,11 +2,13 @@
 
 With x such a reading and y PM2.5, as logarithms, and ~ for the day's values at the pairs, smoothed to a place:
 
-    ŷ = ỹ + slope · (x − x̃)
+    ŷ = x + ỹ − x̃
 
 So the ratio of the two is the day's own, and follows dust and humidity. A pair is an instrument beside a monitor. Left
-out in turn, the pairs give the smoothing's range, the slope, and the error of ŷ. That has a lasting part, each
-instrument's own bias, and a passing one. As far as it passes what two monitors differ by, the fields take it as noise.
+out in turn, the pairs give the smoothing's range and the noise of ŷ. That has a lasting part, each instrument's own
+bias, and a passing one. As far as it passes what two monitors differ by, the fields take it as noise.
+
+A noisy x is given more noise, and is not drawn towards ỹ: the fields have the pairs already, or they count twice.
 """
 
 from dataclasses import dataclass, replace
@@ -16,9 +18,6 @@ from scipy.spatial import KDTree
 
 from pm25core.columns import INDIRECT
 from pm25core.models.fusion.events import has_flag
-from pm25core.models.gaussian.kernel import inputs_at
-from pm25core.models.gaussian.likelihood import Sample, fit_spatial_kernel, tuning_samples
-from pm25core.models.gaussian.transform import to_sqrt
 from pm25core.models.points import Points, squared_distances
 from pm25core.models.splitters import SITE_KM
 
@@ -29,6 +28,8 @@ _LEAST_PAIRED_READINGS = 20
 _RANGES_KM = (10.0, 20.0, 40.0, 80.0, 160.0)
 # The mean of all pairs counts as this much of one pair at no distance.
 _NETWORK_WEIGHT = 0.05
+_MOST_SLOPE = 1.5
+_LEAST_EXPLAINED = 0.02
 # µg/m³, added before the logarithm, so that clean air gives no wild ratio.
 _OFFSET = 2.0
 # A reading may be dust that no pair sees, and is left out, if it stands the first factor above its usual relation to
@@ -44,13 +45,15 @@ class Conversion:
 
     pairing_km: float
     range_km: float
-    slope: float
     lasting_variance: float
     passing_variance: float
 
 
-def fit_conversions(rows: Points) -> dict[str, Conversion]:
-    """For each kind that adds a reading, and that monitors stand near enough to calibrate. The response is PM2.5."""
+def fit_conversions(rows: Points, monitor_noise: float) -> dict[str, Conversion]:
+    """For each kind that adds a reading, and that monitors stand near enough to calibrate.
+
+    The response is PM2.5, and `monitor_noise` the nugget of kriging its square root.
+    """
     found = {}
     for kind in INDIRECT:
         if kind not in rows.extras or np.isnan(rows.extras[kind]).all():
@@ -59,21 +62,13 @@ def fit_conversions(rows: Points) -> dict[str, Conversion]:
         pairing_km = next((km for km in _PAIRING_KM if network.count_pairs(km) >= _ENOUGH_PAIRS), None)
         if pairing_km and (conversion := network.fit(pairing_km)):
             error = conversion.lasting_variance + conversion.passing_variance
-            own_share = max(1 - 2 * _monitor_noise(rows) / error, 0)
+            own_share = max(1 - 2 * monitor_noise / error, 0)
             found[kind] = replace(
                 conversion,
                 lasting_variance=own_share * conversion.lasting_variance,
                 passing_variance=own_share * conversion.passing_variance,
             )
     return found
-
-
-def _monitor_noise(rows: Points) -> float:
-    """The nugget of kriging each day's √PM2.5."""
-    direct = rows.take(~np.isnan(rows.response))
-    roots = to_sqrt(direct.response)
-    days = [Sample(inputs_at(direct.km[at]), roots[at] - roots[at].mean()) for at in direct.rows_by_time.values()]
-    return fit_spatial_kernel(tuning_samples(days)).nugget
 
 
 def with_indirect(rows: Points, conversions: dict[str, Conversion]) -> Points:
@@ -120,7 +115,7 @@ class _Network:
         sites, x, y = self._pairs(pairing_km)
         distances = np.sqrt(squared_distances(self._places[sites], self._places[sites]))
         np.fill_diagonal(distances, np.inf)
-        best = None
+        fits = []
         for range_km in _RANGES_KM:
             x_around, y_around = _smoothed(x, y, distances, range_km)
             seen = ~np.isnan(x + x_around)
@@ -129,14 +124,15 @@ class _Network:
             rises = (x - x_around)[seen]
             weights = np.exp(y_around[seen])  # errors count as they do in √PM2.5
             slope = (weights * rises) @ (y - y_around)[seen] / max((weights * rises) @ rises, 1e-12)
-            slope = float(np.clip(slope, 0, 1.5))
-            errors = _root(y_around + slope * (x - x_around)) - _root(y)
+            errors = _root(y_around + np.clip(slope, 0, _MOST_SLOPE) * (x - x_around)) - _root(y)
             biases = np.nansum(errors, axis=0) / np.maximum(seen.sum(axis=0), 1)
-            lasting = np.average(biases**2, weights=seen.sum(axis=0))
-            passing = np.nanmean((errors - biases) ** 2)
-            if best is None or lasting + passing < best.lasting_variance + best.passing_variance:
-                best = Conversion(pairing_km, range_km, slope, float(lasting), max(float(passing), 1e-6))
-        return best
+            lasting = float(np.average(biases**2, weights=seen.sum(axis=0)))
+            passing = max(float(np.nanmean((errors - biases) ** 2)), 1e-6)
+            # A reading that explains the share R² of what ỹ misses is worth one whose noise is the rest, over R².
+            missed = max(float(np.nanmean((_root(y_around) - _root(y)) ** 2)), 1e-12)
+            explained = max(1 - (lasting + passing) / missed, _LEAST_EXPLAINED)
+            fits.append((lasting + passing, Conversion(pairing_km, range_km, lasting / explained, passing / explained)))
+        return min(fits, key=lambda each: each[0])[1]
 
     def converted(self, conversion: Conversion) -> np.ndarray:
         """(times, sites): PM2.5 from each indirect reading that has no direct one beside it, and else NaN."""
@@ -157,7 +153,7 @@ class _Network:
         has_risen = rises - usual > np.log(_MOST_RISE)
         is_witnessed = self._x[:, wanted] - highest < np.log(_MOST_EXCESS)
         trusted = alone[:, wanted] & (is_witnessed | ~has_risen)
-        pm25[:, wanted] = np.where(trusted, _root(y_around + conversion.slope * rises) ** 2, np.nan)
+        pm25[:, wanted] = np.where(trusted, _root(y_around + rises) ** 2, np.nan)
         return pm25
 
     def _pairs(self, pairing_km: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

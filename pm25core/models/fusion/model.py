@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.columns import FLAG
+from pm25core.distribution import to_sqrt
 from pm25core.errors import UsageError
 from pm25core.models.base import Columns, Model, one_of
 from pm25core.models.fusion import aerosol
@@ -18,15 +19,15 @@ from pm25core.models.fusion.indirect import fit_conversions, with_indirect
 from pm25core.models.fusion.posterior import TimePosterior
 from pm25core.models.fusion.tuning import Tuned, tune
 from pm25core.models.fusion.window import Window
-from pm25core.models.gaussian.transform import to_sqrt
+from pm25core.models.gaussian.kriging import Kriging
 from pm25core.models.points import Plane, Points, clock_days, numeric_columns
 from pm25core.models.search import evenly
 from pm25core.reasons import Reason
 
 # As docs/methods.md names them. "lasting" is the persistent field, and "doubt" the handling of outliers.
 INGREDIENTS = (
-    *("trend", "local_effects", "history", "dry_aod", "lasting", "borrowing", "later_days", "noise", "doubt"),
-    *("indirect", "calibration"),
+    *("trend", "local_effects", "history", "lasting", "borrowing", "later_days", "noise", "doubt"),
+    *("indirect", "calibration", "kriging"),
 )
 # Bounds the cost of tuning on a table of years.
 _TUNING_DAYS = 180
@@ -39,7 +40,7 @@ class Fusion(Model):
     """
 
     name = "fusion"
-    method = 3
+    method = 4
     tolerates_gaps = True
     uses_evidence = True
     predicts_in_threads = True
@@ -90,11 +91,14 @@ class Fusion(Model):
     def _fit(self, points: Points) -> None:
         if has_flag(points, "suspect")[~np.isnan(points.response)].all():  # nothing else could inform a map
             points = replace(points, extras=points.extras | {FLAG: np.zeros(len(points))})
+        trusted = points.take(~has_flag(points, "suspect"))
+        if self._given:
+            daily = self._given.kriging
+        else:
+            daily = Kriging().fit_points(trusted.take(~np.isnan(trusted.response))).kernel
         conversions = {}
         if "indirect" not in self._without:
-            conversions = (
-                self._given.conversions if self._given else fit_conversions(points.take(~has_flag(points, "suspect")))
-            )
+            conversions = self._given.conversions if self._given else fit_conversions(trusted, daily.nugget)
         points = with_indirect(points, conversions)
         features, aod_certainty = self._features.of(points, others=points.take(slice(0)))
         self._mean_aod_certainty = aod_certainty.mean()
@@ -106,7 +110,7 @@ class Fusion(Model):
         fill_gaps(rows.numbered_as(points))
         self._with_suspects = rows.take_in_order_of_time()
         self._rows = self._with_suspects.take(~has_flag(self._with_suspects, "suspect"))
-        self._tuned = self._given or tune(self._tuning_windows(), knots, conversions, self._without)
+        self._tuned = self._given or tune(self._tuning_windows(), knots, conversions, daily, self._without)
         self._judged: set[float] = set()
         self._latest: TimePosterior | None = None
         self.parameters = {"without": self._without, "tuned": self._tuned.to_json()}

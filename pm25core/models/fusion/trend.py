@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from pm25core.models.fusion.window import FeatureTrend, Window
 from pm25core.models.gaussian.kernel import FEATURES, PLACE, Kernel, inputs_at
-from pm25core.models.gaussian.likelihood import Sample, fit_spatial_kernel, tuning_samples, without_events
+from pm25core.models.gaussian.likelihood import Sample, tuning_samples, without_events
 from pm25core.models.gaussian.network import Prior
 from pm25core.models.points import extent_km
 
@@ -21,19 +21,12 @@ _TOWNS_ACROSS = 8
 # The ridge penalty on a feature: this share of its sum of squares, plus 1 for every thousand rows, plus 1.
 _RIDGE = 0.03
 _ROWS_A_PENALTY = 1000
-
-
-def fit_daily_kernel(windows: list[Window]) -> Kernel:
-    """Of plain kriging at each window's own time."""
-    days = [
-        Sample(inputs_at(window.rows.km[window.at_time]), window.rows.response[window.at_time] - window.level)
-        for window in windows
-    ]
-    return fit_spatial_kernel(tuning_samples(days))
+# Slopes that explain a time's level are shrunk as if by so many ordinary times for each.
+_TIMES_A_SLOPE = 2
 
 
 def fit_trend(windows: list[Window], kernel: Kernel, robust: bool) -> FeatureTrend:
-    """From each window's own time. `kernel` is the daily one, and `robust` leaves local events out."""
+    """From each window's own time. `kernel` is that of kriging, and `robust` leaves local events out."""
     typical_level = float(np.mean([window.level for window in windows]))
     count = len(windows[0].centre)
     if not count:
@@ -50,7 +43,9 @@ def fit_trend(windows: list[Window], kernel: Kernel, robust: bool) -> FeatureTre
     samples = tuning_samples(days, len(days), _MOST_PAIRS)
     errors = [_errors_by_town(kernel, day) for day in (without_events(samples, kernel) if robust else samples)]
     slopes = _ridge(np.vstack(errors))
-    return FeatureTrend(slopes[:count], slopes[count:], _ridge(np.vstack(pooled)), typical_level)
+    # The rows of a time share its level, so it is the times that count here.
+    unmonitored = _ridge(np.vstack(pooled)) * len(windows) / (len(windows) + _TIMES_A_SLOPE * count)
+    return FeatureTrend(*(tuple(each.tolist()) for each in (*np.split(slopes, 2), unmonitored)), typical_level)
 
 
 def _errors_by_town(kernel: Kernel, day: Sample) -> np.ndarray:
@@ -69,9 +64,9 @@ def _errors_by_town(kernel: Kernel, day: Sample) -> np.ndarray:
     return np.linalg.solve(precision * same_town, precision @ columns) / np.sqrt(same_town.sum(axis=1))[:, None]
 
 
-def _ridge(table: np.ndarray) -> tuple[float, ...]:
+def _ridge(table: np.ndarray) -> np.ndarray:
     """(ZᵀZ + Λ)⁻¹ Zᵀy for a table [y Z]. A feature that hardly differs between monitors gets next to no slope."""
     products = table[:, 1:].T @ table
     gram = products[:, 1:]
     penalty = _RIDGE * np.diag(gram) + len(table) / _ROWS_A_PENALTY + 1
-    return tuple(np.linalg.solve(gram + np.diag(penalty), products[:, 0]).tolist())
+    return np.linalg.solve(gram + np.diag(penalty), products[:, 0])

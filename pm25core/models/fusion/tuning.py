@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from pm25core.arrays import share_in_means
 from pm25core.models.fusion.calibration import Calibration, calibrate
 from pm25core.models.fusion.features import Knots
+from pm25core.models.fusion.held_out import hold_out
 from pm25core.models.fusion.indirect import Conversion
-from pm25core.models.fusion.trend import fit_daily_kernel, fit_trend
+from pm25core.models.fusion.trend import fit_trend
 from pm25core.models.fusion.window import FeatureTrend, Window
 from pm25core.models.gaussian.kernel import Kernel
 from pm25core.models.gaussian.likelihood import (
@@ -26,14 +28,16 @@ from pm25core.models.search import evenly
 # Neighbouring windows share most of their days, so a few hold all that is known of what persists.
 _FEW_WINDOWS = 16
 _LEAST_HAZY_WINDOWS = 10
-_CALIBRATION_DAYS = 45
+# Monitors are held out on as many days, within these bounds, as have so many readings.
+_HELD_OUT_DAYS = (45, 120)
+_HELD_OUT_READINGS = 1500
 # Where the search starts, and so the centres of its priors: weather lasts a day or two; a unit of a feature is like
 # 0.15 of the range; a day's slope has a hundredth of the sill as its variance.
 _START_MEMORY_DAYS = 1.5
 _START_STRETCH = 0.15
 _SILL_PER_SLOPE = 100
 # Each kernel's name in `model.parameters`, which users copy into their settings.
-_PARAMETER_NAMES = {"persistent": "lasting", "transient": "passing", "unmonitored": "unmonitored"}
+_PARAMETER_NAMES = {"persistent": "lasting", "transient": "passing", "unmonitored": "unmonitored", "kriging": "kriging"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,9 @@ class Tuned:
     unmonitored: Kernel  # of v, at a time that has no reading
     calibration: Calibration
     conversions: dict[str, Conversion]  # by kind of indirect reading
+    kriging: Kernel  # of each day's monitors alone
+    weight: float  # of the fused fields, beside kriging
+    persistent_share: float  # of the variance of kriging's errors
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Tuned":
@@ -59,6 +66,8 @@ class Tuned:
             FeatureTrend(**fields("trend")),
             calibration=Calibration(**fields("calibration")),
             conversions={kind: Conversion(**each) for kind, each in fields("conversions").items()},
+            weight=float(values["weight"]),
+            persistent_share=float(values["persistent_share"]),
             **kernels,
         )
 
@@ -67,13 +76,19 @@ class Tuned:
 
 
 def tune(
-    windows: list[Window], knots: list[Knots], conversions: dict[str, Conversion], without: Collection[str]
+    windows: list[Window],
+    knots: list[Knots],
+    conversions: dict[str, Conversion],
+    daily: Kernel,
+    without: Collection[str],
 ) -> Tuned:
-    """The trend first, then each kernel on what the trend leaves, and last the intervals."""
+    """The trend first, then each kernel on what the trend leaves, and last the weight and the intervals.
+
+    `daily` is the kernel of kriging.
+    """
     robust = "doubt" not in without
     # PM10 differs from place to place in other ways than PM2.5 does, so the trend comes from monitors alone.
     direct = [window.only(window.direct) for window in windows]
-    daily = fit_daily_kernel(direct)
     trend = fit_trend(direct, daily, robust)
     if "trend" in without:
         zeros = (0.0,) * len(knots)
@@ -100,14 +115,20 @@ def tune(
     samples = [window.unexplained_levels(trend) for window in few]
     of_levels = fit_kernel(samples, of_levels, ["level", "memory_days"], rescale=False)
     unmonitored = replace(transient, level=of_levels.level, memory_days=of_levels.memory_days)
+    count = np.clip(_HELD_OUT_READINGS / np.mean([window.at_time.sum() for window in direct]), *_HELD_OUT_DAYS)
+    days = [
+        (windows[at], decomposed(at) if windows[at] is precise[at] else windows[at].decompose(trend, without))
+        for at in evenly(len(windows), int(count))
+    ]
+    held_out = hold_out(days, persistent, transient, daily)
+    weight = 1.0 if "kriging" in without else held_out.weight(len(knots))
     calibration = Calibration()
     if "calibration" not in without:
-        days = [
-            (windows[at], decomposed(at) if windows[at] is precise[at] else windows[at].decompose(trend, without))
-            for at in evenly(len(windows), _CALIBRATION_DAYS)
-        ]
-        calibration = calibrate(days, persistent, transient, trend.typical_level)
-    return Tuned(knots, trend, persistent, transient, unmonitored, calibration, conversions)
+        calibration = calibrate(held_out.measured, held_out.mixed(weight), trend.typical_level)
+    mean, variance, _ = held_out.kriged
+    persistent_share = share_in_means((held_out.measured - mean) / np.sqrt(variance), held_out.site_of)
+    kernels = persistent, transient, unmonitored
+    return Tuned(knots, trend, *kernels, calibration, conversions, daily, weight, persistent_share)
 
 
 def _fit_persistent(samples: list[Sample], count: int) -> Kernel:

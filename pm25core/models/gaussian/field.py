@@ -23,15 +23,17 @@ _EXACT_SHORT_RANGES = 4
 
 
 class Field:
-    """`rescale` and `robust` are those of each tile's `Posterior`."""
+    """`rescale` and `outliers_from` are those of each tile's `Posterior`."""
 
-    def __init__(self, network: Network, values: np.ndarray, rescale: bool = True, robust: bool = False) -> None:
+    def __init__(
+        self, network: Network, values: np.ndarray, rescale: bool = True, outliers_from: float | None = None
+    ) -> None:
         self._network = network
         self._kernel = network.kernel
         self._tiles = network.tiles
         self._values = values
         self._rescale = rescale
-        self._robust = robust
+        self._outliers_from = outliers_from
         self._posteriors: dict[int, Posterior] = {}
 
     def predict(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -143,5 +145,5 @@ class Field:
         prior = self._network.prior(tile)
         if tile not in self._posteriors or self._posteriors[tile].prior is not prior:
             values = self._values[self._tiles.monitors(tile)]
-            self._posteriors[tile] = Posterior(prior, values, self._rescale, self._robust)
+            self._posteriors[tile] = Posterior(prior, values, self._rescale, self._outliers_from)
         return self._posteriors[tile]

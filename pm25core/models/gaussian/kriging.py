@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pm25core.distribution import from_sqrt, to_sqrt
 from pm25core.models.base import Columns, Model, one_of, positive
 from pm25core.models.gaussian.drift import drift_variance, fit_drift
 from pm25core.models.gaussian.field import Field
@@ -13,7 +14,6 @@ from pm25core.models.gaussian.kernel import SHAPES, SHORT_RANGE_KM, Kernel, inpu
 from pm25core.models.gaussian.likelihood import Sample, first_guess, fit_kernel, tuning_samples
 from pm25core.models.gaussian.network import Network
 from pm25core.models.gaussian.tiles import WHOLE_NETWORK
-from pm25core.models.gaussian.transform import from_sqrt, to_sqrt
 from pm25core.models.points import NEAREST_TIME, Points
 from pm25core.reasons import Reason
 from pm25core.variables import Z90
@@ -81,7 +81,7 @@ class Kriging(Model):
                 self._count(Reason("few_monitors_that_day"), len(rows))
             values = self._scaled(readings.response)
             level = values.mean()
-            field = Field(Network(self._kernel, inputs_at(readings.km), whole=whole), values - level, self._rescale)
+            field = Field(Network(self.kernel, inputs_at(readings.km), whole=whole), values - level, self._rescale)
             offsets, variance[rows] = field.predict(inputs_at(points.km[rows]))
             mean[rows] = level + offsets
         total = variance + drift
@@ -100,7 +100,7 @@ class Kriging(Model):
         values: dict[str, Any] = self._given
         shape = "matern" if self._nested else self._variogram
         kernel = self._fitted(scaled, shape) if None in values.values() else Kernel(0, **values, shape=shape)
-        self._kernel = replace(kernel, level=_UNKNOWN_LEVEL * (kernel.sill + kernel.short_sill + kernel.nugget))
+        self.kernel = replace(kernel, level=_UNKNOWN_LEVEL * (kernel.sill + kernel.short_sill + kernel.nugget))
         self.parameters = {"variogram": self._variogram, "rescale": self._rescale}
         self.parameters |= {name: getattr(kernel, name) for name in self._given} | self._given_drift
         if None in self._given_drift.values():

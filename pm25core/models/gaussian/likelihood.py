@@ -21,7 +21,7 @@ from scipy.optimize import minimize
 
 from pm25core.models.gaussian.kernel import DAY, FEATURES, PLACE, SHAPES, Kernel, distances
 from pm25core.models.gaussian.network import Prior, inverse_cholesky
-from pm25core.models.gaussian.outliers import SCALE_READINGS
+from pm25core.models.gaussian.outliers import GROSS_FROM, SCALE_READINGS
 from pm25core.models.gaussian.tiles import WHOLE_NETWORK, Tiles, count_tiles
 from pm25core.models.points import extent_km
 from pm25core.models.search import evenly
@@ -40,8 +40,6 @@ _LOG_BOUNDS = (-8, 6)
 # The objective is the deviance of ten readings, and the search stops when no slope of it is above 0.02.
 _READINGS_A_UNIT = 10
 _SEARCH = {"maxiter": 60, "ftol": 0, "gtol": 0.02, "maxcor": 30}
-# In standard errors. The milder outliers stay, since the intervals have to allow for those.
-_GROSS_FROM = 6.0
 
 
 class Sample(NamedTuple):
@@ -66,11 +64,14 @@ def tuning_samples(days: Sequence[Sample], most_days: int = _MOST_DAYS, most_pai
 
 
 def without_events(samples: Sequence[Sample], kernel: Kernel) -> list[Sample]:
-    """Less the gross outliers under a kernel of distance alone, which would be taken for noise of every reading."""
+    """Less the gross outliers under a kernel of distance alone, which would be taken for noise of every reading.
+
+    The milder ones stay, since the intervals have to allow for those.
+    """
     cleaned = []
     for sample in samples:
         search = Prior(kernel, sample.inputs[:, : FEATURES.start]).outlier_search
-        ordinary = search.local_terms(sample.values, _GROSS_FROM).sum(axis=0) == 0
+        ordinary = search.local_terms(sample.values, GROSS_FROM).sum(axis=0) == 0
         cleaned.append(sample.take(ordinary) if ordinary.sum() > 1 else sample)
     return cleaned
 

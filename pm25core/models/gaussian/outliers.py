@@ -10,13 +10,16 @@ from pm25core.variables import NEAR_KM
 SCALE_READINGS = 8.0
 # In standard errors. A normal value passes it about once in 2,000.
 OUTLIER_FROM = 3.5
+# From here on, leaving a reading out of plain kriging is seldom a loss, even in real smoke and dust.
+GROSS_FROM = 6.0
 # Monitors that agree are no fault, so a town has to stand out further before it loses its say on other towns.
 _TOWN_FACTOR = 1.4
 # If more than this share of the readings, and a few more, disagree with the kernel, it is the kernel that is wrong.
 _MOST_OUTLIER_SHARE = 0.1
 _MORE_OUTLIERS = 3
-# Values of e: from which a reading may be hidden by other outliers, and beyond which it has no influence left to lose.
-_LOOKS_FURTHER_FROM = 0.5
+# In standard errors. From here on, a reading may be an outlier that others hide.
+_LOOKS_FURTHER_FROM = 2.5
+# Beyond this value of e, a reading has no influence left to lose.
 _MOST_EXCESS = 1e3
 # Once its other monitors are taken out, a town's shift is its last one's. Rounding must not choose between the two.
 _TIE = 1 - 1e-6
@@ -46,7 +49,7 @@ class OutlierSearch:
         self._information = np.concatenate([precision.diagonal(), np.vecdot(of_towns, towns)])  # gᵀPg
         self._squared_factors = np.repeat([1, _TOWN_FACTOR**2], [count, len(towns)])
 
-    def local_terms(self, values: np.ndarray, threshold: float = OUTLIER_FROM) -> np.ndarray:
+    def local_terms(self, values: np.ndarray, threshold: float) -> np.ndarray:
         """(outliers, n): a row √τ g for each. With T this, TᵀT is the covariance of a heavy-tailed local term."""
         count = len(values)
         # Of two that disagree, neither is the odd one.
@@ -67,7 +70,7 @@ class OutlierSearch:
             scale = (SCALE_READINGS + others_misfit) / (SCALE_READINGS + count - step - 1)
             excesses = squared_shifts / (scale * limits)
             most = excesses.max()
-            if most < _LOOKS_FURTHER_FROM:
+            if most < (_LOOKS_FURTHER_FROM / threshold) ** 2:
                 break
             candidates = squared_shifts * (excesses >= min(most, 1))
             worst = int((candidates >= _TIE * candidates.max()).argmax())

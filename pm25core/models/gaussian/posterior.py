@@ -29,15 +29,18 @@ def student_widening(freedom: float) -> float:
 
 
 class Posterior:
-    """The process given `values` (n,). `rescale` makes it a Student-t process; `robust` adds noise to outliers."""
+    """The process given `values` (n,). `rescale` makes it a Student-t process.
 
-    def __init__(self, prior: Prior, values: np.ndarray, rescale: bool, robust: bool) -> None:
+    Readings beyond `outliers_from` standard errors are given more noise.
+    """
+
+    def __init__(self, prior: Prior, values: np.ndarray, rescale: bool, outliers_from: float | None) -> None:
         self.prior = prior
         self.kernel = prior.kernel
         self.inputs = prior.inputs
         self.whitener = prior.whitener  # L⁻¹
         self.outlier_variances = np.zeros(len(values))
-        if robust and len(terms := prior.outlier_search.local_terms(values)):
+        if outliers_from and len(terms := prior.outlier_search.local_terms(values, outliers_from)):
             self.outlier_variances = (terms**2).sum(axis=0)
             self.whitener = inverse_cholesky(prior.covariance + np.dot(terms.T, terms.copy()))
         self._whitened_values = self.whitener @ values  # L⁻¹y

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pm25core.analysis.uncertainty import chance_above
 from pm25core.columns import FLAG, QUALITY_CODES
+from pm25core.distribution import Distribution, to_sqrt
 from pm25core.errors import CannotFit
 from pm25core.models import Model, make_model
-from pm25core.models.fusion.plumes import in_own_places
+from pm25core.models.fusion.plumes import Plumes
 from pm25core.pipeline.maps.plan import MapPlan, TuningPlan
 from pm25core.pipeline.maps.tune import Tunings
 from pm25core.reasons import Reason
@@ -77,17 +77,18 @@ class SlotEstimator:
             for name, values in bands.items():
                 values[unmapped] = stand_in.get(name, np.nan)
         if self._suspects_left_out:
-            own_places = in_own_places(targets[_KM].to_numpy(), *self._suspects_left_out)
-            bands |= {name: bands[name] + own_places for name in bands.keys() & {"pm25", "lower", "upper"}}
+            reached, misses, shares = self._suspects_left_out.at(targets[_KM].to_numpy())
+            for name in bands.keys() & {"pm25", "lower", "upper"}:
+                bands[name][reached] = np.maximum(to_sqrt(bands[name][reached]) + shares * misses, 0) ** 2
         bands = {name: np.maximum(values, 0) for name, values in bands.items()}
         bands = {"pm25": bands.pop("pm25"), "source": self._sources(targets, unmapped), **bands}
         if "lower" in bands and self.plan.daily_limit is not None:
-            bands["exceedance"] = chance_above(bands["lower"], bands["upper"], self.plan.daily_limit)
+            bands["exceedance"] = Distribution.of(bands).chance_above(self.plan.daily_limit)
         return pd.DataFrame(bands, targets.index, copy=False)
 
     @cached_property
-    def _suspects_left_out(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """The places of the slot's readings, and a model's misses at the suspect ones, if it left those out."""
+    def _suspects_left_out(self) -> Plumes | None:
+        """What draws the slot's suspect readings, if the model left those out."""
         if self.model and self.model.uses_evidence:
             return None
         readings = self.readings[self.readings["time_local"] == self.plan.slot.start_local]
@@ -95,8 +96,10 @@ class SlotEstimator:
         if suspects.empty:
             return None
         with _FALLING_BACK:
-            misses = suspects["pm25"] - (self.model or self.baseline).predict(suspects)["pm25"]
-        return readings[_KM].to_numpy(), misses.reindex(readings.index).fillna(0).to_numpy()
+            expected = (self.model or self.baseline).predict(suspects)["pm25"]
+        expected = expected.reindex(readings.index).fillna(readings["pm25"])
+        roots = (to_sqrt(values.to_numpy()) for values in (readings["pm25"], expected))
+        return Plumes.in_own_places(readings[_KM].to_numpy(), *roots)
 
     def _sources(self, targets: pd.DataFrame, unmapped: np.ndarray) -> np.ndarray:
         covariates = self.model.covariates if self.model else []

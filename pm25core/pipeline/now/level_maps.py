@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
+from pm25core.distribution import to_sqrt
 from pm25core.grid import Grid
 from pm25core.models.fusion.plumes import in_own_places
-from pm25core.models.gaussian.transform import to_sqrt
 from pm25core.models.levels import krige_levels
 from pm25core.store.level_maps import LevelMaps
 

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pm25core.analysis.outlook import Warnings, chance_above, judge
+from pm25core.analysis.outlook import Warnings, judge
 from pm25core.clock import local_time, local_today
+from pm25core.distribution import Distribution
 from pm25core.present.maps.fields import DrawnLayer
 from pm25core.store.level_maps import forecast_bands
 from pm25core.store.now import Now, Outlook
@@ -129,7 +130,8 @@ class Ahead:
     def _chance(self, forecasts: dict[str, np.ndarray] | pd.DataFrame, name: str, day: date) -> np.ndarray:
         """The limit is passed once the rounded value is, under the edition of that day."""
         edition = self.snapshot.standard.edition_on(day)
-        return chance_above(forecasts, edition.exceeded_from if name == "chance_over_limit" else self.thresholds[name])
+        threshold = edition.exceeded_from if name == "chance_over_limit" else self.thresholds[name]
+        return Distribution.of(forecasts).chance_above(threshold)
 
     def _with_chances(self, rows: pd.DataFrame) -> pd.DataFrame:
         return pd.concat(
