@@ -51,3 +51,8 @@ def from_sqrt(mean: np.ndarray, variance: np.ndarray) -> dict[str, np.ndarray]:
     mean = np.maximum(mean, 0)
     reach = Z90 * np.sqrt(variance)
     return {"pm25": mean**2 + variance, "lower": np.maximum(mean - reach, 0) ** 2, "upper": (mean + reach) ** 2}
+
+
+def around_estimate(root: np.ndarray, error: np.ndarray) -> dict[str, np.ndarray]:
+    """The same, where `root` is that of the expected concentration itself, and `error` its standard error."""
+    return from_sqrt(root, error**2) | {"pm25": root**2}

@@ -30,6 +30,15 @@ class WarningRule(BaseModel):
     probability: float = Field(0.5, gt=0, lt=1, description="The chance needed on each day, like 0.5.")
 
 
+class WarningRecord(BaseModel):
+    """Of replayed mornings, for a warning of any grade."""
+
+    mornings: int
+    hits: int
+    misses: int
+    false_alarms: int
+
+
 class Advice(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 

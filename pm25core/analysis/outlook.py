@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,7 @@ class Met:
 
     @property
     def is_regional(self) -> bool:
-        return bool(self.cities) and len(self.cities) >= self.rule.share * self.days.shape[1] - 1e-9
+        return bool(are_enough(self.rule, len(self.cities), self.days.shape[1]))
 
 
 @dataclass(frozen=True)
@@ -88,22 +89,41 @@ def judge_outcome(rules: Sequence[WarningRule], happened: pd.DataFrame, measured
 
 
 def _judged(rules: Sequence[WarningRule], chances: Callable[[float], pd.DataFrame], measured: pd.DataFrame) -> Warnings:
-    grades = list(dict.fromkeys(rule.grade for rule in rules))
     found = []
     for rule in rules:
         ahead = chances(rule.above)
         past = measured.reindex(pd.date_range(end=ahead.index[0], periods=rule.days)[:-1], columns=ahead.columns)
-        over = np.vstack([past.to_numpy(float) > rule.above, ahead >= rule.probability])
-        peaks = over
-        if rule.peak:
-            peaks = np.vstack([past.to_numpy(float) > rule.peak, chances(rule.peak) >= rule.probability])
-        met = np.zeros_like(over)
-        for start in range(len(ahead)):
-            run = slice(start, start + rule.days)
-            met[run] |= over[run].all(axis=0) & peaks[run].any(axis=0)
-        days = pd.DataFrame(met[len(past) :], ahead.index, ahead.columns)
-        found.append(Met(rule, grades.index(rule.grade) + 1, days))
+        met = days_met(rule, lambda threshold: chances(threshold).to_numpy(), past.to_numpy(float))
+        found.append(Met(rule, level_of(rule, rules), pd.DataFrame(met, ahead.index, ahead.columns)))
     return Warnings(found)
+
+
+def level_of(rule: WarningRule, rules: Sequence[WarningRule]) -> int:
+    """Of its grade, from 1."""
+    return list(dict.fromkeys(each.grade for each in rules)).index(rule.grade) + 1
+
+
+def days_met(rule: WarningRule, chances: Callable[[float], np.ndarray], past: np.ndarray) -> np.ndarray:
+    """(days, …): the days to come that are in a run which meets a rule.
+
+    `chances` gives theirs of passing a threshold, and `past` (rule.days − 1, …) has the means of the days before.
+    """
+
+    def passes(threshold: float) -> np.ndarray:
+        return np.concatenate([past > threshold, chances(threshold) >= rule.probability])
+
+    over = passes(rule.above)
+    peaks = passes(rule.peak) if rule.peak else over
+    met = np.zeros_like(over)
+    for start in range(len(over) - len(past)):
+        run = slice(start, start + rule.days)
+        met[run] |= over[run].all(axis=0) & peaks[run].any(axis=0)
+    return met[len(past) :]
+
+
+def are_enough(rule: WarningRule, meeting: Any, cities: Any) -> Any:
+    """Whether so many of the cities give the region a rule's grade."""
+    return (meeting > 0) & (meeting >= rule.share * cities - 1e-9)
 
 
 def skill_by_lead(scored: pd.DataFrame, threshold: float | np.ndarray) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from pm25core.errors import UsageError, suggest
 from pm25core.models.base import Model
 from pm25core.models.fusion.model import Fusion
 from pm25core.models.gaussian.kriging import Kriging
+from pm25core.models.hourly import Hourly
 from pm25core.models.idw import InverseDistance
 from pm25core.models.local.gtwr import GTWR, TWR
 from pm25core.models.local.gwr import GWR
@@ -20,7 +21,7 @@ from pm25core.models.presets import PRESETS
 
 MODELS: dict[str, type[Model]] = {
     model.name: model
-    for model in (OLS, GWR, MGWR, TWR, GTWR, ESF, LME, LMEGWR, LMEGAM, InverseDistance, Kriging, Fusion)
+    for model in (OLS, GWR, MGWR, TWR, GTWR, ESF, LME, LMEGWR, LMEGAM, InverseDistance, Kriging, Hourly, Fusion)
 }
 # Uses monitors alone: every score stands beside its score, and it fills what another model cannot map.
 BASELINE = "kriging"

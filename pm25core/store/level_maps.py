@@ -10,40 +10,38 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from pm25core.distribution import Distribution, from_sqrt
+from pm25core.distribution import Distribution, around_estimate
 from pm25core.grid import Grid
 
-_ARRAYS = ("pattern", "slopes", "offsets", "errors")
+_ARRAYS = ("pattern", "factors", "errors")
 
 
 @dataclass(frozen=True)
 class LevelMaps:
-    """√PM2.5 = slope × pattern + offset, as `models.levels` finds them.
+    """√PM2.5 = pattern × factor, as `models.hourly` finds them. Its standard error is pattern × error.
 
-    Offsets and errors are smooth, so they are kept at fewer points, spread evenly from corner to corner.
+    Factors and errors are smooth, so they are kept at fewer points, spread evenly from corner to corner.
     """
 
     grid: Grid
     keys: list[str]  # one for each map
     pattern: np.ndarray  # (rows, columns), NaN outside the region
-    slopes: np.ndarray  # (maps,)
-    offsets: np.ndarray  # (maps, fewer rows, fewer columns)
+    factors: np.ndarray  # (maps, fewer rows, fewer columns)
     errors: np.ndarray  # (maps, fewer still, fewer still)
 
     @classmethod
     def of_pattern(cls, grid: Grid, pattern: np.ndarray) -> "LevelMaps":
         """With no map yet."""
-        return cls(grid, [], pattern, *[np.empty(0)] * 3)
+        return cls(grid, [], pattern, *[np.empty(0)] * 2)
 
     def root(self, key: str) -> tuple[np.ndarray, np.ndarray]:
         """The square root of one map, and its standard error."""
         number = self.keys.index(key)
-        offset, error = (self._enlarged(values[number]) for values in (self.offsets, self.errors))
-        return np.maximum(self.slopes[number] * self.pattern + offset, 0), error
+        root, error = (self.pattern * self._enlarged(values[number]) for values in (self.factors, self.errors))
+        return root, error
 
     def bands(self, key: str) -> dict[str, np.ndarray]:
-        root, error = self.root(key)
-        return from_sqrt(root, error**2)
+        return around_estimate(*self.root(key))
 
     def _enlarged(self, values: np.ndarray) -> np.ndarray:
         return ndimage.zoom(values, np.divide(self.grid.shape, values.shape), order=1, mode="nearest")

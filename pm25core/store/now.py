@@ -39,6 +39,20 @@ class LatestHours(BaseModel):
     arrivals: int = 0  # the files in it that no run has taken in
 
 
+class HourlyScore(BaseModel):
+    """Of the hourly maps and of kriging each hour, at monitors that they were not given."""
+
+    inputs: str
+    first_day: date
+    last_day: date
+    readings: int
+    mean: float  # of those readings
+    mad: float
+    rmse: float
+    baseline_rmse: float
+    coverage: float
+
+
 class Outlook(BaseModel):
     """The latest issue."""
 
@@ -71,6 +85,7 @@ class NowIndex(BaseModel):
     patterns: dict[date, str]  # from the daily maps up to each recent day
     episode_days: dict[date, MappedDay]
     outlook: Outlook | None
+    hourly_score: HourlyScore | None
     hours: LatestHours | None = None
     troubles: list[str] = []  # of the last hourly job, as stored reasons
 

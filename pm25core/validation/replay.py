@@ -9,8 +9,8 @@ from pm25core.analysis.accuracy import rmse
 from pm25core.analysis.outlook import skill_by_lead
 from pm25core.errors import UsageError
 from pm25core.models.forecast.damped import damped, kept_after_a_day
-from pm25core.models.forecast.features import Terms
-from pm25core.models.forecast.lead import Cases, LeadModel, group_means, question_for
+from pm25core.models.forecast.features import Terms, group_means
+from pm25core.models.forecast.lead import Cases, LeadModel, question_for
 from pm25core.models.forecast.panel import Panel
 from pm25core.progress import Track, untracked
 
@@ -72,11 +72,9 @@ def _replay_lead(
             "persistence": panel.pm25[cases.origins],
             "damped": damped(terms, cases.origins, question, kept_after_a_day(terms, start)),
         }
+        elapsed = cases.elapsed
         if members is not None:
+            elapsed = elapsed.of_groups(members, columns["pm25"])
             columns = {name: group_means(values, members) for name, values in columns.items()}
-        columns |= model.ranges(members).around(columns["pm25"], cases.unrest)
-        days = (panel.first_day + cases.origins + lead).astype("datetime64[D]")
-        index = pd.MultiIndex.from_product([pd.DatetimeIndex(days), places], names=["day", "place"])
-        yield (
-            pd.DataFrame({name: each.ravel() for name, each in columns.items()}, index).reset_index().assign(lead=lead)
-        )
+        columns |= model.ranges(members).around(columns["pm25"], elapsed, cases.unrest)
+        yield cases.table(columns, places)

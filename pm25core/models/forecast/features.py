@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from pm25core.arrays import quotients
@@ -54,6 +55,13 @@ def trailing_mean(values: np.ndarray, days: int) -> np.ndarray:
 def across_sites(values: np.ndarray) -> np.ndarray:
     """(days, 1): the mean of the known values."""
     return quotients(np.nansum(values, axis=1, keepdims=True), np.isfinite(values).sum(axis=1, keepdims=True))
+
+
+def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """(days, groups): the mean of each one's known members."""
+    members = sparse.csc_array(groups, dtype=float)
+    known = np.isfinite(values)
+    return quotients(np.where(known, values, 0) @ members, known @ members)
 
 
 def first_known(*choices: np.ndarray | float) -> np.ndarray:

@@ -65,7 +65,7 @@ class Forecaster:
             model, ranges = self._model(past, question)
             cases = Cases.of(terms, question, np.array([origin]))
             forecast = model.forecast(cases)
-            columns = {"pm25": forecast} | ranges.around(forecast, cases.unrest)
+            columns = {"pm25": forecast} | ranges.around(forecast, cases.elapsed, cases.unrest)
             chosen = usable & (leads == lead)
             result.loc[chosen] = np.column_stack([columns[name][0, sites[chosen]] for name in result.columns])
         return result.set_axis(targets.index)

@@ -4,11 +4,19 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 
-from pm25core.arrays import quotients
 from pm25core.models.forecast.damped import damped, kept_after_a_day
-from pm25core.models.forecast.features import USUAL_DAYS, Question, Terms, on_days, on_own_scale, trailing_mean
+from pm25core.models.forecast.elapsed import Elapsed
+from pm25core.models.forecast.features import (
+    USUAL_DAYS,
+    Question,
+    Terms,
+    group_means,
+    on_days,
+    on_own_scale,
+    trailing_mean,
+)
 from pm25core.models.forecast.panel import Panel
 from pm25core.models.forecast.ranges import Ranges
 from pm25core.models.forecast.regression import LogLinear, WithTrees
@@ -62,6 +70,13 @@ class Cases:
     def take(self, rows: np.ndarray | slice) -> "Cases":
         return Cases(self.terms, self.question, self.origins[rows], self.x[rows])
 
+    def table(self, columns: dict[str, np.ndarray], places: pd.Index) -> pd.DataFrame:
+        """Arrays (origins, places) as a row for each `day` that is forecast and `place`, with the `lead`."""
+        days = (self.terms.panel.first_day + self.origins + self.question.lead).astype("datetime64[D]")
+        index = pd.MultiIndex.from_product([pd.DatetimeIndex(days), places], names=["day", "place"])
+        rows = pd.DataFrame({name: each.ravel() for name, each in columns.items()}, index)
+        return rows.reset_index().assign(lead=self.question.lead)
+
     @property
     def measured(self) -> np.ndarray:
         return on_days(self.terms.panel.pm25, self.origins + self.question.lead)
@@ -72,6 +87,10 @@ class Cases:
         if self.terms.panel.mornings is None:
             return np.zeros(len(self.origins), bool)
         return np.isfinite(on_days(self.terms.panel.mornings.latest, self.origins + 1)).any(axis=1)
+
+    @property
+    def elapsed(self) -> Elapsed:
+        return Elapsed.of(self.terms.panel, self.origins, self.question)
 
     @property
     def unrest(self) -> np.ndarray:
@@ -110,20 +129,24 @@ class LeadModel:
     def forecast(self, cases: Cases) -> np.ndarray:
         """(origins, sites); NaN for a monitor that has been silent for a month."""
         base = damped(cases.terms, cases.origins, cases.question, self._kept)
-        if not self._learned:
-            return base
-        return base + self.trust * self._correctable * (_corrected(self._learned, cases.x, base) - base)
+        correction = _corrected(self._learned, cases.x, base) - base if self._learned else 0
+        return np.maximum(base + self.trust * self._correctable * correction, cases.elapsed.floor)
 
     def ranges(self, groups: np.ndarray | None = None) -> Ranges:
         """Of monitors, or of the means of `groups`, which is (sites, groups) and true for each one's members."""
         return Ranges(self.cases.question, *self.record(groups), self.cases.unrest)
 
-    def record(self, groups: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The replayed forecasts, and what was measured."""
+    def record(self, groups: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray, Elapsed]:
+        """The replayed forecasts, what was measured, and what was known of that."""
         measured = self.cases.measured
+        elapsed = self.cases.elapsed
         if groups is None:
-            return self.replayed, measured
-        return group_means(self.replayed, groups), group_means(measured, groups)
+            return self.replayed, measured, elapsed
+        return (
+            group_means(self.replayed, groups),
+            group_means(measured, groups),
+            elapsed.of_groups(groups, self.replayed),
+        )
 
     def _forward(self, base: np.ndarray) -> np.ndarray:
         """The regression's forecasts of each block of days, from the days before it."""
@@ -142,13 +165,6 @@ class LeadModel:
         usable = np.flatnonzero(np.isfinite(outcome + base[:days]))
         rows = np.unravel_index(np.random.default_rng(0).permutation(usable)[:most], outcome.shape)
         return self.cases.x[rows], base[rows] + LOG_OFFSET, outcome[rows] + LOG_OFFSET
-
-
-def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """(days, groups): the mean of each one's known members."""
-    members = sparse.csc_array(groups, dtype=float)
-    known = np.isfinite(values)
-    return quotients(np.where(known, values, 0) @ members, known @ members)
 
 
 def _informative(cases: Cases) -> Cases:

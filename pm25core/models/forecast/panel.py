@@ -17,11 +17,12 @@ LATEST_HOURS = 3
 
 @dataclass(frozen=True)
 class Mornings:
-    """What each day had shown by one time of the clock. Both arrays are (days, sites)."""
+    """What each day had shown by one time of the clock. The arrays are (days, sites)."""
 
     hours: int  # of the day that had passed
     so_far: np.ndarray  # their mean; NaN at midnight
     latest: np.ndarray  # the mean of the last `LATEST_HOURS`, which may reach into the day before
+    counts: np.ndarray  # of the hours in `so_far`
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ class Rows:
             early = np.where(self._hour % 24 < hours, self._pm25, np.nan)
             shifted = self._hour - hours + LATEST_HOURS
             late = np.where(shifted % 24 < LATEST_HOURS, self._pm25, np.nan)
-            mornings = Mornings(hours, self._means(early, self._hour, days)[0], self._means(late, shifted, days)[0])
+            so_far, counts = self._means(early, self._hour, days)
+            mornings = Mornings(hours, so_far, self._means(late, shifted, days)[0], counts)
         return Panel(self.first_day, self.sites, self._km, self._daily(self._pm25, days), weather, mornings)
 
     def _daily(self, values: np.ndarray, days: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pm25core.models.forecast.elapsed import Elapsed
 from pm25core.models.forecast.features import Question, logged
 from pm25core.variables import LOG_OFFSET, Z90
 
@@ -14,14 +15,19 @@ _MOST_ROWS = 20_000
 
 
 class Ranges:
-    """`forecast` and `measured` are (days, places), and `unrest` (days, 1). The forecasts had not seen their days."""
+    """`forecast` and `measured` are (days, places), and `unrest` (days, 1). The forecasts had not seen their days.
 
-    def __init__(self, question: Question, forecast: np.ndarray, measured: np.ndarray, unrest: np.ndarray) -> None:
-        errors = logged(measured) - logged(forecast)
+    Only the hours to come are uncertain, so the errors are those of their mean.
+    """
+
+    def __init__(
+        self, question: Question, forecast: np.ndarray, measured: np.ndarray, elapsed: Elapsed, unrest: np.ndarray
+    ) -> None:
+        forecast = elapsed.rest(forecast)
+        errors = logged(elapsed.rest(measured)) - logged(forecast)
         known = np.isfinite(errors)
         days = int(known.any(axis=1).sum())
-        to_come = 1 - (question.hours or 0) / 24 if question.lead == 1 else 1
-        spread = _USUAL_SPREAD[min(question.lead, len(_USUAL_SPREAD)) - 1] * max(to_come, 0.1)
+        spread = _USUAL_SPREAD[min(question.lead, len(_USUAL_SPREAD)) - 1]
         self._prior = spread * np.array([-Z90, 0, Z90])
         self._trust = days / (days + _PRIOR_DAYS)
         if not days:
@@ -46,8 +52,11 @@ class Ranges:
             reach = np.quantile(gaps / np.exp(x @ widening), _LEVELS[-1])
             self._sides.append((widening, sign * reach))
 
-    def around(self, forecast: np.ndarray, unrest: np.ndarray) -> dict[str, np.ndarray]:
+    def around(self, forecast: np.ndarray, elapsed: Elapsed, unrest: np.ndarray) -> dict[str, np.ndarray]:
         """`lower`, `median` and `upper`. The forecast is a mean, so it lies between the last two."""
+        return {name: elapsed.whole(rest) for name, rest in self._around(elapsed.rest(forecast), unrest).items()}
+
+    def _around(self, forecast: np.ndarray, unrest: np.ndarray) -> dict[str, np.ndarray]:
         offsets = [np.full(forecast.shape, each) for each in (1 - self._trust) * self._prior]
         if self._trust:
             x = np.clip((self._terms(forecast, unrest) - self._centre) / self._scale, *self._limits)

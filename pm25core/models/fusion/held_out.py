@@ -1,7 +1,8 @@
 """The errors of the fused fields and of kriging on the days of the tuning, and the weight that they give the former.
 
 Monitors are left out alone, by town and by area. For a group G and each field, the errors are P[G, G]⁻¹ (Py)[G] and
-their covariance is P[G, G]⁻¹, so one factorisation serves every group.
+their covariance is P[G, G]⁻¹, so one factorisation serves every group. The slopes are those learned
+without the monitor's area.
 """
 
 from collections.abc import Sequence
@@ -11,8 +12,9 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 from scipy.special import ndtri, stdtr
 
-from pm25core.models.fusion.window import Residuals, Window
-from pm25core.models.gaussian.kernel import DAY, PLACE, Kernel, inputs_at
+from pm25core.models.fusion.trend import Leanings, trend_terms
+from pm25core.models.fusion.window import FeatureTrend, Residuals, Window
+from pm25core.models.gaussian.kernel import DAY, FEATURES, PLACE, Kernel, inputs_at
 from pm25core.models.gaussian.likelihood import Sample
 from pm25core.models.gaussian.network import Prior, inverse_cholesky
 from pm25core.models.gaussian.outliers import SCALE_READINGS
@@ -29,6 +31,8 @@ _ENOUGH_READINGS = (3, 12)
 # The values that are tuned: of the kernels, and for each feature its slope, growth, daily spread and stretch.
 _OF_KERNELS = 10
 _OF_A_FEATURE = 4
+# With fewer monitors than this for each feature, the next place may well be unlike them all.
+_MONITORS_A_FEATURE = 3.5
 
 
 @dataclass(frozen=True)
@@ -58,14 +62,24 @@ class HeldOut:
         readings = np.unique(np.column_stack([self.site_of, self.day_of]), axis=0)
         plainness = np.interp(z, _PLAIN_Z, (0, 1))
         sufficiency = np.interp(len(readings) / (_OF_KERNELS + _OF_A_FEATURE * features), _ENOUGH_READINGS, (0, 1))
-        return round(float(best * plainness * sufficiency), 2)
+        most = (self.site_of.max() + 1) / (_MONITORS_A_FEATURE * features) if features else 1
+        return round(float(min(best * plainness * sufficiency, most)), 2)
 
 
-def hold_out(
-    days: Sequence[tuple[Window, Residuals]], persistent: Kernel, transient: Kernel, kriging: Kernel
-) -> HeldOut:
+@dataclass(frozen=True)
+class Learned:
+    """What the tuning has found so far."""
+
+    trend: FeatureTrend
+    leanings: Leanings | None
+    persistent: Kernel
+    transient: Kernel
+    kriging: Kernel
+
+
+def hold_out(days: Sequence[tuple[Window, Residuals]], learned: Learned) -> HeldOut:
     """Empty where the monitors are too few to leave any out."""
-    parts = [part for number, day in enumerate(days) for part in _of_day(*day, persistent, transient, kriging, number)]
+    parts = [part for number, day in enumerate(days) for part in _of_day(*day, learned, number)]
     table = np.hstack([np.empty((10, 0)), *parts])
     _, site_of = distinct_places(table[:2].T)
     return HeldOut(site_of, table[2].astype(int), table[3], table[4:7], table[7:])
@@ -81,9 +95,7 @@ def _agreement(steps: np.ndarray, misses: np.ndarray, group_of: np.ndarray) -> f
     return float(-ndtri(stdtr(len(cosines) - 1, -t)))
 
 
-def _of_day(
-    window: Window, residuals: Residuals, persistent: Kernel, transient: Kernel, kriging: Kernel, number: int
-) -> list[np.ndarray]:
+def _of_day(window: Window, residuals: Residuals, learned: Learned, number: int) -> list[np.ndarray]:
     """For each grouping, (10, readings): the place, the day's `number`, the reading, and both predictions of it.
 
     A large network gives one tile a day, each in its turn.
@@ -98,9 +110,10 @@ def _of_day(
     site_of = np.searchsorted(sites, residuals.transient_sites[used])
     km = window.rows.km[rows[scored]]
     measured = window.rows.response[rows[scored]]
-    lasting = _LeftOut(persistent, residuals.persistent.take(sites), window.lasting_noise[sites])
-    passing = _LeftOut(transient, residuals.transient.take(used), window.passing_noise[rows])
-    kriged = _LeftOut(kriging, Sample(inputs_at(km), measured - measured.mean()))
+    lasting = _LeftOut(learned.persistent, residuals.persistent.take(sites), window.lasting_noise[sites])
+    passing = _LeftOut(learned.transient, residuals.transient.take(used), window.passing_noise[rows])
+    kriged = _LeftOut(learned.kriging, Sample(inputs_at(km), measured - measured.mean()))
+    terms = trend_terms(window.inputs[rows[scored], FEATURES], window.level / learned.trend.typical_level)
     tree = ward(residuals.persistent.inputs[sites, PLACE])
     relative = window.relative(window.level)
     parts = []
@@ -111,6 +124,8 @@ def _of_day(
         lasting_error, lasting_variance, nearest_km = lasting.errors(groups)[:, site_of[scored]]
         passing_error, passing_variance, _ = passing.errors(groups[site_of])[:, scored]
         fused = measured - passing_error - relative * lasting_error
+        if learned.leanings:
+            fused -= np.vecdot(kriged.errors_of(terms, own_groups), learned.leanings.at(km))
         variance = passing_variance + relative**2 * lasting_variance
         error, *of_kriging = kriged.errors(own_groups)
         known = *km.T, np.full(len(km), number), measured
@@ -140,3 +155,7 @@ class _LeftOut:
         scale = (SCALE_READINGS + others_misfit) / freedom * student_widening(np.median(freedom))
         nearest_km = np.where(same, np.inf, self._distances).min(axis=1)
         return np.array([errors, scale * (whitener**2).sum(axis=0), nearest_km])
+
+    def errors_of(self, columns: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """What the same weights miss of other values (n, k)."""
+        return np.linalg.solve(self._precision * (groups[:, None] == groups), self._precision @ columns)

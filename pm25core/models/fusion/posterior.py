@@ -38,10 +38,8 @@ class TimePosterior:
         self.window = window
         self._tuned = tuned
         self.weight = tuned.weight if window.direct[window.at_time].any() else 1.0  # else there is nothing to krige
-        shares = {Fused: self.weight, Kriged: 1 - self.weight}
-        self._parts: list[tuple[float, Smooth]] = [
-            (share, part(window, tuned, without)) for part, share in shares.items() if share
-        ]
+        shares: dict[type[Fused | Kriged], float] = {Fused: self.weight, Kriged: 1 - self.weight}
+        self._parts = [(share, part(window, tuned, without)) for part, share in shares.items() if share]
 
         rows = np.flatnonzero((seen.days == window.time) & seen.extras["direct"])
         self._readings = readings = seen.take(rows)

@@ -10,7 +10,7 @@ import numpy as np
 from pm25core.arrays import share_in_means
 from pm25core.models.fusion.calibration import Calibration, calibrate
 from pm25core.models.fusion.features import Knots
-from pm25core.models.fusion.held_out import hold_out
+from pm25core.models.fusion.held_out import Learned, hold_out
 from pm25core.models.fusion.indirect import Conversion
 from pm25core.models.fusion.trend import fit_trend
 from pm25core.models.fusion.window import FeatureTrend, Window
@@ -89,10 +89,11 @@ def tune(
     robust = "doubt" not in without
     # PM10 differs from place to place in other ways than PM2.5 does, so the trend comes from monitors alone.
     direct = [window.only(window.direct) for window in windows]
-    trend = fit_trend(direct, daily, robust)
+    trend, leanings = fit_trend(direct, daily, robust)
     if "trend" in without:
         zeros = (0.0,) * len(knots)
         trend = replace(trend, slopes=zeros, growth=zeros)
+        leanings = None
     few = [windows[position] for position in evenly(len(windows), _FEW_WINDOWS)]
     if "local_effects" not in without and len(windows) > 1:
         static = set.intersection(*(direct[at].static_features() for at in evenly(len(windows), _FEW_WINDOWS)))
@@ -120,7 +121,7 @@ def tune(
         (windows[at], decomposed(at) if windows[at] is precise[at] else windows[at].decompose(trend, without))
         for at in evenly(len(windows), int(count))
     ]
-    held_out = hold_out(days, persistent, transient, daily)
+    held_out = hold_out(days, Learned(trend, leanings, persistent, transient, daily))
     weight = 1.0 if "kriging" in without else held_out.weight(len(knots))
     calibration = Calibration()
     if "calibration" not in without:

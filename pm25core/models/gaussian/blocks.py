@@ -82,6 +82,20 @@ def predict_in_blocks(posterior: Posterior, targets: Targets, rows: np.ndarray) 
     return Prediction(mean, posterior.scale * np.maximum(variance, 0), nearest * kernel.range_km)
 
 
+def means_in_blocks(posterior: Posterior, weights: np.ndarray, targets: Targets, rows: np.ndarray) -> np.ndarray:
+    """(rows, k): K*ᵀ `weights`, for (n, k) of them and a kernel of one range, without features or memory."""
+    kernel = posterior.kernel
+    inputs = posterior.inputs - targets.origin
+    left, right = _distance_factors(kernel, inputs, targets.coordinates.take(rows, axis=1))
+    of_sill = (kernel.sill * weights.T).astype(targets.dtype)
+    means = np.empty((weights.shape[1], len(rows)))
+    for part in chunks(len(rows), len(inputs), _BLOCK_VALUES):
+        r = left @ right[:, part]
+        np.sqrt(r.clip(0, _FURTHEST**2, out=r), out=r)
+        means[:, part] = of_sill @ _correlations(kernel, r)
+    return means.T + kernel.level * weights.sum(axis=0)
+
+
 def _distance_factors(kernel: Kernel, inputs: np.ndarray, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(n, 4 + p) and (4 + p, m), whose product is r² = ‖a‖² + ‖b‖² − 2a·b."""
     dtype = coordinates.dtype

@@ -8,7 +8,7 @@ Each tile t has its own posterior, and a share sₜ(x) of each place, where the 
 import numpy as np
 
 from pm25core.models.base import chunks
-from pm25core.models.gaussian.blocks import Prediction, Targets, predict_in_blocks
+from pm25core.models.gaussian.blocks import Prediction, Targets, means_in_blocks, predict_in_blocks
 from pm25core.models.gaussian.kernel import DAY, PLACE
 from pm25core.models.gaussian.lattice import Lattice
 from pm25core.models.gaussian.network import Network
@@ -80,6 +80,17 @@ class Field:
         for tile, rows, share in self._tiles.shares(targets[:, PLACE]):
             mean[rows] += share * self._posterior(tile).mean(targets[rows])
         return mean
+
+    def interpolate(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """(m, k): other values (n, k) at the same readings, weighed as the field's own are. All are of one time."""
+        centre = values.mean(axis=0)
+        found = np.tile(centre, (len(targets), 1))
+        laid_out = Targets(self._kernel, targets)
+        for tile, rows, share in self._tiles.shares(targets[:, PLACE]):
+            posterior = self._posterior(tile)
+            weights = posterior.solve(values[self._tiles.monitors(tile)] - centre)
+            found[rows] += share[:, None] * means_in_blocks(posterior, weights, laid_out, rows)
+        return found
 
     def variance_of_sums(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """(sums,): the squared error of weighted sums of the field. `targets` is (sums, terms, 3 + p).

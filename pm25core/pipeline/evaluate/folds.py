@@ -37,7 +37,7 @@ def choose_folds(workspace: Workspace, matcher: Matcher) -> Folds:
     if monitors.empty:
         return Folds([], [], [])
     on_map = np.isin(monitors["cell"], workspace.zones.cells)
-    centres = _centres(workspace)
+    centres = cell_centres(workspace)
     link_km = matching_link(monitors.index.tolist(), monitors[_KM].to_numpy(), on_map, centres, _DISTANCE_FOLDS)
     by_distance = _folds(monitors, matcher.instruments, link_km, _DISTANCE_FOLDS)
     by_site = by_distance if link_km == SITE_KM else _folds(monitors, matcher.instruments, SITE_KM, _SITE_FOLDS)
@@ -47,7 +47,7 @@ def choose_folds(workspace: Workspace, matcher: Matcher) -> Folds:
 def typical_distance_km(workspace: Workspace) -> float | None:
     """The median distance from a cell of the region to the nearest monitor."""
     monitors = _reporting(workspace)
-    return float(np.median(KDTree(monitors[_KM]).query(_centres(workspace))[0])) if len(monitors) else None
+    return float(np.median(KDTree(monitors[_KM]).query(cell_centres(workspace))[0])) if len(monitors) else None
 
 
 def _reporting(workspace: Workspace) -> pd.DataFrame:
@@ -56,7 +56,8 @@ def _reporting(workspace: Workspace) -> pd.DataFrame:
     return readings.monitors_reporting(workspace.db, since)
 
 
-def _centres(workspace: Workspace) -> np.ndarray:
+def cell_centres(workspace: Workspace) -> np.ndarray:
+    """Of an even sample of the region's cells, in km."""
     cells = workspace.zones.cells
     return np.column_stack(workspace.grid.centres(cells[evenly(len(cells), _SAMPLED_CELLS)])) / 1000
 

@@ -5,17 +5,19 @@ from datetime import date, datetime, timedelta
 
 import pandas as pd
 
+from pm25core.analysis.hours import HOUR
 from pm25core.columns import FLAG, QUALITY_CODES
 from pm25core.fingerprint import Fingerprint
+from pm25core.models.hourly import CARRIED_HOURS
 from pm25core.observations import readings
-from pm25core.pipeline.now.level_maps import map_levels
+from pm25core.pipeline.now.level_maps import map_levels, station_table, table_digest
 from pm25core.readers.tables.timing import local_days
 from pm25core.slots import Slot
 from pm25core.store.level_maps import LevelMaps
-from pm25core.store.now import MappedDay, NowFiles, by_hour
+from pm25core.store.now import MappedDay, NowFiles
 from pm25core.workspace.open import Workspace
 
-_METHOD = 2
+_METHOD = 3
 _DAY = timedelta(1)
 
 
@@ -33,21 +35,25 @@ def put_readings(files: NowFiles, rows: pd.DataFrame) -> str:
 
 def mapped_day(
     workspace: Workspace,
+    day: date,
     rows: pd.DataFrame,
     sites: pd.DataFrame,
     pattern: tuple[object, Callable[[], LevelMaps]],
     before: MappedDay | None,
 ) -> MappedDay:
-    """A day's hours and their maps. `pattern` is what names it, and what reads it. What is unchanged is not remade."""
+    """A day's hours and their maps. `rows` are `hours_between` that day, at least, and the one before.
+
+    `pattern` is what names it, and what reads it. What is unchanged is not remade.
+    """
     files = NowFiles(workspace.folder)
-    hours = put_readings(files, rows)
-    places = sites.loc[rows["station_id"].unique(), ["x_km", "y_km"]].round(3).to_numpy().tolist()
-    inputs = Fingerprint.of("hourly maps", _METHOD, hours=hours, pattern=pattern[0], places=places).key
+    own = rows[rows["local_day"] == pd.Timestamp(day)]
+    hours = put_readings(files, own)
+    first = own["time_utc"].min() - CARRIED_HOURS * HOUR
+    table = station_table(rows[rows["time_utc"].between(first, own["time_utc"].max())], sites)
+    inputs = Fingerprint.of("hourly maps", _METHOD, known=table_digest(table), pattern=pattern[0]).key
     if before and before.inputs == inputs and files.is_whole(before.maps):
         return before
-    values = by_hour(rows).dropna(how="all")
-    trusted = by_hour(rows.assign(pm25=rows["pm25"].mask(rows["is_suspect"]))).loc[values.index]
-    keys = pd.Index([Slot.of_hour(hour.to_pydatetime(), workspace.timezone).key for hour in values.index])
     # Of an hour that the clocks repeat, the later is mapped.
-    values, trusted = (each.set_axis(keys)[~keys.duplicated(keep="last")] for each in (values, trusted))
-    return MappedDay(inputs=inputs, maps=files.put_maps(map_levels(pattern[1](), sites, values, trusted)), hours=hours)
+    starts = sorted(own["time_utc"].unique())
+    times = {Slot.of_hour(start.to_pydatetime(), workspace.timezone).key: start for start in starts}
+    return MappedDay(inputs=inputs, maps=files.put_maps(map_levels(pattern[1](), table, times)), hours=hours)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
 
+import pandas as pd
+
 from pm25core.clock import local_today
 from pm25core.dates import days_between
 from pm25core.fingerprint import Fingerprint
@@ -12,6 +14,7 @@ from pm25core.observations.stations import load_monitors
 from pm25core.pipeline.ingest.files import Intake
 from pm25core.pipeline.now.arrivals import new_tables, with_arrivals
 from pm25core.pipeline.now.hourly_maps import hours_between, mapped_day
+from pm25core.pipeline.now.hourly_score import score_hours
 from pm25core.pipeline.now.latest import with_latest_hours
 from pm25core.pipeline.now.patterns import Patterns
 from pm25core.slots import Slot
@@ -24,7 +27,7 @@ from pm25core.topics.haze.detection import EpisodeRule, find_episodes
 from pm25core.topics.haze.extent import extent_above
 from pm25core.workspace.open import Workspace
 
-_METHOD = 1
+_METHOD = 2
 _EPISODE_DAYS = 30  # the latest within a year, for which hourly maps are kept
 IssueOutlook = Callable[[Workspace, Patterns, Outlook | None], Outlook | None]
 
@@ -79,6 +82,7 @@ def _made_anew(
         patterns={day: files.put_maps(patterns.on(day)) for day in recent},
         episode_days=_of_episodes(workspace, snapshot, patterns, recent[0], earlier_days) if recent else {},
         outlook=issue_outlook(workspace, patterns, before.outlook if before else None),
+        hourly_score=score_hours(workspace, recent, hour, before.hourly_score if before else None) if hour else None,
     )
 
 
@@ -94,7 +98,8 @@ def _of_episodes(
     sites = load_monitors(workspace.db).set_index("station_id")
     mapped = {}
     for day in [day for day in days if until - timedelta(365) <= day < until][-_EPISODE_DAYS:]:
-        if len(rows := hours_between(workspace, day, day)):
+        rows = hours_between(workspace, day - timedelta(1), day)
+        if (rows["local_day"] == pd.Timestamp(day)).any():
             pattern = patterns.paths(day), partial(patterns.on, day)
-            mapped[day] = mapped_day(workspace, rows, sites, pattern, before.get(day))
+            mapped[day] = mapped_day(workspace, day, rows, sites, pattern, before.get(day))
     return mapped

@@ -25,14 +25,15 @@ def with_latest_hours(workspace: Workspace, index: NowIndex, before: NowIndex | 
     if hour is None or not index.patterns:
         return index
     last = Slot.of_hour(hour, workspace.timezone).day
-    rows = hours_between(workspace, last - timedelta(RECENT_DAYS), last, hour)
+    first = last - timedelta(RECENT_DAYS)
+    with_eve = hours_between(workspace, first - timedelta(1), last, hour)
+    rows = with_eve[with_eve["local_day"] >= pd.Timestamp(first)]
     days = {}
-    for start, own in rows.groupby("local_day"):
-        day = start.date()
+    for day in sorted(set(rows["local_day"].dt.date)):
         name = index.patterns[min(max(day, min(index.patterns)), max(index.patterns))]
         earlier = before.days.get(day) if before else None
         days[day] = mapped_day(
-            workspace, own, sites.set_index("station_id"), (name, partial(files.maps, name)), earlier
+            workspace, day, with_eve, sites.set_index("station_id"), (name, partial(files.maps, name)), earlier
         )
     monitors = _monitor_states(workspace, rows, hour)
     means = city_means(workspace.db, rows["day"].min().date(), date.max, "hour").rename(columns={"time": "time_utc"})

@@ -1,49 +1,49 @@
 """Maps of values at monitors, over a pattern."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from pm25core.distribution import to_sqrt
+from pm25core.columns import FLAG, QUALITY_CODES
+from pm25core.fingerprint import digest_bytes
 from pm25core.grid import Grid
-from pm25core.models.fusion.plumes import in_own_places
-from pm25core.models.levels import krige_levels
+from pm25core.models.hourly import LEAST_ROOT, PATTERN, Hourly
+from pm25core.models.points import clock_days
 from pm25core.store.level_maps import LevelMaps
 
 # Points along the longer side.
-_OFFSET_POINTS = 140
-_ERROR_POINTS = 36
+_FACTOR_POINTS = 140
+_ERROR_POINTS = 70
 _KM = ["x_km", "y_km"]
 
 
-def map_levels(blank: LevelMaps, sites: pd.DataFrame, values: pd.DataFrame, trusted: pd.DataFrame) -> LevelMaps:
-    """A map for each row of `values`, which has a column for each of some `sites`. The rows' labels are the keys.
+def station_table(rows: pd.DataFrame, sites: pd.DataFrame) -> pd.DataFrame:
+    """As models take them, from rows of `station_id`, `time_utc`, `pm25` and `is_suspect`."""
+    table = rows[["station_id", "pm25"]].join(sites[_KM], on="station_id").assign(time=rows["time_utc"])
+    return table.assign(**{FLAG: rows["is_suspect"] * QUALITY_CODES["suspect"]})
 
-    The maps are kriged from `trusted`, which lacks the suspect values. Those are drawn in their own places alone.
-    """
-    trusted = trusted.fillna(values[trusted.isna().all(axis="columns")])  # a map needs something
-    is_suspect = values.notna() & trusted.isna()
-    trusted = trusted.dropna(axis="columns", how="all")
-    km = sites.loc[trusted.columns, _KM].to_numpy(float)
-    suspects_km = sites.loc[values.columns[is_suspect.any()], _KM].to_numpy(float)
-    fine, coarse = (_lattice(blank.grid, points) for points in (_OFFSET_POINTS, _ERROR_POINTS))
-    points = fine.reshape(-1, 2)
-    patterns = np.split(_at(blank, np.vstack([km, suspects_km])), [len(km)])
-    levels = krige_levels(
-        km, trusted.to_numpy(float), patterns[0], np.vstack([points, suspects_km]), coarse.reshape(-1, 2)
-    )
-    offsets, at_suspects = np.split(levels.offsets, [len(points)], axis=1)
-    roots = to_sqrt(values.where(is_suspect).loc[:, is_suspect.any()].to_numpy(float))
-    misses = roots - levels.slopes[:, None] * patterns[1] - at_suspects
-    for row in np.flatnonzero(is_suspect.any(axis="columns")):
-        is_heard = trusted.iloc[row].notna().to_numpy()
-        is_drawn = ~np.isnan(misses[row])
-        places = np.vstack([km[is_heard], suspects_km[is_drawn]])
-        offsets[row] += in_own_places(points, places, np.r_[np.zeros(is_heard.sum()), misses[row, is_drawn]])
-    errors = levels.errors.reshape(-1, *coarse.shape[:2])
-    return LevelMaps(
-        blank.grid, list(values.index), blank.pattern, levels.slopes, offsets.reshape(-1, *fine.shape[:2]), errors
-    )
+
+def table_digest(table: pd.DataFrame) -> str:
+    """Of a `station_table`, with its places to the metre."""
+    hashes = pd.util.hash_pandas_object(table.round(dict.fromkeys(_KM, 3)), index=False)
+    return digest_bytes(np.sort(hashes).tobytes())
+
+
+def map_levels(blank: LevelMaps, table: pd.DataFrame, times: Mapping[str, pd.Timestamp]) -> LevelMaps:
+    """A map of each of some times of a `station_table`, by its key."""
+    blank = replace(blank, pattern=np.maximum(blank.pattern, LEAST_ROOT))
+    model = Hourly([PATTERN]).fit(table.assign(**{PATTERN: _at(blank, table[_KM].to_numpy(float))}))
+    fine, coarse = (_lattice(blank.grid, points) for points in (_FACTOR_POINTS, _ERROR_POINTS))
+    factors = np.empty((len(times), *fine.shape[:2]))
+    errors = np.empty((len(times), *coarse.shape[:2]))
+    for number, time in enumerate(clock_days(pd.DataFrame({"time": list(times.values())}))):
+        hour = model.at(time)
+        factors[number].flat = hour.roots(fine.reshape(-1, 2))
+        errors[number].flat = hour.errors(coarse.reshape(-1, 2))
+    return replace(blank, keys=list(times), factors=factors, errors=errors)
 
 
 def _lattice(grid: Grid, points: int) -> np.ndarray:

@@ -21,7 +21,8 @@ _MAPS = 7
 class Patterns:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._maps = [each for each in results.load_maps(workspace.db).values() if each.monitors]
+        # A map of the monitors alone has no detail to give that the hour's own readings lack.
+        self._maps = [each for each in results.load_maps(workspace.db).values() if each.monitors and each.covariates]
         self._root = cache(self._read_root)
         self._cells = cache(self._cells_on)
 

@@ -1,19 +1,21 @@
 """One issue's forecasts: at monitors, for cities, and as maps."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from pm25core.analysis.outlook import QUANTILES
-from pm25core.models.forecast.features import Terms
-from pm25core.models.forecast.lead import Cases, LeadModel, group_means, question_for
+from pm25core.arrays import quotients
+from pm25core.models.forecast.elapsed import Elapsed
+from pm25core.models.forecast.features import Terms, group_means
+from pm25core.models.forecast.lead import Cases, LeadModel, question_for
 from pm25core.models.forecast.ranges import Ranges
 from pm25core.observations.corroboration import corroborated_means, within_witnesses
 from pm25core.observations.quality.witnesses import Witnesses
-from pm25core.pipeline.now.level_maps import map_levels
+from pm25core.pipeline.now.level_maps import map_levels, station_table
 from pm25core.pipeline.now.patterns import Patterns
 from pm25core.pipeline.outlook.history import History, Issue
 from pm25core.store.level_maps import LevelMaps, city_means, forecast_bands, forecast_key
@@ -57,17 +59,19 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
         current = np.where(history.is_current, own, np.nan)
         held = within_witnesses(current, trusted, witnesses)
         means = corroborated_means(current, held, members, witnesses, earlier)
+        elapsed = Elapsed.of(history.as_read, origins, question)
         days.append(
             _Day(
                 day,
                 lead,
                 cases.unrest,
                 ranges={"monitor": model.ranges(), "city": model.ranges(members)},
+                elapsed={"monitor": elapsed, "city": elapsed.of_groups(members, shown)},
                 shown={"monitor": shown, "city": group_means(shown, members)},
                 corroborated={"monitor": held, "city": means},
             )
         )
-        found.replayed.append(_replayed(model, members))
+        found.replayed.append(_replayed(model, groups))
         if model.trust:
             found.learned = True
             found.weather |= {name: found.weather.get(name, 0) + 1 for name, _ in question.weather}
@@ -92,6 +96,7 @@ class _Day:
     lead: int
     unrest: np.ndarray
     ranges: dict[str, Ranges]
+    elapsed: dict[str, Elapsed]
     shown: dict[str, np.ndarray]
     corroborated: dict[str, np.ndarray]
 
@@ -99,7 +104,10 @@ class _Day:
         self, means: np.ndarray, kind: str, places: pd.Index, is_unsure: np.ndarray, wider: Ranges
     ) -> pd.DataFrame:
         """Those of the table `forecasts`."""
-        own, wide = (each.around(means, self.unrest) for each in (self.ranges[kind], wider))
+        # Where a mean is held down for a warning, so are the hours that it has measured.
+        held = np.fmin(quotients(means, self.shown[kind]), 1)
+        elapsed = replace(self.elapsed[kind], floor=held * self.elapsed[kind].floor)
+        own, wide = (each.around(means, elapsed, self.unrest) for each in (self.ranges[kind], wider))
         columns = {"pm25": means} | {name: np.where(is_unsure, wide[name], own[name]) for name in own}
         rows = pd.DataFrame({name: values[0] for name, values in columns.items()}).assign(place=places)
         return rows.dropna(subset="pm25").assign(kind=kind, day=pd.Timestamp(self.day), lead=self.lead)
@@ -108,10 +116,13 @@ class _Day:
 def forecast_maps(
     patterns: Patterns, issue: Issue, sites: pd.DataFrame, rows: pd.DataFrame, suspects: Collection[str] = ()
 ) -> LevelMaps:
-    values = rows[rows["kind"] == "monitor"].pivot(index="day", columns="place", values=_BANDS).stack(0)
-    values.index = [forecast_key(day.date(), band) for day, band in values.index]
-    trusted = values.drop(columns=suspects, errors="ignore").reindex(columns=values.columns)
-    return map_levels(patterns.on(issue.today), sites, values, trusted)
+    values = rows[rows["kind"] == "monitor"].melt(["day", "place"], _BANDS, "band", "value")
+    keys = [forecast_key(day.date(), band) for day, band in zip(values["day"], values["band"], strict=True)]
+    # Each map is given a day of its own, so that none borrows from another.
+    times = {key: pd.Timestamp(0) + pd.Timedelta(days=number) for number, key in enumerate(sorted(set(keys)))}
+    readings = pd.DataFrame({"station_id": values["place"], "pm25": values["value"], "time_utc": map(times.get, keys)})
+    readings["is_suspect"] = values["place"].isin(suspects)
+    return map_levels(patterns.on(issue.today), station_table(readings, sites), times)
 
 
 def unforecast_shares(patterns: Patterns, rows: pd.DataFrame) -> pd.DataFrame:
@@ -128,10 +139,10 @@ def cities_from_maps(shares: pd.DataFrame, issue: Issue, maps: LevelMaps) -> lis
     return parts
 
 
-def _replayed(model: LeadModel, members: np.ndarray) -> pd.DataFrame:
+def _replayed(model: LeadModel, groups: pd.DataFrame) -> pd.DataFrame:
     cases = model.cases
-    forecast, measured = model.record(members)
-    columns = {"pm25": forecast, "measured": measured} | model.ranges(members).around(forecast, cases.unrest)
+    members = groups.to_numpy(bool)
+    forecast, measured, elapsed = model.record(members)
+    columns = {"pm25": forecast, "measured": measured} | model.ranges(members).around(forecast, elapsed, cases.unrest)
     columns["persistence"] = group_means(cases.terms.panel.pm25[cases.origins], members)
-    columns["day"] = np.broadcast_to(cases.origins[:, None], forecast.shape)
-    return pd.DataFrame({name: values.ravel() for name, values in columns.items()}).assign(lead=cases.question.lead)
+    return cases.table(columns, groups.columns)

@@ -98,8 +98,13 @@ def history_at(workspace: Workspace, issue: Issue, sites: pd.DataFrame) -> Histo
         values[table["position"][columns >= 0], columns[columns >= 0]] = table[column][columns >= 0]
         return values
 
+    sent = np.nan_to_num(laid_out(of_mornings[0], "hours")) if of_mornings else np.zeros((len(days), len(sites)))
+
     def mornings(column: str) -> Mornings | None:
-        return None if issue.hours is None else Mornings(issue.hours, *(laid_out(each, column) for each in of_mornings))
+        if issue.hours is None:
+            return None
+        so_far, latest = (laid_out(each, column) for each in of_mornings)
+        return Mornings(issue.hours, so_far, latest, sent)
 
     as_read = Panel(
         first_day=day_number(days[0]),
@@ -110,8 +115,8 @@ def history_at(workspace: Workspace, issue: Issue, sites: pd.DataFrame) -> Histo
         mornings=mornings("pm25"),
     )
     trusted = replace(as_read, pm25=laid_out(rows, "trusted"), mornings=mornings("trusted"))
-    sent = laid_out(of_mornings[0], "hours")[days.index(issue.today)] if of_mornings else np.zeros(len(sites))
-    return History(as_read, trusted, days.index(yesterday), np.nan_to_num(sent) < _ENOUGH_OF_TODAY * (issue.hours or 0))
+    lacks_today = sent[days.index(issue.today)] < _ENOUGH_OF_TODAY * (issue.hours or 0)
+    return History(as_read, trusted, days.index(yesterday), lacks_today)
 
 
 def _windows(days: list[date], issue: Issue, clock: DayClock) -> tuple[pd.DataFrame, pd.DataFrame]:

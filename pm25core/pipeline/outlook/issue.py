@@ -8,7 +8,7 @@ import pandas as pd
 from pm25core.advice import usual_warnings
 from pm25core.analysis.outlook import judge, skill_by_lead
 from pm25core.fingerprint import Fingerprint, digest_bytes
-from pm25core.models.forecast.lead import group_means
+from pm25core.models.forecast.features import group_means
 from pm25core.models.forecast.panel import Panel
 from pm25core.observations.city_means import city_means, members_on
 from pm25core.observations.corroboration import corroborated_means, within_witnesses
@@ -26,7 +26,7 @@ from pm25core.store import forecasts
 from pm25core.store.now import NowFiles, Outlook
 from pm25core.workspace.open import Workspace
 
-METHOD = 2
+METHOD = 3
 _SCORED = timedelta(365)
 _SHOWN = timedelta(7)
 _LEAST_REPLAYED_DAYS = 14
