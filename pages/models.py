@@ -27,7 +27,7 @@ if snapshot.scores:
     ]
     model = text.name("model", snapshot.maps["model"].iloc[-1])
     show("tiles", [*tiles, Tile(text("column.model"), model, note=text("models.role_selected"))])
-    show("note", accuracy.scheme_words(snapshot, text))
+    show("note", text.sentences(accuracy.weight_words(snapshot, text), accuracy.scheme_words(snapshot, text)))
 else:
     show("lead", text("models.no_score"))
 

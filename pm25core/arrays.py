@@ -13,6 +13,15 @@ def zero_in_gaps(values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), 0, values)
 
 
+def trailing_mean(values: np.ndarray, days: int) -> np.ndarray:
+    """Of the known values of each day and those before it."""
+    known = np.isfinite(values)
+    totals, counts = np.cumsum(np.where(known, values, 0), axis=0), np.cumsum(known, axis=0)
+    for running in (totals, counts):
+        running[days:] -= running[:-days].copy()
+    return quotients(totals, counts)
+
+
 def share_in_means(values: np.ndarray, group_of: np.ndarray) -> float:
     """The share of the values' sum of squares that lies in their groups' means; 1 if they are all zero."""
     in_means = np.nansum(quotients(np.bincount(group_of, values) ** 2, np.bincount(group_of)))

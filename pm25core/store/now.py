@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
-from pm25core.advice import WarningRule
+from pm25core.advice import WarningRecord, WarningRule
 from pm25core.errors import Pm25Error
 from pm25core.fingerprint import digest_bytes
 from pm25core.store.layout import NOW, write_bytes
@@ -65,6 +65,7 @@ class Outlook(BaseModel):
     weather: dict[str, int]  # each variable that it used, and for how many of its days
     learned: bool  # False where damped persistence stands in
     rules: list[WarningRule]
+    record: WarningRecord  # of those rules
     forecasts: str  # as the table `forecasts`
     corroborated: str  # the same of cities, as far as more than one monitor bears it out
     evidence: str  # `place` and `station_id` of the cities' monitors, and whether each `is_current` and `is_suspect`

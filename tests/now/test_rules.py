@@ -1,4 +1,4 @@
-"""NowCast, chances, grades of warning and the kriging of an hour, against answers worked out apart."""
+"""NowCast, chances and grades of warning, against answers worked out apart."""
 
 from datetime import date
 
@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 
 from pm25core.advice import WarningRule, usual_warnings
 from pm25core.analysis.hours import nowcast
-from pm25core.analysis.outlook import chance_above, judge, skill_by_lead
-from pm25core.models.levels import krige_levels
+from pm25core.analysis.outlook import judge, skill_by_lead
+from pm25core.distribution import Distribution
 from pm25core.slots import Slot
 from pm25core.standards import load_standard, standard_names
-from pm25core.store.level_maps import bands_from_root
 
 TODAY = pd.Timestamp("2024-01-10")
 CHINA = usual_warnings(load_standard("cn"), TODAY.date())
@@ -39,7 +38,9 @@ def test_nowcast_weighs_recent_hours_and_needs_two_of_three():
 @given(st.floats(0, 100), st.floats(1, 100), st.floats(1, 300))
 def test_a_chance_agrees_with_its_range(lower, gap, rest):
     forecast = {"lower": lower, "median": lower + gap, "upper": lower + gap + rest}
-    assert [chance_above(forecast, point) for point in forecast.values()] == pytest.approx([0.95, 0.5, 0.05])
+    assert [Distribution.of(forecast).chance_above(point) for point in forecast.values()] == pytest.approx(
+        [0.95, 0.5, 0.05]
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,22 +97,6 @@ def test_hits_misses_and_false_alarms_are_counted():
     )
     (skill,) = skill_by_lead(rows.assign(median=rows["pm25"], lower=0, upper=85), 75).itertuples()
     assert (skill.hits, skill.misses, skill.false_alarms, skill.coverage, skill.top_coverage) == (1, 2, 1, 0.75, 0.5)
-
-
-def test_an_hours_map_carries_the_patterns_detail_and_its_range_holds():
-    random = np.random.default_rng(0)
-    km = random.uniform(0, 300, (260, 2))
-    pattern = random.uniform(5, 9, len(km))
-    waves = np.sin(km[:, 0] / 60 + np.arange(12)[:, None])
-    values = (1.5 * pattern + waves + random.normal(0, 0.4, waves.shape)) ** 2
-    seen = np.where(random.random((12, 60)) < 0.1, np.nan, values[:, :60])
-    errors = {}
-    for name, used in (("flat", np.ones(len(km))), ("detailed", pattern)):
-        levels = krige_levels(km[:60], seen, used[:60], km[60:])
-        bands = bands_from_root(levels.slopes[:, None] * used[60:] + levels.offsets, levels.errors)
-        errors[name] = np.std(bands["pm25"] - values[:, 60:])
-    assert 0.85 < np.mean((bands["lower"] < values[:, 60:]) & (values[:, 60:] < bands["upper"])) < 0.97
-    assert errors["detailed"] < 0.4 * errors["flat"]
 
 
 def test_an_hour_is_a_slot_of_its_own():

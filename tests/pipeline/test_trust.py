@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from benchmarks.stated_error import relative_error, true_values
-from pm25core.analysis.uncertainty import chance_above
 from pm25core.demo import land
+from pm25core.distribution import Distribution
 from pm25core.store.snapshot import open_snapshot
 from pm25core.variables import Z90
 from pm25core.workspace.open import open_workspace
@@ -18,7 +18,9 @@ pytestmark = pytest.mark.slow
 
 def test_the_chance_of_exceeding_is_that_of_the_interval():
     lower, upper = stats.norm(8, 1).ppf([0.05, 0.95]) ** 2
-    assert chance_above(lower, upper, 75) == pytest.approx(stats.norm(8, 1).sf(75**0.5))
+    assert Distribution.of({"lower": lower, "upper": upper}).chance_above(75) == pytest.approx(
+        stats.norm(8, 1).sf(75**0.5)
+    )
 
 
 def test_a_maps_bands_agree_with_each_other(demo):

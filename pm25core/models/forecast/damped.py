@@ -1,4 +1,4 @@
-"""Damped persistence: the latest departure from the month's mean, fading day by day."""
+"""Damped persistence: the latest departure from the season's level, fading day by day."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def kept_after_a_day(terms: Terms, until: int) -> float:
 
 def damped(terms: Terms, origins: np.ndarray, question: Question, kept: float) -> np.ndarray:
     """(origins, sites). With hourly readings it starts from the latest hours, and today's so far are a part of it."""
-    usual = terms.usual_pm25[origins]
+    usual = terms.level_pm25(origins, question)
     from_day = usual + kept**question.lead * (terms.latest_pm25(origins) - usual)
     if question.hours is None:
         return from_day

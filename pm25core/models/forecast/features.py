@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from pm25core.arrays import quotients
+from pm25core.arrays import quotients, trailing_mean
 from pm25core.models.forecast.panel import Panel
+from pm25core.models.forecast.season import seasonal_shift
 from pm25core.variables import LOG_OFFSET
 
 USUAL_DAYS = 30
 _NEAR_KM = 25
 _UPWIND_KM = 150
-_YEAR = 365
 # These act in proportion, and a little of each is added so that calm and dry days have a logarithm.
 _LOGGED = {"pblh": 50, "wind": 0.3, "precip": 0.5, "aod": 0.1, "modelled_pm25": LOG_OFFSET}
 
@@ -43,15 +44,6 @@ def on_own_scale(name: str, values: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(values, 0) + _LOGGED[name]) if name in _LOGGED else values
 
 
-def trailing_mean(values: np.ndarray, days: int) -> np.ndarray:
-    """Of the known values of each day and those before it."""
-    known = np.isfinite(values)
-    totals, counts = np.cumsum(np.where(known, values, 0), axis=0), np.cumsum(known, axis=0)
-    for running in (totals, counts):
-        running[days:] -= running[:-days].copy()
-    return quotients(totals, counts)
-
-
 def across_sites(values: np.ndarray) -> np.ndarray:
     """(days, 1): the mean of the known values."""
     return quotients(np.nansum(values, axis=1, keepdims=True), np.isfinite(values).sum(axis=1, keepdims=True))
@@ -62,6 +54,11 @@ def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     members = sparse.csc_array(groups, dtype=float)
     known = np.isfinite(values)
     return quotients(np.where(known, values, 0) @ members, known @ members)
+
+
+def means_by_day(panel: Panel, groups: pd.DataFrame) -> pd.DataFrame:
+    """The `group_means` of the readings, by date and group."""
+    return pd.DataFrame(group_means(panel.pm25, groups.to_numpy(bool)), panel.dates, groups.columns)
 
 
 def first_known(*choices: np.ndarray | float) -> np.ndarray:
@@ -92,6 +89,10 @@ class Terms:
             self.usual = first_known(self.usual, logged(latest))
         self.departure = self._filled(self._logs - self.usual)
 
+    def level_pm25(self, origins: np.ndarray, question: Question) -> np.ndarray:
+        """What a departure fades towards. Weather tells the season by itself, against the last month's."""
+        return (self.usual_pm25 if question.weather else self._seasonal_pm25)[origins]
+
     def latest_pm25(self, origins: np.ndarray) -> np.ndarray:
         """The day's mean; for a monitor that was silent, what its neighbours suggest."""
         suggested = np.exp(self.usual[origins] + self.departure[origins]) - LOG_OFFSET
@@ -114,6 +115,9 @@ class Terms:
         if question.hours is not None:
             so_far, latest = (each[origins] for each in self._mornings)
             terms += [so_far, latest, across_sites(so_far), across_sites(latest), self._latest_nearby[origins]]
+        if question.weather:
+            season = self._two_monthly[origins] - self.usual[origins]
+            terms += [season, across_sites(season)]
         for name, leads in question.weather:
             terms += self._of_weather(name, origins, leads, weather[name])
         forecast = dict(question.weather)
@@ -126,27 +130,19 @@ class Terms:
         usual = self.usual[origins]
         today = self.departure[origins]
         yesterday = on_days(self.departure, origins - 1)
-        week, season = (values[origins] - usual for values in self._longer_means)
+        week = self._weekly[origins] - usual
         weekday = (self.panel.first_day + origins[:, None] + lead + 3) % 7
         near, *sides = (each[origins] for each in self._departures_around)
         region = across_sites(today)
         return [
             *(today, near, region, np.exp(near), np.exp(region), np.sqrt(across_sites((today - region) ** 2))),
             *(yesterday, across_sites(yesterday), across_sites(on_days(self.departure, origins - 2))),
-            *(week, across_sites(week), season, across_sites(season)),
+            *(week, across_sites(week)),
             *(side - today for side in sides),
             logged(self.usual_pm25[origins]) - usual,
             usual - across_sites(usual),
-            self._as_in_other_years(origins, lead),
             (weekday == 6) | (weekday == 0),
         ]
-
-    def _as_in_other_years(self, origins: np.ndarray, lead: int) -> np.ndarray:
-        """How far the weeks around this date stood, in earlier years, from the level of the last month."""
-        weeks = across_sites(self._longer_means[1])
-        centred = origins + lead + USUAL_DAYS
-        years = np.stack([on_days(weeks, centred - back * _YEAR)[:, 0] for back in (1, 2, 3)], axis=1)
-        return across_sites(years) - across_sites(self.usual[origins])
 
     def _of_weather(
         self, name: str, origins: np.ndarray, leads: tuple[int, ...], forecast: np.ndarray
@@ -200,8 +196,17 @@ class Terms:
         return quotients(np.where(known, values, 0) @ weights.T, totals)
 
     @cached_property
-    def _longer_means(self) -> tuple[np.ndarray, np.ndarray]:
-        return trailing_mean(self._logs, 7), trailing_mean(self._logs, 2 * USUAL_DAYS)
+    def _seasonal_pm25(self) -> np.ndarray:
+        factors = np.exp(seasonal_shift(self._logs, self.usual))
+        return np.maximum((self.usual_pm25 + LOG_OFFSET) * factors - LOG_OFFSET, 0)
+
+    @cached_property
+    def _two_monthly(self) -> np.ndarray:
+        return trailing_mean(self._logs, 2 * USUAL_DAYS)
+
+    @cached_property
+    def _weekly(self) -> np.ndarray:
+        return trailing_mean(self._logs, 7)
 
     @cached_property
     def _distances(self) -> np.ndarray:

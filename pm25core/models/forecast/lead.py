@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from pm25core.arrays import trailing_mean
 from pm25core.models.forecast.damped import damped, kept_after_a_day
 from pm25core.models.forecast.elapsed import Elapsed
 from pm25core.models.forecast.features import (
@@ -15,7 +16,6 @@ from pm25core.models.forecast.features import (
     group_means,
     on_days,
     on_own_scale,
-    trailing_mean,
 )
 from pm25core.models.forecast.panel import Panel
 from pm25core.models.forecast.ranges import Ranges
@@ -72,8 +72,8 @@ class Cases:
 
     def table(self, columns: dict[str, np.ndarray], places: pd.Index) -> pd.DataFrame:
         """Arrays (origins, places) as a row for each `day` that is forecast and `place`, with the `lead`."""
-        days = (self.terms.panel.first_day + self.origins + self.question.lead).astype("datetime64[D]")
-        index = pd.MultiIndex.from_product([pd.DatetimeIndex(days), places], names=["day", "place"])
+        days = self.terms.panel.dates[self.origins + self.question.lead]
+        index = pd.MultiIndex.from_product([days, places], names=["day", "place"])
         rows = pd.DataFrame({name: each.ravel() for name, each in columns.items()}, index)
         return rows.reset_index().assign(lead=self.question.lead)
 
@@ -188,9 +188,11 @@ def _corrected(learned: LogLinear | WithTrees, x: np.ndarray, base: np.ndarray) 
 
 
 def _trust(base: np.ndarray, checked: np.ndarray, measured: np.ndarray) -> float:
-    """From 0 to 1, by how plainly the correction has pointed the right way: its t statistic over the days."""
-    agreement = np.nansum((checked - base) * (measured - base) / (base + LOG_OFFSET), axis=1)
-    agreement = agreement[np.isfinite(checked).any(axis=1)]
+    """From 0 to 1, by how plainly the correction has pointed the right way: its t statistic over the days.
+
+    Days count by their errors in µg/m³, or a clean season would vouch for what is then done in haze.
+    """
+    agreement = np.nansum((checked - base) * (measured - base), axis=1)
     clearness = agreement.sum() / (np.sqrt((agreement**2).sum()) + 1e-9)
     return float(np.clip((clearness - 1) / 2, 0, 1))
 

@@ -39,6 +39,10 @@ class Panel:
     def __len__(self) -> int:
         return len(self.pm25)
 
+    @property
+    def dates(self) -> pd.DatetimeIndex:
+        return pd.DatetimeIndex((self.first_day + np.arange(len(self))).astype("datetime64[D]"))
+
 
 class Rows:
     """A station table of days or hours, ready to be laid out as a panel."""

@@ -71,6 +71,8 @@ class Fusion(Model):
             under_cloud = self._under_cloud(posterior, aod_certainty[rows])
             for name, values in posterior.predict(points.km[rows], scores[rows], under_cloud).items():
                 columns[name][rows] = values
+            if self.covariates and not posterior.weight:
+                self._count(Reason("covariates_not_borne_out"), len(under_cloud))
             if not posterior.window.monitored:
                 self._count(Reason("estimated_without_readings"), len(under_cloud))
         return columns

@@ -63,8 +63,9 @@ class TimePosterior:
         """PM2.5 and its interval. What widens the interval, by calibration or around an event, raises no estimate."""
         mean, variance, nearest_km = self._mixed(lambda part: np.array(part.predict(km, scores)))
         mean = np.maximum(mean, 0)
-        factor = self._inflation(mean) * self._tuned.calibration.at(nearest_km, mean) ** 2
-        spread = factor * variance + under_cloud
+        inflated = self._inflation(mean) * variance
+        spread = inflated * self._tuned.calibration.at(nearest_km, mean) ** 2 + under_cloud
+        variance += self.weight * (inflated - variance)  # so that with no weight, the estimate is kriging's
         reached, misses, shares = self._kept.at(km)
         mean[reached] += shares * misses
         spread[reached] += plume_variance(misses, shares)

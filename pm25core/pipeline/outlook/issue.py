@@ -7,8 +7,9 @@ import pandas as pd
 
 from pm25core.advice import usual_warnings
 from pm25core.analysis.outlook import judge, skill_by_lead
+from pm25core.analysis.warning_record import Mornings, record_of, with_best_probability
 from pm25core.fingerprint import Fingerprint, digest_bytes
-from pm25core.models.forecast.features import group_means
+from pm25core.models.forecast.features import group_means, means_by_day
 from pm25core.models.forecast.panel import Panel
 from pm25core.observations.city_means import city_means, members_on
 from pm25core.observations.corroboration import corroborated_means, within_witnesses
@@ -53,13 +54,15 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
         members=members.to_numpy().tolist(),
         maps=patterns.paths(issue.today),
         rules=[rule.model_dump() for rule in rules],
+        own_rules=bool(workspace.settings.warnings),
         limit=standard.edition_on(issue.today).exceeded_from,
     ).key
     files = NowFiles(workspace.folder)
     if before and before.inputs == inputs and files.is_whole(*before.files):
         return before
 
-    found = forecast_monitors(history, issue, _groups(members, sites))
+    groups = _groups(members, sites)
+    found = forecast_monitors(history, issue, groups)
     rows = pd.concat(found.rows, ignore_index=True)
     if rows.empty:
         return None
@@ -68,6 +71,10 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
     rows = pd.concat([rows, *cities_from_maps(unforecast_shares(patterns, rows), issue, maps)], ignore_index=True)
     corroborated = _of_cities(patterns, issue, sites, pd.concat(found.corroborated, ignore_index=True), rows)
     measured = _measured(workspace, issue, history, sites)
+    replayed = pd.concat(found.replayed, ignore_index=True)
+    mornings = Mornings.of(replayed, means_by_day(history.trusted, groups), max(rule.days for rule in rules) - 1)
+    if not workspace.settings.warnings:
+        rules = with_best_probability(rules, mornings)
     advised = judge(rules, corroborated, measured.pivot(index="day", columns="place", values="corroborated")).regional
     grade = advised.rule.grade if advised else None
     forecasts.save_issue(
@@ -83,12 +90,13 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
         has_weather=bool(history.as_read.weather),
         learned=found.learned,
         rules=rules,
+        record=record_of(rules, mornings),
         forecasts=files.put_table(rows),
         corroborated=files.put_table(corroborated),
         evidence=files.put_table(members.join(states, on="station_id")[members["station_id"].isin(rows["place"])]),
         measured=files.put_table(measured),
         maps=files.put_maps(maps),
-        skill=files.put_table(_skill(workspace, issue, pd.concat(found.replayed))),
+        skill=files.put_table(_skill(workspace, issue, replayed)),
     )
 
 

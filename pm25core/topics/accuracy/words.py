@@ -8,8 +8,9 @@ import pandas as pd
 
 from pm25core.analysis.diagnostics import Gain, gain_over
 from pm25core.config.model import ModelSettings
-from pm25core.present.text import Text
+from pm25core.present.text import Text, percent
 from pm25core.store.mapfiles import CellSource
+from pm25core.store.now import HourlyScore
 from pm25core.store.records import ComparisonResult
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.maps.layers import uses_satellite
@@ -17,6 +18,7 @@ from pm25core.topics.maps.layers import uses_satellite
 _FIT = ("r2", "adjusted_r2", "rmse", "aicc", "moran_residuals", "moran_residuals_p")
 _HELD_OUT = ("n", "r2", "rmse", "mad", "bias", "slope", "coverage")
 _DEFAULT = ModelSettings().name
+_MOSTLY = 0.9  # a weight from which the fallback is not worth a sentence
 # Of the comparison's schemes, those that say most of places without a monitor come first.
 _TELLING_SCHEMES = ("city", "block", "station")
 
@@ -68,6 +70,20 @@ def model_words(snapshot: Snapshot, text: Text) -> str:
     return text.sentences(
         _gain_words("model", gain_over(snapshot.held_out, "baseline"), text), _default_words(snapshot, text)
     )
+
+
+@cached_per_snapshot
+def weight_words(snapshot: Snapshot, text: Text) -> str:
+    """How far the latest maps fall back on kriging, if they do."""
+    weight = (snapshot.tuning(snapshot.slots[-1]).parameters or {}).get("tuned", {}).get("weight", 1)
+    if weight >= _MOSTLY:
+        return ""
+    return text("models.weight_part", kriging=percent(1 - weight)) if weight else text("models.weight_none")
+
+
+def hourly_words(score: HourlyScore, text: Text) -> str:
+    figures = score.model_dump() | {"span": text.span(score.first_day, score.last_day)}
+    return text("models.hourly_score", **figures)
 
 
 def _default_words(snapshot: Snapshot, text: Text) -> str:

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 
-from pm25core.advice import WarningRule
+from pm25core.advice import WarningRecord, WarningRule
 from pm25core.analysis.outlook import Met, Warnings
 from pm25core.present.maps.scales import WARNING
 from pm25core.present.markup import Tile
@@ -14,6 +14,7 @@ from pm25core.topics.outlook.ahead import Ahead
 
 _COLOURS = {"blue": "#2668A5", "yellow": "#E3B505", "orange": "#E8730C", "red": "#C62828", "purple": "#7B2D8E"}
 _NO_GRADE = "#8A97A3"
+_LEAST_MORNINGS = 14
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ def warning_banner(ahead: Ahead, text: Text, first_day: date = date.min) -> Bann
     uncorroborated = _uncorroborated(ahead, first_day, level, own, text)
     doubts = text.sentences(local or "", uncorroborated)
     issued = text("outlook.issued", issued=text.instant(ahead.issued))
-    note = text.sentences(issued, "" if ahead.outlook.weather else text("outlook.blind"), text("outlook.decides"))
+    blind = "" if ahead.outlook.weather else text("outlook.blind")
+    note = text.sentences(issued, blind, _record_words(ahead.outlook.record, text), text("outlook.decides"))
     if advised is None:
         last = weekday(ahead.days[-1], text)
         none = "" if uncorroborated else text("outlook.too_few" if own else "outlook.none_meets", last=last)
@@ -87,6 +89,15 @@ def warning_banner(ahead: Ahead, text: Text, first_day: date = date.min) -> Bann
     title = text("outlook.advised", grade=full_grade_name(ahead, grade, text))
     reason = text.sentences(_reason(ahead, advised, text), _evidence(ahead, advised, first_day, text), doubts)
     return Banner(title, reason, note, grade_colour(grade))
+
+
+def _record_words(record: WarningRecord, text: Text) -> str:
+    """How the same advice would have done on earlier mornings."""
+    due = record.hits + record.misses
+    if record.mornings < _LEAST_MORNINGS:
+        return text("outlook.no_record")
+    counts = record.model_dump() | {"due": due, "advised": record.hits + record.false_alarms}
+    return text("outlook.record" if due else "outlook.record_none_due", **counts)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from pm25core.present.charts.spec import Spec
 from pm25core.present.maps.scales import ACCENT
 from pm25core.present.markup import Bar
 from pm25core.present.text import Text, percent
+from pm25core.store.now import now_index
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.accuracy.charts import against_baseline, density
-from pm25core.topics.accuracy.words import comparison_results
+from pm25core.topics.accuracy.words import comparison_results, hourly_words
 from pm25core.ui.page import View, show
 from pm25core.ui.tables import show_table
 from pm25core.ui.widgets import controls, show_chart
@@ -37,6 +38,8 @@ def show_accuracy(view: View, _: None) -> None:
             chart, note = _by_month(snapshot, text)
             show("section", text("models.history"), note)
             show_chart(chart)
+    if (index := now_index(snapshot)) and index.hourly_score:
+        show("section", text("models.hourly"), hourly_words(index.hourly_score, text))
     figures = st.expander(text("models.figures"), key="figures", on_change="rerun")
     if figures.open:
         with figures:
