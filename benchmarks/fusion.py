@@ -64,12 +64,20 @@ def held_out(
     chosen = {"all": usual, "no aod": [name for name in usual if name != "aod"], "none": [], "shuffled": ["aod"]}
     if covariates == "shuffled":
         table["aod"] = np.random.default_rng(0).permutation(table["aod"])
-    maker = partial(make_model, model, chosen[covariates], **parameters)
+    rows = estimates_of(model, table, chosen[covariates], numbers, **parameters)
+    return rows[scored[rows.index]]
+
+
+def estimates_of(
+    model: str, table: pd.DataFrame, covariates: list[str], numbers: np.ndarray, **parameters: object
+) -> pd.DataFrame:
+    """Beside what was `measured`, with the folds that `numbers` gives left out in turn."""
+    maker = partial(make_model, model, covariates, **parameters)
     with threadpool_limits(1, "blas"):
         outcome = hold_out({model: maker}, table, numbers, Workers(), "")[model]
     if isinstance(outcome, Reason):
         raise CannotFit(outcome)
-    return outcome.estimates.reindex(table.index).assign(measured=table["pm25"])[scored].dropna(subset="pm25")
+    return outcome.estimates.assign(measured=table["pm25"]).dropna(subset="pm25")
 
 
 def rmse(rows: pd.DataFrame) -> float:

@@ -1,48 +1,99 @@
-"""Beijing's December 2015, forecast at 08:00 each day from the past alone, with its warnings counted."""
+"""Mornings replayed from the past alone, with their warnings counted: `python -m benchmarks.outlook`."""
+
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from datetime import date
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from benchmarks.report import data
-from pm25core.advice import DAYS_AHEAD, usual_warnings
+from benchmarks.report import write_table
+from benchmarks.tables import beijing_hours, china_province, po_valley, station_table, thailand
+from pm25core.advice import DAYS_AHEAD, WarningRule, usual_warnings
 from pm25core.analysis.accuracy import rmse
-from pm25core.analysis.outlook import Warnings, judge, judge_outcome
+from pm25core.analysis.warning_record import Mornings, record_of, with_best_probability
+from pm25core.models.forecast.features import means_by_day
 from pm25core.models.forecast.panel import Rows
 from pm25core.standards import load_standard
 from pm25core.validation.replay import replay
 
-DAYS = pd.date_range("2015-12-01", "2015-12-31")
+DECEMBER = pd.Timestamp("2015-12-01"), pd.Timestamp("2015-12-31")
 WEATHER = ["temp", "pressure", "precip", "rh", "wind", "wind_u", "wind_v"]
+# Beijing's weather, and the hours of the morning.
+KNOWN = {"weather and the morning's hours": (WEATHER, 8), "weather alone": (WEATHER, None), "the hours alone": ([], 8)}
+_FIRST_DAY = 40
+
+
+class Replayed:
+    def __init__(
+        self, table: pd.DataFrame, standard: str, weather: Sequence[str] = (), hours: int | None = None
+    ) -> None:
+        self.rules = usual_warnings(load_standard(standard), date(2020, 1, 1))
+        rows = Rows(table, weather)
+        panel = rows.panel(rows.today - 1, hours)
+        cities = table.astype({"station_id": "str"}).drop_duplicates("station_id").set_index("station_id")["city"]
+        groups = pd.get_dummies(cities.reindex(panel.sites))
+        with threadpool_limits(1):
+            self.forecasts = replay(panel, range(1, DAYS_AHEAD + 2), True, groups, _FIRST_DAY)
+        self.forecasts["morning"] = self.forecasts["day"] - pd.to_timedelta(self.forecasts["lead"] - 1, "D")
+        self._measured = means_by_day(panel, groups)
+
+    def mornings(self, first: pd.Timestamp, last: pd.Timestamp) -> Mornings:
+        return Mornings.of(self.forecasts[self.forecasts["morning"].between(first, last)], self._measured, self.rules)
+
+    def chosen_before(self, morning: pd.Timestamp) -> list[WarningRule]:
+        """From the mornings whose days had all been measured by then."""
+        known = self.mornings(pd.Timestamp.min, morning - pd.Timedelta(days=DAYS_AHEAD + 1))
+        return with_best_probability(self.rules, known)
+
+
+def beijing(label: str) -> list[list[object]]:
+    hours = beijing_hours().query("time < '2016-01-05'")
+    replayed = Replayed(hours.assign(precip=24 * hours["rain_mm"], city="Beijing"), "cn", *KNOWN[label])
+    december = replayed.mornings(*DECEMBER)
+    due = december.due(replayed.rules)
+    same_day = replayed.forecasts[(replayed.forecasts["lead"] == 1) & replayed.forecasts["day"].between(*DECEMBER)]
+    rows = []
+    for rules in (replayed.rules, replayed.chosen_before(DECEMBER[0])):
+        advised = december.advised(rules)
+        record = record_of(rules, december)
+        too_low = f"{(advised < due).sum()}, {record.misses}"
+        too_high = f"{(advised > due).sum()}, {record.false_alarms}"
+        red = f"{((advised == 3) & (due == 3)).sum()} of {(due == 3).sum()}"
+        error = f"{rmse(same_day['measured'], same_day['pm25']):.1f}"
+        rows.append([label, f"{rules[0].probability:.0%}", (advised == due).sum(), too_low, too_high, red, error])
+    return rows
+
+
+def region(label: str, table: pd.DataFrame, standard: str) -> list[object]:
+    """The chance is chosen anew each month."""
+    replayed = Replayed(table, standard)
+    counts = np.zeros((2, 3), int)
+    for month in replayed.forecasts["morning"].dt.to_period("M").unique():
+        mornings = replayed.mornings(month.start_time, month.end_time)
+        for row, rules in zip(counts, (replayed.rules, replayed.chosen_before(month.start_time)), strict=True):
+            record = record_of(rules, mornings)
+            row += record.hits, record.misses, record.false_alarms
+    return [label, *(f"{', '.join(map(str, row))}: {row[0] / row.sum():.2f}" for row in counts)]
 
 
 def main() -> None:
-    table = pd.read_parquet(data("data/beijing-2013-2017/station_hours.parquet"))
-    table = table[table["time"] < "2016-01-05"].assign(precip=lambda rows: 24 * rows["rain_mm"])
-    rules = usual_warnings(load_standard("cn"), DAYS[0].date())
-    for title, weather, hours in (
-        ("weather with a forecast's errors, and the hours to 08:00", WEATHER, 8),
-        ("the same weather, without the hours", WEATHER, None),
-        ("the hours, without weather", [], 8),
-    ):
-        rows = Rows(table, weather)
-        panel = rows.panel(rows.today - 1, hours)
-        groups = pd.DataFrame({"Beijing": True}, panel.sites)
-        first = (DAYS[0] - pd.Timestamp(np.datetime64(panel.first_day, "D"))).days - 1
-        forecasts = replay(panel, range(1, DAYS_AHEAD + 2), weather_errors=True, groups=groups, first=first)
-        forecasts["today"] = forecasts["day"] - pd.to_timedelta(forecasts["lead"] - 1, "D")
-        measured = table.resample("D", on="time")["pm25"].mean().to_frame("Beijing")
-        grades = []
-        for today in DAYS:
-            advised = judge(rules, forecasts[forecasts["today"] == today], measured)
-            due = judge_outcome(rules, measured[today : today + pd.Timedelta(days=DAYS_AHEAD)], measured)
-            grades.append((_grade(advised), _grade(due)))
-        same_day = forecasts[(forecasts["lead"] == 1) & forecasts["today"].isin(DAYS)]
-        print(f"\nWith {title}. RMSE of the same day: {rmse(same_day['measured'], same_day['pm25']):.1f}")
-        print(pd.crosstab(*np.transpose(grades), rownames=["advised"], colnames=["due"]))
-
-
-def _grade(warnings: Warnings) -> str:
-    return f"{met.level} {met.rule.grade}" if (met := warnings.regional) else "0 none"
+    regions = {
+        "Beijing": (beijing_hours().assign(city="Beijing"), "cn"),
+        "BTH": (station_table("bth")[0], "cn"),
+        "Henan": (china_province("河南省"), "cn"),
+        "Po valley": (pd.concat([po_valley(2019), po_valley(2020)]).dropna(subset="pm25"), "eu"),
+        "Thailand, by the US grades": (thailand(), "us"),
+    }
+    with ProcessPoolExecutor(2) as pool:
+        of_beijing = pool.map(beijing, KNOWN)
+        of_regions = [pool.submit(region, label, *case) for label, case in regions.items()]
+        headings = ["what was known", "chance", "same grade", "too low, of them no warning"]
+        headings += ["too high, of them none due", "red when due", "RMSE of the city's mean that day"]
+        write_table("accuracy.md", "december", headings, [row for rows in of_beijing for row in rows])
+        headings = ["", "at a chance of a half", "at the chance chosen by replay"]
+        write_table("accuracy.md", "warnings", headings, [job.result() for job in of_regions])
 
 
 if __name__ == "__main__":

@@ -1,9 +1,15 @@
 """How much of a lone monitor's excess its neighbours share, by distance and by size: `python -m benchmarks.reach`."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
+from benchmarks.report import data, write_table
+from benchmarks.tables import camp_fire_hours, china_days, daily_means, thailand
 from pm25core.distribution import to_sqrt
+from pm25core.models.fusion.plumes import lone_share
 from pm25core.models.gaussian.kernel import inputs_at
 from pm25core.models.gaussian.likelihood import Sample, fit_spatial_kernel, tuning_samples
 from pm25core.models.gaussian.network import Network
@@ -11,6 +17,8 @@ from pm25core.models.points import Plane, squared_distances
 from pm25core.variables import NEAR_KM
 
 _NEIGHBOURS = 8
+_DISTANCES_KM = (0, 4, 8, 15, 25, 40, 70)
+_SIZES = {1.5: "1.5–2", 2: "2–5", 5: "over 5"}
 
 
 def pairs_of(table: pd.DataFrame) -> pd.DataFrame:
@@ -57,3 +65,34 @@ def _pairs_in(tile: Sample, own: int, precision: np.ndarray) -> list[list[float]
                         [km[source, neighbour], pm25[source], others[source], pm25[neighbour], others[neighbour]]
                     )
     return rows
+
+
+def main() -> None:
+    tables = {
+        "China": china_days(data("data/china-cnemc-2019")),
+        "Camp Fire": daily_means(camp_fire_hours()),
+        "Thailand": thailand(),
+    }
+    with threadpool_limits(1):
+        pairs = pd.concat(pairs_of(table).assign(data=name) for name, table in tables.items())
+    ratios = pairs["source"] / pairs["source_expected"].clip(lower=1)
+    excess = pairs["source"] - pairs["source_expected"]
+    pairs["share"] = ((pairs["neighbour"] - pairs["neighbour_expected"]) / excess).clip(-1, 2)
+    pairs["drawn"] = lone_share(pairs["km"].to_numpy(), ratios.to_numpy())
+    pairs["size"] = pd.cut(ratios, [*_SIZES, np.inf], labels=list(_SIZES.values()))
+    distances = [f"{near}–{far} km" for near, far in pairwise(_DISTANCES_KM)]
+    pairs["apart"] = pd.cut(pairs["km"], _DISTANCES_KM, labels=distances)
+    rows = []
+    for size, sized in pairs.groupby("size", observed=True):
+        for name, own in sized.groupby("data", sort=False):
+            shares = own.groupby("apart", observed=False)["share"]
+            rows.append(
+                [size, name, *(f"{each.mean():z.2f} ({len(each):,})" if len(each) else "" for _, each in shares)]
+            )
+        drawn = sized.groupby("apart", observed=False)["drawn"].mean()
+        rows.append([size, "**the map**", *(f"**{each:.2f}**" for each in drawn)])
+    write_table("accuracy.md", "reach", ["times the expected", "", *distances], rows)
+
+
+if __name__ == "__main__":
+    main()

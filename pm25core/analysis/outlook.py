@@ -75,26 +75,14 @@ def judge(rules: Sequence[WarningRule], forecasts: pd.DataFrame, measured: pd.Da
 
     Days already measured count towards a run, so that a grade does not drop in the middle of an episode.
     """
-
-    def chances(threshold: float) -> pd.DataFrame:
-        rows = forecasts.assign(chance=Distribution.of(forecasts).chance_above(threshold))
-        return rows.pivot(index="day", columns="place", values="chance")
-
-    return _judged(rules, chances, measured)
-
-
-def judge_outcome(rules: Sequence[WarningRule], happened: pd.DataFrame, measured: pd.DataFrame) -> Warnings:
-    """What a perfect forecast would have called for."""
-    return _judged(rules, lambda threshold: (happened > threshold).astype(float), measured)
-
-
-def _judged(rules: Sequence[WarningRule], chances: Callable[[float], pd.DataFrame], measured: pd.DataFrame) -> Warnings:
+    ahead = forecasts.pivot(index="day", columns="place", values=list(QUANTILES))
+    days, cities = ahead.index, ahead["median"].columns
+    chances = Distribution.of(ahead).chance_above
     found = []
     for rule in rules:
-        ahead = chances(rule.above)
-        past = measured.reindex(pd.date_range(end=ahead.index[0], periods=rule.days)[:-1], columns=ahead.columns)
-        met = days_met(rule, lambda threshold: chances(threshold).to_numpy(), past.to_numpy(float))
-        found.append(Met(rule, level_of(rule, rules), pd.DataFrame(met, ahead.index, ahead.columns)))
+        past = measured.reindex(pd.date_range(end=days[0], periods=rule.days)[:-1], columns=cities)
+        met = days_met(rule, chances, past.to_numpy(float))
+        found.append(Met(rule, level_of(rule, rules), pd.DataFrame(met, days, cities)))
     return Warnings(found)
 
 

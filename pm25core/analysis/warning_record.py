@@ -21,17 +21,17 @@ _AS_GOOD = 0.98
 class Mornings(NamedTuple):
     """Replayed issues. The arrays are (days ahead, mornings, cities), but `past`, which ends on the day before."""
 
-    dates: pd.DatetimeIndex
     chances: Callable[[float], np.ndarray]
     outcomes: np.ndarray
     past: np.ndarray
 
     @classmethod
-    def of(cls, replayed: pd.DataFrame, measured: pd.DataFrame, past_days: int) -> "Mornings":
+    def of(cls, replayed: pd.DataFrame, measured: pd.DataFrame, rules: Sequence[WarningRule]) -> "Mornings":
         """`replayed` has `place`, `day`, `lead` and `QUANTILES`, and `measured` has daily means by day and place.
 
         A city counts on a morning if each of its days was forecast and measured.
         """
+        past_days = max(rule.days for rule in rules) - 1
         rows = replayed.assign(morning=replayed["day"] - pd.to_timedelta(replayed["lead"] - 1, "D"))
         morning_of, dates = pd.factorize(rows["morning"], sort=True)
         days = int(np.max(rows["lead"].to_numpy(), initial=1))
@@ -43,7 +43,7 @@ class Mornings(NamedTuple):
         kept = is_whole.any(axis=1)
         quantiles, means = (np.where(is_whole, each, np.nan)[..., kept, :] for each in (quantiles, means))
         past, outcomes = np.split(means, [past_days])
-        return cls(dates[kept], cache(Distribution(*quantiles).chance_above), outcomes, past)
+        return cls(cache(Distribution(*quantiles).chance_above), outcomes, past)
 
     def advised(self, rules: Sequence[WarningRule]) -> np.ndarray:
         """(mornings,): the level of the region's grade, and 0 for none."""
@@ -55,7 +55,7 @@ class Mornings(NamedTuple):
 
     def _levels(self, rules: Sequence[WarningRule], chances: Callable[[float], np.ndarray]) -> np.ndarray:
         cities = np.isfinite(self.outcomes[0]).sum(axis=1)
-        levels = np.zeros(len(self.dates), int)
+        levels = np.zeros(len(cities), int)
         for rule in rules:
             met = days_met(rule, chances, self.past[len(self.past) - rule.days + 1 :])
             is_regional = are_enough(rule, met.any(axis=0).sum(axis=1), cities)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from benchmarks.sparse import north_west_india
 from pm25core import make_model
 from pm25core.errors import UsageError
 from pm25core.models.fusion.aerosol import HISTORY_DAYS, table_columns
@@ -15,6 +16,7 @@ from pm25core.models.gaussian.kernel import Kernel
 from pm25core.models.gaussian.network import Network
 from pm25core.models.gaussian.outliers import SCALE_READINGS
 from pm25core.models.points import Points
+from tests.support.shared import shared
 
 DAYS = pd.date_range("2020-01-01", periods=40)
 DAY = DAYS[30]
@@ -224,3 +226,29 @@ def test_the_error_of_a_sum_is_that_of_the_textbook_posterior(monitors, toleranc
 def test_wrong_parameters_are_named(parameters, words):
     with pytest.raises(UsageError, match=words):
         make_model("fusion", ["aod"], **parameters)
+
+
+def test_a_short_sparse_record_with_misleading_covariates_gives_krigings_map_and_says_so():
+    noise = {
+        name: lambda rows, seed=seed: np.random.default_rng(seed).random(len(rows)) for seed, name in enumerate("abc")
+    }
+    table = TABLE[TABLE["station_id"].between(4, 11) & (TABLE["date"] < DAYS[10])].assign(**noise)
+    targets = ELSEWHERE[ELSEWHERE["date"] < DAYS[10]].assign(**noise)
+    kriged = make_model("kriging").fit(table).predict(targets)["pm25"]
+    model = make_model("fusion", list(noise)).fit(table)
+    assert model.parameters["tuned"]["weight"] == 0
+    assert np.median(np.abs(model.predict(targets)["pm25"] / kriged - 1)) < 0.002
+    assert any("do not show that the covariates help" in reason for reason in model.fallbacks)
+    unguarded = make_model("fusion", list(noise), without=["kriging"]).fit(table)
+    assert error(unguarded, targets) > error(model, targets)
+
+
+def test_a_long_record_with_a_good_satellite_gives_it_the_weight(model):
+    assert model.parameters["tuned"]["weight"] > 0.9
+
+
+@pytest.mark.slow
+def test_a_week_of_north_west_india_is_no_worse_than_kriged():
+    shared("data/india-insat-2024")
+    kriging, fusion = north_west_india()
+    assert fusion < 1.01 * kriging

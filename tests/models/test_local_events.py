@@ -122,6 +122,19 @@ def test_a_plume_fades_without_a_ring_or_a_step():
     assert np.diff(along).max() < 0.5 and np.diff(along).min() > -15 and 8 < along[55:].min() < along[55:].max() < 18
 
 
+def test_one_monitors_smoke_stays_near_it_unless_the_satellite_sees_it():
+    table = towns().eval("pm10 = 1.5 * pm25")
+    table.loc[chosen(table), ["pm25", "pm10"]] = [468, 520]
+    nearby = pd.DataFrame({"x_km": [90, 99.5], "y_km": 90, "date": DAY, "aod": 0.2})
+    at_it, beside = make_model("fusion", ["aod"]).fit(table).predict(nearby).itertuples()
+    assert at_it.pm25 == pytest.approx(468, rel=0.05)
+    assert beside.pm25 == pytest.approx(12 * 39 ** np.exp(-7.5 / 24), rel=0.15)
+    assert beside.lower < 12 < 468 < beside.upper
+
+    table.loc[chosen(table), "aod"] = 2.5
+    assert make_model("fusion", ["aod"]).fit(table).predict(nearby)["pm25"].min() > 300
+
+
 def test_beijing_alone_keeps_its_christmas_haze():
     table, _ = station_table("bth")
     christmas = table[(table["time_local"] == "2015-12-25") & table["city"].str.contains("北京|Beijing")]

@@ -5,6 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 from pm25core import make_forecaster
@@ -127,3 +129,32 @@ def test_real_years_without_weather_are_forecast_no_worse_than_by_damped_persist
     rows = Rows(pd.read_csv(shared("data/italy-po-valley-2019/station_days.csv.gz")).dropna(subset="pm25"), [])
     skill = replay_skill(replay(rows.panel(rows.today - 1), (1, 3)))
     assert (skill["rmse"] < 1.02 * skill["damped_rmse"]).all() and skill["coverage"].between(0.85, 0.93).all()
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 2**32 - 1), st.integers(2, 23))
+def test_todays_range_never_goes_below_what_its_hours_have_measured(seed, passed):
+    random = np.random.default_rng(seed)
+    hours = pd.DataFrame({"time": pd.date_range(START, periods=24 * 8 + passed, freq="h")}).merge(STATIONS, how="cross")
+    today = START + pd.Timedelta(days=8)
+    haze_that_clears = 400 * hours["time"].between(today, today + pd.Timedelta(hours=passed // 2))
+    hours["pm25"] = random.lognormal(3, 0.5, len(hours)) + haze_that_clears
+    forecast = make_forecaster().fit(hours).predict(hours, STATIONS.assign(date=today))
+    measured = hours[hours["time"] >= today].groupby("station_id")["pm25"].sum() / 24
+    assert (forecast["lower"].to_numpy() >= measured[STATIONS["station_id"]].to_numpy()).all()
+
+
+def test_without_weather_the_coming_season_is_known_from_the_year_before():
+    table = pd.DataFrame({"date": pd.date_range(START, periods=700)}).merge(STATIONS, how="cross")
+    day = (table["date"] - START).dt.days
+    level = 60 + 40 * np.cos(2 * np.pi * day / 365)
+    table = table.assign(level=level, pm25=level * np.random.default_rng(0).lognormal(0, 0.2, 700)[day])
+
+    def error(remembered_days):
+        misses = []
+        for issue in range(400, 690, 20):
+            history, targets = split(table[day >= issue - remembered_days], issue)
+            misses += list((make_forecaster().fit(history).predict(history, targets)["pm25"] - targets["level"])[-6:])
+        return np.sqrt(np.mean(np.square(misses)))
+
+    assert error(700) < 0.75 * error(40)

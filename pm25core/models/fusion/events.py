@@ -45,11 +45,7 @@ class Verdict:
     verdict: str
     evidence: str
     is_notable: bool  # else it is an ordinary reading, which smoothing alone had moved
-
-    @property
-    def is_seen_elsewhere(self) -> bool:
-        """Whether the evidence is from beyond the monitor's own inlet, and so shows that the event has some extent."""
-        return self.evidence in ("near_monitor", "aod")
+    has_extent: bool = False  # a second monitor or the satellite saw it too
 
 
 def has_flag(rows: Points, flag: str) -> np.ndarray:
@@ -98,12 +94,13 @@ class Jury:
         is_restored = has_flag(readings, "restored")
         found = []
         for number, position in enumerate(positions.tolist()):
+            agreeing = agrees[number_of == number]
             if is_restored[position]:
-                found.append(Verdict(position, KEPT, "restored", is_notable=True))
+                found.append(Verdict(position, KEPT, "restored", True, self._has_extent(position, agreeing)))
             elif is_plain[position] and (outliers[position] or is_unopposed[number]):
-                verdict, evidence = self._weigh(position, agrees[number_of == number])
+                verdict, evidence = self._weigh(position, agreeing)
                 if may_set_aside[position] or verdict != SET_ASIDE:
-                    found.append(Verdict(position, verdict, evidence, is_notable=True))
+                    found.append(Verdict(position, verdict, evidence, True, self._has_extent(position, agreeing)))
             elif is_unopposed[number]:
                 found.append(Verdict(position, KEPT, "", is_notable=False))
         return found
@@ -126,6 +123,9 @@ class Jury:
         if self._persists(position):
             return KEPT, "persistence"
         return UNDECIDED, "none"
+
+    def _has_extent(self, position: int, agreeing: np.ndarray) -> bool:
+        return bool(agreeing.any() or (self._misses[position] > 0 and self._aod_rose(position)))
 
     def _own(self, name: str, position: int) -> float:
         extras = self._readings.extras

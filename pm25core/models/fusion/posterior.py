@@ -131,7 +131,7 @@ class TimePosterior:
         drawn = np.where(self._marked(lambda each: each.verdict == verdict), drawn, self._expected)
         widest_km = min(_PLUME_RANGES * self._tuned.transient.range_km, _WIDEST_PLUME_KM)
         may_spread = ~is_ordinary & ~has_flag(readings, "suspect")
-        is_lone = self._marked(lambda each: each.verdict == KEPT and not each.is_seen_elsewhere)
+        is_lone = self._marked(lambda each: each.verdict == KEPT and not each.has_extent)
         columns = readings.km, drawn, self._expected, may_spread * widest_km, is_lone
         return Plumes(*(column[trusted] for column in columns))
 

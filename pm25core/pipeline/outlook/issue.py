@@ -72,7 +72,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
     corroborated = _of_cities(patterns, issue, sites, pd.concat(found.corroborated, ignore_index=True), rows)
     measured = _measured(workspace, issue, history, sites)
     replayed = pd.concat(found.replayed, ignore_index=True)
-    mornings = Mornings.of(replayed, means_by_day(history.trusted, groups), max(rule.days for rule in rules) - 1)
+    mornings = Mornings.of(replayed, means_by_day(history.trusted, groups), rules)
     if not workspace.settings.warnings:
         rules = with_best_probability(rules, mornings)
     advised = judge(rules, corroborated, measured.pivot(index="day", columns="place", values="corroborated")).regional
