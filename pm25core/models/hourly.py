@@ -96,7 +96,7 @@ class Hourly(Model):
         if not free:
             return start
         inputs = inputs_at(self._places)
-        hours = [Sample(inputs, roots - np.nanmean(roots)).take(~np.isnan(roots)) for roots in self._roots]
+        hours = [Sample(inputs, _departures(roots, self._patterns)).take(~np.isnan(roots)) for roots in self._roots]
         return fit_kernel(tuning_samples(hours, most_pairs=_TUNING_PAIRS), start, free)
 
     def _with_carried(self, row: int) -> tuple[np.ndarray, np.ndarray]:
@@ -132,20 +132,25 @@ class Hour:
         heard = ~np.isnan(roots)
         self._level = max(roots[heard].mean(), LEAST_ROOT)
         network = Network(kernel, inputs_at(places[heard]), noise[heard])
-        self._field = Field(network, roots[heard] - self._level, outliers_from=GROSS_FROM)
+        self._field = Field(network, _departures(roots, patterns)[heard], outliers_from=GROSS_FROM)
         self._kriged = np.column_stack([roots[heard] ** 2, patterns[heard]])
 
-        is_suspect = np.repeat([False, True], [heard.sum(), np.isfinite(suspects).sum()])
-        km = np.vstack([places[heard], places[~np.isnan(suspects)]])
-        drawn = np.append(roots[heard], suspects[~np.isnan(suspects)])
+        sites = np.append(np.flatnonzero(heard), np.flatnonzero(~np.isnan(suspects)))
+        is_suspect = np.arange(len(sites)) >= heard.sum()
+        km = places[sites]
+        drawn = np.where(is_suspect, suspects[sites], roots[sites])
         is_event = is_suspect.copy()
         is_event[~is_suspect] = self._field.outliers()
         expected = drawn.copy()
         if is_event.any():
-            expected[is_event] = self._smooth(km[is_event])[0]
+            expected[is_event], kriged_patterns = self._smooth(km[is_event])
+            drawn[is_event] *= kriged_patterns / patterns[sites[is_event]]  # since the detail is applied last
         is_lone = np.ones(len(km), bool)
         is_lone[is_event] = (squared_distances(km[is_event], km[is_event]) < NEAR_KM**2).sum(axis=1) == 1
-        self._plumes = Plumes(km, drawn, expected, np.where(is_suspect, 0, _WIDEST_PLUME_KM), is_lone)
+        # What is carried for a suspect monitor is no witness against its own reading.
+        has_say = is_suspect | np.isnan(suspects[sites]) | (noise[sites] == 0)
+        columns = km, drawn, expected, np.where(is_suspect, 0, _WIDEST_PLUME_KM), is_lone
+        self._plumes = Plumes(*(column[has_say] for column in columns))
 
     def roots(self, km: np.ndarray) -> np.ndarray:
         """√PM2.5 where the pattern is 1."""
@@ -168,6 +173,11 @@ class Hour:
         kriged = self._field.interpolate(self._kriged, inputs_at(km))
         pm25, pattern = kriged.clip(self._kriged.min(axis=0), self._kriged.max(axis=0)).T
         return np.sqrt(pm25), pattern
+
+
+def _departures(roots: np.ndarray, patterns: np.ndarray) -> np.ndarray:
+    """What the pattern, scaled to the hour's level, leaves of each site's √PM2.5."""
+    return roots - patterns * np.nansum(roots) / patterns[~np.isnan(roots)].sum()
 
 
 def _pattern(points: Points) -> np.ndarray:

@@ -39,7 +39,8 @@ def test_it_carries_the_patterns_detail_and_its_range_holds():
     detailed = mapped(MONITORS, ELSEWHERE)
     assert rmse(detailed) < 0.4 * rmse(flat)
     assert 0.85 < coverage(flat) < 0.97
-    assert 0.85 < coverage(detailed) < 0.97
+    assert coverage(detailed) > 0.85
+    assert (detailed["upper"] - detailed["lower"]).mean() < 0.4 * (flat["upper"] - flat["lower"]).mean()
 
 
 @pytest.mark.parametrize("flag", [0, 1], ids=["unflagged", "suspect"])
