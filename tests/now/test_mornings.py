@@ -88,6 +88,17 @@ def test_the_exports_the_page_and_the_brief_say_what_is_happening(morning, visit
     ) == [(1,)]
 
 
+def test_todays_range_starts_above_what_each_city_has_measured(morning):
+    hours("2020-03-06 08:00", "2020-03-06 21:00").to_csv(morning / "inbox/later.csv", index=False)
+    with time_machine.travel(datetime(2020, 3, 6, 14, 30, tzinfo=UTC)):
+        ok("run", morning)
+        now, outlook = (exported(morning, kind).drop("Northam") for kind in ("now", "outlook"))
+    today = outlook[outlook["date"] == "2020-03-06"].loc[now.index]
+    assert (now["hours_today"] == 22).all()
+    assert (today["lower"] > now["mean_today"] * 22 / 24).all()
+    assert "The history is too short to say how often" in brief(morning)
+
+
 def test_an_archive_is_marked_as_old(published, visit):
     assert exported(published, "now")["old"].all() and exported(published, "outlook")["old"].all()
     assert "the latest readings end at 6 March 2020 08:00" in visit(published, "now")
@@ -197,3 +208,21 @@ def test_henan_on_the_morning_of_its_worst_day(tmp_path, visit):
         "07:00–08:00 on 14 January 2019, 三门峡市 measured the most: 367" in page and "Warning advised: orange" in page
     )
     assert date(2019, 1, 10) in open_now(open_snapshot(folder)).index.days  # an episode's hours are kept
+
+
+def test_the_camp_fires_hours_are_scored_and_the_page_gives_the_score(tmp_path, visit):
+    valley = towns()[:1].assign(geometry=[shapely.box(-123, 37, -120.4, 40.9)])
+    folder = tmp_path / "valley"
+    valley.to_file(tmp_path / "valley.geojson")
+    options = "--name-field", "name", "--timezone", "America/Los_Angeles", "--resolution-km", 10, "--model", "idw"
+    ok("init", folder, "--boundaries", tmp_path / "valley.geojson", *options)
+    set_setting(folder, "\nmonths = 12", "\nmonths = 0")
+    readings = pd.read_csv(shared("data/california-camp-fire-2018/monitors_hourly.csv.gz"))
+    readings[readings["time"].between("2018-11-12", "2018-11-15")].to_csv(folder / "inbox/hours.csv", index=False)
+    ok("run", folder)
+    score = open_now(open_snapshot(folder)).index.hourly_score
+    # Had a withheld monitor been seen, the map would pass through its readings.
+    assert score.mad > 0.15 * score.mean
+    assert score.rmse == pytest.approx(score.baseline_rmse, rel=0.1)
+    assert 0.85 < score.coverage < 0.96
+    assert f"an hour’s map was off by {score.mad:.1f} µg/m³" in visit(folder, "models")

@@ -11,7 +11,7 @@ import shapely
 
 from pm25core.pipeline.derive.aod_weights import sensor_weights
 from pm25core.store.snapshot import open_snapshot
-from tests.support.region import make_workspace, ok, query, set_setting, value_at
+from tests.support.region import give_whole_weight, make_workspace, ok, query, set_setting, value_at
 
 pytestmark = pytest.mark.slow
 
@@ -30,6 +30,7 @@ def ran(tmp_path_factory):
     shapes = [shapely.box(116, 35, 117, 36), shapely.box(117, 35, 118, 36), shapely.box(118, 35, 123, 36)]
     cities = gpd.GeoDataFrame({"name": ["West", "East", "Outback"]}, geometry=shapes, crs=4326)
     folder = make_workspace(parent, boundaries=cities)
+    give_whole_weight(folder)
     stations = pd.DataFrame(PLACES | {"P": PM10_ONLY}, ["lon", "lat"]).T.rename_axis("station_id").reset_index()
     rows = stations.merge(pd.date_range(DAYS[0], periods=24 * len(DAYS), freq="h").to_frame(name="time"), how="cross")
     random = np.random.default_rng(0)

@@ -11,7 +11,7 @@ from pm25core.distribution import Distribution
 from pm25core.store.snapshot import open_snapshot
 from pm25core.variables import Z90
 from pm25core.workspace.open import open_workspace
-from tests.support.region import make_workspace, ok, set_setting, write_days
+from tests.support.region import give_whole_weight, make_workspace, ok, set_setting, write_days
 
 pytestmark = pytest.mark.slow
 
@@ -59,7 +59,9 @@ def test_the_satellite_is_credited_against_the_same_model_without_it(tmp_path, v
     write_days(seeing / "inbox", range(6))
     for path in write_days(blind / "inbox", range(6)).glob("*.tif"):
         path.unlink()
-    ok("run", seeing), ok("run", blind)
+    for folder in (seeing, blind):
+        give_whole_weight(folder)
+        ok("run", folder)
     rows = open_snapshot(seeing).held_out
     assert rows["without_aod"].tolist() == pytest.approx(open_snapshot(blind).held_out["estimate"].tolist(), rel=1e-4)
     with_it, without = (np.hypot.reduce(rows[name] - rows["measured"]) for name in ("estimate", "without_aod"))

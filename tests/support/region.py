@@ -85,6 +85,11 @@ def set_setting(folder, old, new):
     path.write_text(text.replace(old, new, 1), encoding="utf-8")
 
 
+def give_whole_weight(folder):
+    """A few days at a few monitors bear out nothing but kriging."""
+    set_setting(folder, "parameters = {}", 'parameters = { without = ["kriging"] }')
+
+
 def write_tif(path, values, west=115.5, north=36.0, step=0.05, crs="EPSG:4326", **profile):
     path.parent.mkdir(parents=True, exist_ok=True)
     height, width = values.shape

@@ -171,13 +171,13 @@ def test_a_new_method_remakes_maps_only_when_asked_or_when_their_inputs_change(r
     assert "An older method made 8 maps" in ok("status", folder).output
     scores = json.loads(ok("status", folder, "--json").stdout)["scores"]
     assert [(each["cv"], each["methods"]) for each in scores[::2]] == [
-        ("distance", [3]),
-        ("site", [3]),
+        ("distance", [4]),
+        ("site", [4]),
         ("station", [1]),
     ]
     assert causes(folder, "2020-03-10")[-1] == "method"
     results = open_snapshot(folder).comparison.results
-    assert {each["model"]: each["method"] for each in results} == {"ols": 1, "mgwr": 1, "fusion": 3, "kriging": 1}
+    assert {each["model"]: each["method"] for each in results} == {"ols": 1, "mgwr": 1, "fusion": 4, "kriging": 1}
 
     STATIONS.assign(date="2020-03-02", pm25=70).to_csv(folder / "inbox/more.csv", index=False)
     assert "older method" not in ok("run", folder).output
