@@ -27,15 +27,21 @@ _FIRST_DAY = 40
 
 class Replayed:
     def __init__(
-        self, table: pd.DataFrame, standard: str, weather: Sequence[str] = (), hours: int | None = None
+        self,
+        table: pd.DataFrame,
+        standard: str,
+        weather: Sequence[str] = (),
+        hours: int | None = None,
+        since: pd.Timestamp | None = None,
     ) -> None:
         self.rules = usual_warnings(load_standard(standard), date(2020, 1, 1))
         rows = Rows(table, weather)
         panel = rows.panel(rows.today - 1, hours)
         cities = table.astype({"station_id": "str"}).drop_duplicates("station_id").set_index("station_id")["city"]
         groups = pd.get_dummies(cities.reindex(panel.sites))
+        first = panel.dates.get_loc(since) - 1 if since else _FIRST_DAY
         with threadpool_limits(1):
-            self.forecasts = replay(panel, range(1, DAYS_AHEAD + 2), True, groups, _FIRST_DAY)
+            self.forecasts = replay(panel, range(1, DAYS_AHEAD + 2), True, groups, first)
         self.forecasts["morning"] = self.forecasts["day"] - pd.to_timedelta(self.forecasts["lead"] - 1, "D")
         self._measured = means_by_day(panel, groups)
 
@@ -50,12 +56,13 @@ class Replayed:
 
 def beijing(label: str) -> list[list[object]]:
     hours = beijing_hours().query("time < '2016-01-05'")
-    replayed = Replayed(hours.assign(precip=24 * hours["rain_mm"], city="Beijing"), "cn", *KNOWN[label])
+    hours = hours.assign(precip=24 * hours["rain_mm"], city="Beijing")
+    earlier, replayed = (Replayed(hours, "cn", *KNOWN[label], since) for since in (None, DECEMBER[0]))
     december = replayed.mornings(*DECEMBER)
     due = december.due(replayed.rules)
     same_day = replayed.forecasts[(replayed.forecasts["lead"] == 1) & replayed.forecasts["day"].between(*DECEMBER)]
     rows = []
-    for rules in (replayed.rules, replayed.chosen_before(DECEMBER[0])):
+    for rules in (replayed.rules, earlier.chosen_before(DECEMBER[0])):
         advised = december.advised(rules)
         record = record_of(rules, december)
         too_low = f"{(advised < due).sum()}, {record.misses}"

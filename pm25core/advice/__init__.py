@@ -12,6 +12,7 @@ from pm25core.standards import Standard
 
 _FOLDER = Path(__file__).parent
 DAYS_AHEAD = 3  # after today
+LEAST_REPLAYED_DAYS = 14  # of which a record is stated
 # Which figure a category is given to within the day.
 Convention = Literal["hour", "nowcast", "rolling"]
 

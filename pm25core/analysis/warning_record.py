@@ -11,7 +11,8 @@ from pm25core.advice import WarningRecord, WarningRule
 from pm25core.analysis.outlook import QUANTILES, are_enough, days_met, level_of
 from pm25core.distribution import Distribution
 
-_PROBABILITIES = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25)
+# Below these, half of all advice can be false.
+_PROBABILITIES = (0.5, 0.45, 0.4, 0.35, 0.3)
 # Fewer mornings on which a warning was due, in two or three spells of haze, say nothing of what to choose.
 _LEAST_DUE = 15
 # Of the chances that do within this share of the best, the highest is taken.

@@ -19,7 +19,7 @@ from pm25core.models.fusion.events import has_flag
 from pm25core.models.fusion.plumes import Plumes, plume_variance
 from pm25core.models.gaussian.field import Field
 from pm25core.models.gaussian.kernel import Kernel, inputs_at
-from pm25core.models.gaussian.likelihood import Sample, fit_kernel, tuning_samples
+from pm25core.models.gaussian.likelihood import Sample, fit_kernel, tuning_samples, without_events
 from pm25core.models.gaussian.network import Network
 from pm25core.models.gaussian.outliers import GROSS_FROM
 from pm25core.models.points import NEAREST_TIME, Points, squared_distances
@@ -29,8 +29,9 @@ from pm25core.variables import NEAR_KM
 PATTERN = "pattern"
 # A monitor that is silent takes part for so many hours with its last reading.
 CARRIED_HOURS = 2
+_LEAST_CHANGES = 3  # so that no one monitor's change is given to the silent ones
 _RANGE_KM = 400.0
-# Of √PM2.5, as shares of its mean: where the search starts, and so what a network of a few monitors gets.
+# Of √PM2.5, as shares of its median: where the search starts, and so what a network of a few monitors gets.
 _USUAL_SPREAD = 0.35
 _USUAL_NOISE = 0.07
 _UNKNOWN_LEVEL = 1e4  # times the sill
@@ -69,7 +70,10 @@ class Hourly(Model):
         row = int(np.abs(self._times - time).argmin())
         self._count(NEAREST_TIME, int(self._times[row] != time))
         roots, noise = self._with_carried(row)
-        return Hour(self._kernel, self._places, self._patterns, roots, noise, self._suspects[row])
+        suspects = self._suspects[row]
+        if np.isnan(roots).all():  # a map needs something
+            roots, suspects = suspects, roots
+        return Hour(self._kernel, self._places, self._patterns, roots, noise, suspects)
 
     def _fit(self, points: Points) -> None:
         points = points.take(~np.isnan(points.response))
@@ -80,15 +84,14 @@ class Hourly(Model):
         # (times, sites), with gaps
         self._roots = to_sqrt(points.by_time_and_site(np.where(is_suspect, np.nan, points.response)))
         self._suspects = to_sqrt(points.by_time_and_site(np.where(is_suspect, points.response, np.nan)))
-        unsupported = np.isnan(self._roots).all(axis=1)  # a map needs something
-        self._roots[unsupported] = self._suspects[unsupported]
-        self._suspects[unsupported] = np.nan
         kernel = self._tuned()
         self._kernel = replace(kernel, level=_UNKNOWN_LEVEL * kernel.sill)
         self.parameters = {name: getattr(kernel, name) for name in self._given}
 
     def _tuned(self) -> Kernel:
-        level = max(float(np.nanmean(self._roots)), LEAST_ROOT)
+        read = self._roots[~np.isnan(self._roots).all(axis=1)]
+        read = read if len(read) else self._suspects
+        level = max(float(np.nanmedian(read)), LEAST_ROOT)
         values: dict[str, Any] = {"sill": (_USUAL_SPREAD * level) ** 2, "nugget": (_USUAL_NOISE * level) ** 2}
         values |= {name: value for name, value in self._given.items() if value}
         start = Kernel(_UNKNOWN_LEVEL * values["sill"], range_km=_RANGE_KM, shape="exponential", **values)
@@ -96,8 +99,8 @@ class Hourly(Model):
         if not free:
             return start
         inputs = inputs_at(self._places)
-        hours = [Sample(inputs, _departures(roots, self._patterns)).take(~np.isnan(roots)) for roots in self._roots]
-        return fit_kernel(tuning_samples(hours, most_pairs=_TUNING_PAIRS), start, free)
+        hours = [Sample(inputs, _departures(roots, self._patterns)).take(~np.isnan(roots)) for roots in read]
+        return fit_kernel(without_events(tuning_samples(hours, most_pairs=_TUNING_PAIRS), start), start, free)
 
     def _with_carried(self, row: int) -> tuple[np.ndarray, np.ndarray]:
         """Each site's √PM2.5 and its extra noise.
@@ -110,10 +113,12 @@ class Hourly(Model):
         for earlier in np.flatnonzero(hours_ago <= CARRIED_HOURS)[::-1]:
             changes = self._roots[row] - self._roots[earlier]
             changes = changes[~np.isnan(changes)]
-            if len(changes):
-                carried = np.isnan(roots) & ~np.isnan(self._roots[earlier])
-                roots[carried] = np.maximum(self._roots[earlier, carried] + np.median(changes), 0)
-                noise[carried] = changes.var() + self._kernel.nugget
+            carried = np.isnan(roots) & ~np.isnan(self._roots[earlier])
+            if len(changes) < _LEAST_CHANGES:
+                changes = np.zeros(1)
+            shift = np.median(changes)
+            roots[carried] = np.maximum(self._roots[earlier, carried] + shift, 0)
+            noise[carried] = np.mean(np.minimum((changes - shift) ** 2, self._kernel.sill)) + self._kernel.nugget
         return roots, noise
 
 
@@ -146,7 +151,8 @@ class Hour:
             expected[is_event], kriged_patterns = self._smooth(km[is_event])
             drawn[is_event] *= kriged_patterns / patterns[sites[is_event]]  # since the detail is applied last
         is_lone = np.ones(len(km), bool)
-        is_lone[is_event] = (squared_distances(km[is_event], km[is_event]) < NEAR_KM**2).sum(axis=1) == 1
+        is_outlier = is_event & ~is_suspect
+        is_lone[is_outlier] = (squared_distances(km[is_outlier], km[is_outlier]) < NEAR_KM**2).sum(axis=1) == 1
         # What is carried for a suspect monitor is no witness against its own reading.
         has_say = is_suspect | np.isnan(suspects[sites]) | (noise[sites] == 0)
         columns = km, drawn, expected, np.where(is_suspect, 0, _WIDEST_PLUME_KM), is_lone

@@ -170,6 +170,6 @@ def open_now(snapshot: Snapshot) -> Now | None:
     return Now(NowFiles(snapshot.folder), index) if (index := now_index(snapshot)) else None
 
 
-def by_hour(rows: pd.DataFrame, column: str = "pm25") -> pd.DataFrame:
+def by_hour(rows: pd.DataFrame) -> pd.DataFrame:
     """Readings as a table of every hour by station."""
-    return rows.pivot(index="time_utc", columns="station_id", values=column).resample("h", origin="start").first()
+    return rows.pivot(index="time_utc", columns="station_id", values="pm25").resample("h", origin="start").first()

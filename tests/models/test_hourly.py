@@ -52,6 +52,26 @@ def test_one_wild_reading_is_drawn_at_its_monitor_and_moves_nothing_far_away(fla
     assert mapped(table, table[odd])["pm25"].item() == pytest.approx(985, rel=0.05)
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("count", [6, 12, 30])
+def test_a_monitor_that_is_high_all_day_lifts_nothing_far_away(count, seed):
+    table = air(count, seed).assign(pm25=lambda rows: np.random.default_rng(seed).normal(20, 2, len(rows)))
+    table.loc[table["station_id"] == 0, "pm25"] += 380
+    far = NOW[np.hypot(*(NOW[["x_km", "y_km"]] - table.loc[0, ["x_km", "y_km"]]).to_numpy(float).T) > 100]
+    found = make_model("hourly").fit(table).predict(far).median()
+    assert found["pm25"] < 25
+    assert found["upper"] < 45
+
+
+@pytest.mark.parametrize("flag", [0, 1], ids=["unflagged", "suspect"])
+def test_a_wild_reading_that_is_the_hours_only_one_does_not_repaint_the_region(flag):
+    table = MONITORS[(MONITORS["time"] < LAST) | (MONITORS["station_id"] == 3)]
+    table = table.assign(
+        pm25=table["pm25"].mask(table["time"] == LAST, 985), pm25_quality=flag * (table["time"] == LAST)
+    )
+    assert mapped(table)["pm25"].median() == pytest.approx(NOW["pm25"].median(), rel=0.2)
+
+
 def test_late_monitors_count_for_two_hours_and_no_longer():
     def error_in_the_west(silent_hours):
         silent = (MONITORS["x_km"] < 150) & MONITORS["time"].isin(HOURS[len(HOURS) - silent_hours :])

@@ -129,7 +129,7 @@ def test_one_monitors_smoke_stays_near_it_unless_the_satellite_sees_it():
     at_it, beside = make_model("fusion", ["aod"]).fit(table).predict(nearby).itertuples()
     assert at_it.pm25 == pytest.approx(468, rel=0.05)
     assert beside.pm25 == pytest.approx(12 * 39 ** np.exp(-7.5 / 24), rel=0.15)
-    assert beside.lower < 12 < 468 < beside.upper
+    assert beside.lower < 15 < 468 < beside.upper < 1.5 * 468
 
     table.loc[chosen(table), "aod"] = 2.5
     assert make_model("fusion", ["aod"]).fit(table).predict(nearby)["pm25"].min() > 300

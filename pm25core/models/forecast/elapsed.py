@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from pm25core.arrays import zero_in_gaps
+from pm25core.arrays import quotients, zero_in_gaps
 from pm25core.models.forecast.features import Question, group_means, on_days
 from pm25core.models.forecast.panel import Panel
 
@@ -30,6 +30,15 @@ class Elapsed:
         """For the `group_means` of a forecast."""
         unforecast = 0 * forecast
         return type(self)(group_means(self.floor + unforecast, groups), group_means(self.to_come + unforecast, groups))
+
+    def pace(self, forecast: np.ndarray) -> np.ndarray:
+        """(days, 1): the measured hours' mean as a share of the day's forecast, at the median place."""
+        shares = np.ma.masked_invalid(quotients(self.floor, (1 - self.to_come) * forecast))
+        return np.ma.median(shares, axis=1, keepdims=True).filled(0)
+
+    def at_pace(self, pace: np.ndarray, forecast: np.ndarray) -> Self:
+        """Had every place's measured hours been that share, so that no one monitor's shape a range."""
+        return type(self)(np.minimum(pace * (1 - self.to_come), 1) * forecast, self.to_come)
 
     def rest(self, means: np.ndarray) -> np.ndarray:
         """The mean that the other hours must have."""

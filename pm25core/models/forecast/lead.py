@@ -118,7 +118,7 @@ class LeadModel:
         if days >= LEAST_DAYS:
             checked = self._forward(base)
             self.trust = _trust(base, checked, cases.measured)
-            self.replayed = base + self.trust * (checked - base)
+            self.replayed = np.maximum(base + self.trust * (checked - base), cases.elapsed.floor)
         if self.trust:
             rows = self._rows(base, days, _MOST_ROWS)
             self._learned = linear = LogLinear(*rows, days)

@@ -1,7 +1,7 @@
 """Where the level of the air is heading: what the season and the longer past add to the last month's mean.
 
-One network has too few seasons to learn this from, so the weights are fixed. They were fitted to nine regions, with
-each left out in turn (docs/accuracy.md). Every term is zero until the history is long enough to give it.
+One network has too few seasons to learn this from, so the weights are fixed. They were fitted to the regions
+of docs/accuracy.md. A mean takes what days there are, so a short history gives next to no shift.
 """
 
 import numpy as np

@@ -90,12 +90,12 @@ class Fused:
         if "noise" not in without:
             own = extra_noise(tuned.transient, window.places, residuals.transient_table, window.site_noise)
             noise = noise + own[residuals.transient_sites]
-        outliers_from = None if "doubt" in without else OUTLIER_FROM
+        is_robust = "doubt" not in without
         sites = Network.recurring(tuned.persistent, residuals.persistent.inputs, window.lasting_noise, _BLEND)
-        self._persistent = Field(sites, residuals.persistent.values, outliers_from=outliers_from)
+        self._persistent = Field(sites, residuals.persistent.values, outliers_from=OUTLIER_FROM if is_robust else None)
         kernel = tuned.transient if window.monitored else tuned.unmonitored
         network = Network(kernel, residuals.transient.inputs, noise, blend=_BLEND)
-        self._transient = Field(network, residuals.transient.values, outliers_from=outliers_from)
+        self._transient = Field(network, residuals.transient.values, outliers_from=GROSS_FROM if is_robust else None)
         # Where the readings of the time stand in each field.
         self._in_transient = np.flatnonzero((window.at_time & window.direct)[residuals.transient_rows])
         self._in_persistent = residuals.transient_sites[self._in_transient]

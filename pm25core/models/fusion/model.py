@@ -29,6 +29,7 @@ INGREDIENTS = (
     *("trend", "local_effects", "history", "lasting", "borrowing", "later_days", "noise", "doubt"),
     *("indirect", "calibration", "kriging"),
 )
+KRIGED_ALONE = Reason("covariates_not_borne_out")
 # Bounds the cost of tuning on a table of years.
 _TUNING_DAYS = 180
 
@@ -72,7 +73,7 @@ class Fusion(Model):
             for name, values in posterior.predict(points.km[rows], scores[rows], under_cloud).items():
                 columns[name][rows] = values
             if self.covariates and not posterior.weight:
-                self._count(Reason("covariates_not_borne_out"), len(under_cloud))
+                self._count(KRIGED_ALONE, len(under_cloud))
             if not posterior.window.monitored:
                 self._count(Reason("estimated_without_readings"), len(under_cloud))
         return columns

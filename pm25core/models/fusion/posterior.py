@@ -67,9 +67,15 @@ class TimePosterior:
         spread = inflated * self._tuned.calibration.at(nearest_km, mean) ** 2 + under_cloud
         variance += self.weight * (inflated - variance)  # so that with no weight, the estimate is kriging's
         reached, misses, shares = self._kept.at(km)
+        # A place is either in the plume or not, so its interval goes no further than those two do.
+        outside = from_sqrt(mean[reached], spread[reached])
+        inside = from_sqrt(mean[reached] + misses, spread[reached] + plume_variance(misses, np.ones(len(misses))))
         mean[reached] += shares * misses
         spread[reached] += plume_variance(misses, shares)
         columns = from_sqrt(mean, spread) | {"pm25": np.maximum(mean, 0) ** 2 + variance + under_cloud}
+        widest = np.minimum(outside["lower"], inside["lower"]), np.maximum(outside["upper"], inside["upper"])
+        for name in ("lower", "upper"):
+            columns[name][reached] = columns[name][reached].clip(*widest)
         reached, misses, shares = self._undecided.at(km)
         if_real = np.maximum(mean[reached] + _REACH_MARGIN * shares * misses, 0) ** 2
         columns["lower"][reached] = np.minimum(columns["lower"][reached], if_real)
@@ -131,7 +137,7 @@ class TimePosterior:
         drawn = np.where(self._marked(lambda each: each.verdict == verdict), drawn, self._expected)
         widest_km = min(_PLUME_RANGES * self._tuned.transient.range_km, _WIDEST_PLUME_KM)
         may_spread = ~is_ordinary & ~has_flag(readings, "suspect")
-        is_lone = self._marked(lambda each: each.verdict == KEPT and not each.has_extent)
+        is_lone = self._marked(lambda each: each.verdict == KEPT and each.is_notable and not each.has_extent)
         columns = readings.km, drawn, self._expected, may_spread * widest_km, is_lone
         return Plumes(*(column[trusted] for column in columns))
 

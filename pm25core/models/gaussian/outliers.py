@@ -8,9 +8,9 @@ from pm25core.variables import NEAR_KM
 
 # ν. The tuned scale counts as this many readings beside a day's own, so hazy days get wider intervals.
 SCALE_READINGS = 8.0
-# In standard errors. A normal value passes it about once in 2,000.
+# In standard errors, for a monitor's mean over weeks. A normal value passes it about once in 2,000.
 OUTLIER_FROM = 3.5
-# From here on, leaving a reading out of plain kriging is seldom a loss, even in real smoke and dust.
+# For one day's or hour's reading. Short of this, real smoke and dust are too often among the outliers.
 GROSS_FROM = 6.0
 # Monitors that agree are no fault, so a town has to stand out further before it loses its say on other towns.
 _TOWN_FACTOR = 1.4

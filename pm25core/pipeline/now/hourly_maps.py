@@ -8,7 +8,7 @@ import pandas as pd
 from pm25core.analysis.hours import HOUR
 from pm25core.columns import FLAG, QUALITY_CODES
 from pm25core.fingerprint import Fingerprint
-from pm25core.models.hourly import CARRIED_HOURS
+from pm25core.models.hourly import CARRIED_HOURS, Hourly
 from pm25core.observations import readings
 from pm25core.pipeline.now.level_maps import map_levels, station_table, table_digest
 from pm25core.readers.tables.timing import local_days
@@ -50,7 +50,9 @@ def mapped_day(
     hours = put_readings(files, own)
     first = own["time_utc"].min() - CARRIED_HOURS * HOUR
     table = station_table(rows[rows["time_utc"].between(first, own["time_utc"].max())], sites)
-    inputs = Fingerprint.of("hourly maps", _METHOD, known=table_digest(table), pattern=pattern[0]).key
+    inputs = Fingerprint.of(
+        "hourly maps", _METHOD, model=Hourly.method, known=table_digest(table), pattern=pattern[0]
+    ).key
     if before and before.inputs == inputs and files.is_whole(before.maps):
         return before
     # Of an hour that the clocks repeat, the later is mapped.

@@ -12,6 +12,7 @@ from pm25core.models.hourly import Hourly
 from pm25core.models.search import evenly
 from pm25core.observations.stations import load_monitors
 from pm25core.pipeline.evaluate.folds import cell_centres
+from pm25core.pipeline.maps.plan import method_of
 from pm25core.pipeline.now.hourly_maps import hours_between
 from pm25core.pipeline.now.level_maps import station_table, table_digest
 from pm25core.store.now import HourlyScore
@@ -45,7 +46,7 @@ def score_hours(
     names, places = sites.index.tolist(), sites[["x_km", "y_km"]].to_numpy()
     link_km = matching_link(names, places, is_inside, cell_centres(workspace), _FOLDS)
     inputs = Fingerprint.of(
-        "hourly score", Hourly.method, known=table_digest(table), inside=is_inside.tolist(), link_km=link_km
+        "hourly score", method_of(Hourly.name), known=table_digest(table), inside=is_inside.tolist(), link_km=link_km
     ).key
     if before and before.inputs == inputs:
         return before

@@ -9,6 +9,7 @@ import pandas as pd
 from pm25core.clock import local_today
 from pm25core.dates import days_between
 from pm25core.fingerprint import Fingerprint
+from pm25core.models.hourly import Hourly
 from pm25core.observations.network import RECENT_DAYS
 from pm25core.observations.stations import load_monitors
 from pm25core.pipeline.ingest.files import Intake
@@ -55,6 +56,7 @@ def _inputs(workspace: Workspace) -> str:
     return Fingerprint.of(
         "now",
         _METHOD,
+        model=Hourly.method,
         stored=[contents[table] for table in ("files", "withdrawals", "flags", "closings", "recipes", "maps")],
         outlines=get_meta(workspace.db, OUTLINES),
         settings=workspace.settings.model_dump_json(),

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from pm25core.grid import Grid
+from pm25core.models.fusion.model import KRIGED_ALONE
 from pm25core.store import results
 from pm25core.store.level_maps import LevelMaps
 from pm25core.store.mapfiles import read_map
@@ -21,8 +22,7 @@ _MAPS = 7
 class Patterns:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        # A map of the monitors alone has no detail to give that the hour's own readings lack.
-        self._maps = [each for each in results.load_maps(workspace.db).values() if each.monitors and each.covariates]
+        self._maps = [each for each in results.load_maps(workspace.db).values() if each.monitors]
         self._root = cache(self._read_root)
         self._cells = cache(self._cells_on)
 
@@ -32,8 +32,9 @@ class Patterns:
         return region.coarsened(max(region.shape) / _SIDE)
 
     def paths(self, day: date) -> list[str]:
-        """Of the latest maps up to a day."""
-        paths = [each.path for each in self._maps if each.slot.day <= day][-_MAPS:]
+        """Of the latest maps up to a day. One of the monitors alone has no detail that an hour's own readings lack."""
+        latest = [each for each in self._maps if each.slot.day <= day][-_MAPS:]
+        paths = [each.path for each in latest if each.covariates and KRIGED_ALONE not in each.fallbacks]
         return [path for path in paths if (self._workspace.folder / path).is_file()]
 
     def on(self, day: date) -> LevelMaps:

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pm25core.analysis.outlook import QUANTILES
-from pm25core.arrays import quotients
 from pm25core.models.forecast.elapsed import Elapsed
-from pm25core.models.forecast.features import Terms, group_means
+from pm25core.models.forecast.features import Terms, group_means, means_by_day
 from pm25core.models.forecast.lead import Cases, LeadModel, question_for
+from pm25core.models.forecast.panel import Panel
 from pm25core.models.forecast.ranges import Ranges
 from pm25core.observations.corroboration import corroborated_means, within_witnesses
 from pm25core.observations.quality.witnesses import Witnesses
@@ -29,6 +29,7 @@ class Forecasts:
     rows: list[pd.DataFrame] = field(default_factory=list)  # as the table `forecasts`
     corroborated: list[pd.DataFrame] = field(default_factory=list)  # the same, for warnings
     replayed: list[pd.DataFrame] = field(default_factory=list)  # the cities' past days, as `skill_by_lead` takes them
+    advised_on: list[pd.DataFrame] = field(default_factory=list)  # the same, as far as witnesses bear them out
     weather: dict[str, int] = field(default_factory=dict)  # for how many days each variable was used
     learned: bool = False
 
@@ -60,18 +61,21 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
         held = within_witnesses(current, trusted, witnesses)
         means = corroborated_means(current, held, members, witnesses, earlier)
         elapsed = Elapsed.of(history.as_read, origins, question)
+        ranges = {"monitor": model.ranges(), "city": model.ranges(members)}
         days.append(
             _Day(
                 day,
                 lead,
                 cases.unrest,
-                ranges={"monitor": model.ranges(), "city": model.ranges(members)},
+                ranges,
+                pace=cases.elapsed.pace(trusted),
                 elapsed={"monitor": elapsed, "city": elapsed.of_groups(members, shown)},
                 shown={"monitor": shown, "city": group_means(shown, members)},
                 corroborated={"monitor": held, "city": means},
             )
         )
-        found.replayed.append(_replayed(model, groups))
+        found.replayed.append(_replayed(model, groups, ranges["city"]))
+        found.advised_on.append(_advised_on(model, groups, ranges["city"], witnesses))
         if model.trust:
             found.learned = True
             found.weather |= {name: found.weather.get(name, 0) + 1 for name, _ in question.weather}
@@ -83,8 +87,10 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
         ):
             # Without today's hours, today is no surer than tomorrow.
             unsure = (lacking > 0.5) & (each.lead == 1), days[1].ranges[kind]
-            found.rows.append(each.rows(each.shown[kind], kind, places, *unsure))
-            found.corroborated.append(each.rows(each.corroborated[kind], kind, places, *unsure))
+            elapsed = each.elapsed[kind]
+            found.rows.append(each.rows(each.shown[kind], elapsed, kind, places, *unsure))
+            means = each.corroborated[kind]
+            found.corroborated.append(each.rows(means, elapsed.at_pace(each.pace, means), kind, places, *unsure))
     return found
 
 
@@ -96,17 +102,15 @@ class _Day:
     lead: int
     unrest: np.ndarray
     ranges: dict[str, Ranges]
+    pace: np.ndarray
     elapsed: dict[str, Elapsed]
     shown: dict[str, np.ndarray]
     corroborated: dict[str, np.ndarray]
 
     def rows(
-        self, means: np.ndarray, kind: str, places: pd.Index, is_unsure: np.ndarray, wider: Ranges
+        self, means: np.ndarray, elapsed: Elapsed, kind: str, places: pd.Index, is_unsure: np.ndarray, wider: Ranges
     ) -> pd.DataFrame:
         """Those of the table `forecasts`."""
-        # Where a mean is held down for a warning, so are the hours that it has measured.
-        held = np.fmin(quotients(means, self.shown[kind]), 1)
-        elapsed = replace(self.elapsed[kind], floor=held * self.elapsed[kind].floor)
         own, wide = (each.around(means, elapsed, self.unrest) for each in (self.ranges[kind], wider))
         columns = {"pm25": means} | {name: np.where(is_unsure, wide[name], own[name]) for name in own}
         rows = pd.DataFrame({name: values[0] for name, values in columns.items()}).assign(place=places)
@@ -139,10 +143,24 @@ def cities_from_maps(shares: pd.DataFrame, issue: Issue, maps: LevelMaps) -> lis
     return parts
 
 
-def _replayed(model: LeadModel, groups: pd.DataFrame) -> pd.DataFrame:
+def _replayed(model: LeadModel, groups: pd.DataFrame, ranges: Ranges) -> pd.DataFrame:
     cases = model.cases
     members = groups.to_numpy(bool)
     forecast, measured, elapsed = model.record(members)
-    columns = {"pm25": forecast, "measured": measured} | model.ranges(members).around(forecast, elapsed, cases.unrest)
+    columns = {"pm25": forecast, "measured": measured} | ranges.around(forecast, elapsed, cases.unrest)
     columns["persistence"] = group_means(cases.terms.panel.pm25[cases.origins], members)
     return cases.table(columns, groups.columns)
+
+
+def _advised_on(model: LeadModel, groups: pd.DataFrame, ranges: Ranges, witnesses: Witnesses) -> pd.DataFrame:
+    """The cities' replayed ranges, with each monitor held within its witnesses."""
+    cases = model.cases
+    members = groups.to_numpy(bool)
+    means = group_means(within_witnesses(model.replayed, model.replayed, witnesses), members)
+    elapsed = cases.elapsed.of_groups(members, model.replayed).at_pace(cases.elapsed.pace(model.replayed), means)
+    return cases.table(ranges.around(means, elapsed, cases.unrest), groups.columns)
+
+
+def witnessed_by_day(panel: Panel, groups: pd.DataFrame) -> pd.DataFrame:
+    """The cities' measured means, held in the same way."""
+    return means_by_day(replace(panel, pm25=within_witnesses(panel.pm25, panel.pm25, Witnesses(panel.km))), groups)

@@ -5,12 +5,13 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from pm25core.advice import usual_warnings
+from pm25core.advice import LEAST_REPLAYED_DAYS, usual_warnings
 from pm25core.analysis.outlook import judge, skill_by_lead
 from pm25core.analysis.warning_record import Mornings, record_of, with_best_probability
 from pm25core.fingerprint import Fingerprint, digest_bytes
-from pm25core.models.forecast.features import group_means, means_by_day
+from pm25core.models.forecast.features import group_means
 from pm25core.models.forecast.panel import Panel
+from pm25core.models.hourly import Hourly
 from pm25core.observations.city_means import city_means, members_on
 from pm25core.observations.corroboration import corroborated_means, within_witnesses
 from pm25core.observations.quality.witnesses import Witnesses
@@ -21,6 +22,7 @@ from pm25core.pipeline.outlook.forecast import (
     forecast_maps,
     forecast_monitors,
     unforecast_shares,
+    witnessed_by_day,
 )
 from pm25core.pipeline.outlook.history import History, Issue, history_at, latest_issue
 from pm25core.store import forecasts
@@ -30,7 +32,6 @@ from pm25core.workspace.open import Workspace
 METHOD = 3
 _SCORED = timedelta(365)
 _SHOWN = timedelta(7)
-_LEAST_REPLAYED_DAYS = 14
 
 
 def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | None) -> Outlook | None:
@@ -48,6 +49,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
     inputs = Fingerprint.of(
         "outlook",
         METHOD,
+        model=Hourly.method,
         issued=issue.time_utc,
         known=[_digest(history.as_read), _digest(history.trusted)],
         lacks_today=history.lacks_today.tolist(),
@@ -71,8 +73,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
     rows = pd.concat([rows, *cities_from_maps(unforecast_shares(patterns, rows), issue, maps)], ignore_index=True)
     corroborated = _of_cities(patterns, issue, sites, pd.concat(found.corroborated, ignore_index=True), rows)
     measured = _measured(workspace, issue, history, sites)
-    replayed = pd.concat(found.replayed, ignore_index=True)
-    mornings = Mornings.of(replayed, means_by_day(history.trusted, groups), rules)
+    mornings = Mornings.of(pd.concat(found.advised_on), witnessed_by_day(history.trusted, groups), rules)
     if not workspace.settings.warnings:
         rules = with_best_probability(rules, mornings)
     advised = judge(rules, corroborated, measured.pivot(index="day", columns="place", values="corroborated")).regional
@@ -96,12 +97,12 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
         evidence=files.put_table(members.join(states, on="station_id")[members["station_id"].isin(rows["place"])]),
         measured=files.put_table(measured),
         maps=files.put_maps(maps),
-        skill=files.put_table(_skill(workspace, issue, replayed)),
+        skill=files.put_table(_skill(workspace, issue, pd.concat(found.replayed))),
     )
 
 
 def _digest(panel: Panel) -> list[object]:
-    mornings = [panel.mornings.so_far, panel.mornings.latest] if panel.mornings else []
+    mornings = [panel.mornings.so_far, panel.mornings.latest, panel.mornings.counts] if panel.mornings else []
     arrays = [panel.km, panel.pm25, *panel.weather.values(), *mornings]
     return [list(panel.sites), list(panel.weather), digest_bytes(*(array.tobytes() for array in arrays))]
 
@@ -159,7 +160,7 @@ def _skill(workspace: Workspace, issue: Issue, replayed: pd.DataFrame) -> pd.Dat
     outcomes = city_means(workspace.db, *span).set_index(["city_id", "day"])["monitor_mean"].rename("measured")
     scored = forecasts.first_city_forecasts(workspace.db, *span).join(outcomes, on=["place", "day"])
     tables = [skill_by_lead(scored, threshold).assign(kind="issued")]
-    if replayed["day"].nunique() >= _LEAST_REPLAYED_DAYS:
+    if replayed["day"].nunique() >= LEAST_REPLAYED_DAYS:
         # The ranges were fitted to these very errors, so their coverage would say nothing.
         tables.append(skill_by_lead(replayed, threshold).assign(kind="replayed", coverage=np.nan, top_coverage=np.nan))
     return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)

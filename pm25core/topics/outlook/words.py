@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 
-from pm25core.advice import WarningRecord, WarningRule
+from pm25core.advice import LEAST_REPLAYED_DAYS, WarningRecord, WarningRule
 from pm25core.analysis.outlook import Met, Warnings
 from pm25core.present.maps.scales import WARNING
 from pm25core.present.markup import Tile
@@ -14,7 +14,6 @@ from pm25core.topics.outlook.ahead import Ahead
 
 _COLOURS = {"blue": "#2668A5", "yellow": "#E3B505", "orange": "#E8730C", "red": "#C62828", "purple": "#7B2D8E"}
 _NO_GRADE = "#8A97A3"
-_LEAST_MORNINGS = 14
 
 
 @dataclass(frozen=True)
@@ -94,10 +93,9 @@ def warning_banner(ahead: Ahead, text: Text, first_day: date = date.min) -> Bann
 def _record_words(record: WarningRecord, text: Text) -> str:
     """How the same advice would have done on earlier mornings."""
     due = record.hits + record.misses
-    if record.mornings < _LEAST_MORNINGS:
+    if record.mornings < LEAST_REPLAYED_DAYS:
         return text("outlook.no_record")
-    counts = record.model_dump() | {"due": due, "advised": record.hits + record.false_alarms}
-    return text("outlook.record" if due else "outlook.record_none_due", **counts)
+    return text("outlook.record" if due else "outlook.record_none_due", due=due, **record.model_dump())
 
 
 @dataclass(frozen=True)

@@ -38,8 +38,6 @@ def show_accuracy(view: View, _: None) -> None:
             chart, note = _by_month(snapshot, text)
             show("section", text("models.history"), note)
             show_chart(chart)
-    if (index := now_index(snapshot)) and index.hourly_score:
-        show("section", text("models.hourly"), hourly_words(index.hourly_score, text))
     figures = st.expander(text("models.figures"), key="figures", on_change="rerun")
     if figures.open:
         with figures:
@@ -57,6 +55,8 @@ def show_accuracy(view: View, _: None) -> None:
                         if column in rows
                     }
                     show_table(view, rows.assign(**worded), name)
+    if (index := now_index(snapshot)) and index.hourly_score:
+        show("section", text("models.hourly"), hourly_words(index.hourly_score, text))
 
 
 @cached_per_snapshot
