@@ -1,8 +1,10 @@
 """What each standard's country does hour by hour, and the grades of warning that it uses, read from TOML."""
 
 import tomllib
+from collections.abc import Sequence
 from datetime import date
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +15,7 @@ from pm25core.standards import Standard
 _FOLDER = Path(__file__).parent
 DAYS_AHEAD = 3  # after today
 LEAST_REPLAYED_DAYS = 14  # of which a record is stated
+COLOUR_GRADES = ("blue", "yellow", "orange", "red", "purple")
 # Which figure a category is given to within the day.
 Convention = Literal["hour", "nowcast", "rolling"]
 
@@ -32,7 +35,7 @@ class WarningRule(BaseModel):
 
 
 class WarningRecord(BaseModel):
-    """Of replayed mornings, for a warning of any grade."""
+    """Of replayed mornings, for a grade and those above it."""
 
     mornings: int
     hits: int
@@ -45,6 +48,14 @@ class Advice(BaseModel):
 
     hourly: Convention = "rolling"
     warnings: tuple[WarningRule, ...] = ()
+
+
+def check_order(rules: Sequence[WarningRule]) -> None:
+    """Grades rise as they are listed, so red before yellow would hide every red."""
+    named = [grade for grade in dict.fromkeys(rule.grade.casefold() for rule in rules) if grade in COLOUR_GRADES]
+    for first, then in pairwise(named):
+        if COLOUR_GRADES.index(first) > COLOUR_GRADES.index(then):
+            raise ValueError(f'"{first}" comes before "{then}". List the lowest grade first.')
 
 
 def hourly_convention(standard: Standard) -> Convention:

@@ -78,9 +78,10 @@ def with_best_probability(rules: Sequence[WarningRule], mornings: Mornings) -> l
     return choices[int(np.argmax(success >= _AS_GOOD * success.max()))]
 
 
-def record_of(rules: Sequence[WarningRule], mornings: Mornings) -> WarningRecord:
-    is_advised = mornings.advised(rules) > 0
-    is_due = mornings.due(rules) > 0
+def record_of(rules: Sequence[WarningRule], mornings: Mornings, level: int = 1) -> WarningRecord:
+    """Of the grade of that level, and those above it."""
+    is_advised = mornings.advised(rules) >= level
+    is_due = mornings.due(rules) >= level
     return WarningRecord(
         mornings=len(is_due),
         hits=(is_advised & is_due).sum(),

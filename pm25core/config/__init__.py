@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from pydantic import PrivateAttr, ValidationError
+from pydantic import PrivateAttr, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 from tomlkit.items import InlineTable
 
-from pm25core.advice import WarningRule
+from pm25core.advice import WarningRule, check_order
 from pm25core.config.files import FileRule
 from pm25core.config.inputs import InputSettings
 from pm25core.config.model import ComparisonSettings, ModelSettings
@@ -62,6 +62,12 @@ class Settings(Section):
     files: tuple[FileRule, ...] = ()
     warnings: tuple[WarningRule, ...] = ()
     _own_standard: Standard | None = PrivateAttr(None)
+
+    @field_validator("warnings")
+    @classmethod
+    def _in_order(cls, rules: tuple[WarningRule, ...]) -> tuple[WarningRule, ...]:
+        check_order(rules)
+        return rules
 
     @property
     def standard(self) -> Standard:

@@ -65,7 +65,7 @@ class Outlook(BaseModel):
     weather: dict[str, int]  # each variable that it used, and for how many of its days
     learned: bool  # False where damped persistence stands in
     rules: list[WarningRule]
-    record: WarningRecord  # of those rules
+    records: list[WarningRecord]  # of each of their grades, from the lowest
     forecasts: str  # as the table `forecasts`
     corroborated: str  # the same of cities, as far as more than one monitor bears it out
     evidence: str  # `place` and `station_id` of the cities' monitors, and whether each `is_current` and `is_suspect`

@@ -88,8 +88,10 @@ def test_the_exports_the_page_and_the_brief_say_what_is_happening(morning, visit
     ) == [(1,)]
 
 
-def test_todays_range_starts_above_what_each_city_has_measured(morning):
-    hours("2020-03-06 08:00", "2020-03-06 21:00").to_csv(morning / "inbox/later.csv", index=False)
+def test_todays_range_starts_above_what_each_city_has_measured_though_a_monitor_has_stopped(morning):
+    hours("2020-03-06 08:00", "2020-03-06 21:00").query("station_id != '003'").to_csv(
+        morning / "inbox/later.csv", index=False
+    )
     with time_machine.travel(datetime(2020, 3, 6, 14, 30, tzinfo=UTC)):
         ok("run", morning)
         now, outlook = (exported(morning, kind).drop("Northam") for kind in ("now", "outlook"))

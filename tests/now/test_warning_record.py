@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from pm25core.advice import WarningRule, usual_warnings
 from pm25core.analysis.outlook import judge
 from pm25core.analysis.warning_record import Mornings, record_of, with_best_probability
+from pm25core.config import parse_settings
+from pm25core.errors import UsageError
 from pm25core.standards import load_standard
 
 DAYS = pd.date_range("2024-01-01", periods=60)
@@ -49,3 +51,17 @@ def test_the_chance_is_lowered_only_where_that_would_have_done_better(hazy_days,
     found = record_of([rule], mornings)
     assert rule.probability == probability
     assert (found.mornings, found.hits, found.misses, found.false_alarms) == (60, *record)
+
+
+def test_a_grade_has_its_own_record():
+    rules = [*ONE_DAY, WarningRule(grade="red", above=200)]
+    measured = pd.DataFrame({"a": np.repeat([50, 150, 250], 20)}, DAYS)
+    mornings = Mornings.of(replayed(measured.clip(upper=150), 1), measured, rules)
+    of_any, of_red = (record_of(rules, mornings, level) for level in (1, 2))
+    assert (of_any.hits, of_any.misses, of_red.hits, of_red.misses) == (40, 0, 0, 20)
+
+
+def test_red_before_yellow_is_refused():
+    rules = [{"grade": "Red", "above": 150}, {"grade": "yellow", "above": 75}]
+    with pytest.raises(UsageError, match="List the lowest grade first"):
+        parse_settings({"region": {"name": "x", "timezone": "UTC", "resolution_km": 2, "standard": "cn"}, "warnings": rules})

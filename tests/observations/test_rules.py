@@ -61,6 +61,17 @@ def test_a_site_s_own_pm10_speaks_for_it_or_against_it():
     assert flagged(values, pm10=air(0))[30, LONE][0] == "suspect"
 
 
+def test_a_whole_town_that_drops_to_zero_in_a_haze_is_faulty_from_the_first_hour():
+    km = np.array([[0.0, 0], [4, 0], [0, 4], [60, 0], [0, 60], [-60, 0]])
+    values = 300 + 10 * np.sin(np.arange(48)[:, None] + np.arange(len(km)))
+    values[20:23, :3] = 0
+    found = judge(SiteSeries("pm25", values, np.arange(48) // 24, HOURS, Witnesses(km)))
+    faulty = found[found["flag"] == "faulty"]
+    assert sorted(zip(faulty["row"], faulty["column"], strict=True)) == [
+        tuple(each) for each in np.argwhere(values == 0)
+    ]
+
+
 def test_a_site_that_was_clean_may_read_zero_above_a_haze():
     values = air(120)
     values[:, TOWN] /= 10

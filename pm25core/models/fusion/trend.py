@@ -25,8 +25,6 @@ _TOWNS_ACROSS = 8
 _RIDGE = 0.03
 _ROWS_A_PENALTY = 1000
 _AREAS = 16
-# Slopes that explain a time's level are shrunk as if by so many ordinary times for each.
-_TIMES_A_SLOPE = 2
 
 
 @dataclass(frozen=True)
@@ -64,9 +62,7 @@ def fit_trend(windows: list[Window], kernel: Kernel, robust: bool) -> tuple[Feat
     samples = [day for day in (without_events(samples, kernel) if robust else samples) if len(day.values) > 2]
     errors = np.vstack([np.empty((0, 1 + 2 * count)), *(_errors_by_town(kernel, day) for day in samples)])
     slopes, growth = (tuple(each.tolist()) for each in np.split(_ridge(errors), 2))
-    # The rows of a time share its level, so it is the times that count here.
-    unmonitored = _ridge(np.vstack(pooled)) * len(windows) / (len(windows) + _TIMES_A_SLOPE * count)
-    trend = FeatureTrend(slopes, growth, tuple(unmonitored.tolist()), typical_level)
+    trend = FeatureTrend(slopes, growth, tuple(_ridge(np.vstack(pooled)).tolist()), typical_level)
     return trend, _leanings(errors, np.vstack([day.inputs[:, PLACE] for day in samples])) if samples else None
 
 

@@ -111,11 +111,6 @@ def tune(
         without_events(samples, daily) if robust else samples, levels, len(knots), without
     )
 
-    # At a time without readings, the level is as uncertain as the covariates and the nearest days leave it.
-    of_levels = Kernel(start.level, sill=0, range_km=1, nugget=start.level / 100, memory_days=start.memory_days)
-    samples = [window.unexplained_levels(trend) for window in few]
-    of_levels = fit_kernel(samples, of_levels, ["level", "memory_days"], rescale=False)
-    unmonitored = replace(transient, level=of_levels.level, memory_days=of_levels.memory_days)
     count = np.clip(_HELD_OUT_READINGS / np.mean([window.at_time.sum() for window in direct]), *_HELD_OUT_DAYS)
     days = [
         (windows[at], decomposed(at) if windows[at] is precise[at] else windows[at].decompose(trend, without))
@@ -128,6 +123,13 @@ def tune(
         calibration = calibrate(held_out.measured, held_out.mixed(weight), trend.typical_level)
     mean, variance, _ = held_out.kriged
     persistent_share = share_in_means((held_out.measured - mean) / np.sqrt(variance), held_out.site_of)
+
+    trend = replace(trend, unmonitored=tuple(weight * slope for slope in trend.unmonitored))
+    # At a time without readings, the level is as uncertain as the covariates and the nearest days leave it.
+    of_levels = Kernel(start.level, sill=0, range_km=1, nugget=start.level / 100, memory_days=start.memory_days)
+    samples = [window.unexplained_levels(trend) for window in few]
+    of_levels = fit_kernel(samples, of_levels, ["level", "memory_days"], rescale=False)
+    unmonitored = replace(transient, level=of_levels.level, memory_days=of_levels.memory_days)
     kernels = persistent, transient, unmonitored
     return Tuned(knots, trend, *kernels, calibration, conversions, daily, weight, persistent_share)
 

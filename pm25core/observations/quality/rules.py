@@ -95,7 +95,7 @@ def judge(series: SiteSeries) -> pd.DataFrame:
         values = series.values.copy()
         values[codes["row"], codes["column"]] = np.nan
         series = replace(series, values=values)
-    rules = (_thousandths, _stuck, _apart, _above_pm10)
+    rules = (_thousandths, _stuck, _zeros, _apart, _above_pm10)
     found = pd.concat([codes, *(part for rule in rules for part in rule(series))], ignore_index=True)
     # Of two flags, the faulty one stands, and then the earlier rule's.
     return found.sort_values("flag", kind="stable").drop_duplicates(["row", "column"])
@@ -253,10 +253,6 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
         is_impossible |= is_high & (pm10 > around) & period.impossible_beside_two.parts(own, pm10)
         is_impossible &= ~(pm10 > own)  # a second instrument saw it too
     yield _flagged(FAULTY, "spike", cells, around, is_impossible)
-    is_dead = (own <= 0) & (in_town >= 2) & (testimony.lowest >= _DEAD_AMONG)
-    # A site that was clean before may be above the haze.
-    is_dead[is_dead] = ~(series.latest_before((cells[0][is_dead], cells[1][is_dead]), values > 0) < _DEAD_AMONG / 2)
-    yield _flagged(FAULTY, "zero", cells, around, is_dead)
     yield _flagged(SUSPECT, "above_neighbours", cells, around, is_high)
     # Out of town, clean air beside a haze is common: a hill, a coast, the back of a front.
     is_low = (in_town >= 1) & (testimony.count >= 2) & period.odd_in_town.parts(testimony.lowest, own)
@@ -270,15 +266,27 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
     yield _flagged(SUSPECT, "alone", alone, before, jumped)
 
 
+def _zeros(series: SiteSeries) -> Iterator[pd.DataFrame]:
+    """Zeros or less in a haze. They bear no witness for each other, since a town's whole feed can fail that way."""
+    is_zero = series.values <= 0
+    cells = _cells(is_zero)
+    alive, _ = series.witnesses.with_sites(series.values, *cells, silent=is_zero)
+    before = series.latest_before(cells, series.values > 0)
+    # A site that was clean before may be above the haze.
+    beside_haze = (alive.near_count >= 2) & ~(before < _DEAD_AMONG / 2)
+    out_of_haze = (alive.count >= _SEVERAL) & (before >= _DEAD_AMONG)
+    yield _flagged(FAULTY, "zero", cells, alive.level, (alive.lowest >= _DEAD_AMONG) & (beside_haze | out_of_haze))
+
+
 def _unconfirmed(series: SiteSeries) -> Cells:
-    """Zeros or less, and the readings that the nearest monitor does not agree with. The rest need no further look."""
+    """The readings that the nearest monitor does not agree with. The rest need no further look."""
     values = series.values
     gap = series.period.odd_in_town
     nearest = series.witnesses.nearest(values)
     apart = np.abs(values - nearest)
-    cells = _cells((~(apart <= gap.margin) & ~np.isnan(values)) | (values <= 0))
+    cells = _cells(~(apart <= gap.margin) & ~np.isnan(values))
     own, other = values[cells], nearest[cells]
-    is_unconfirmed = gap.parts(own, other) | gap.parts(other, own) | np.isnan(other) | (own <= 0)
+    is_unconfirmed = gap.parts(own, other) | gap.parts(other, own) | np.isnan(other)
     return cells[0][is_unconfirmed], cells[1][is_unconfirmed]
 
 

@@ -47,6 +47,7 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
     witnesses = Witnesses(panel.km)
     members = groups.to_numpy(bool)
     earlier = history.as_read.pm25[: history.origin + 1]
+    counted_today = _counted_today(history.is_heard(_ACTIVE_DAYS) & ~history.lacks_today, members)
     found = Forecasts()
     days = []
     for lead, day in enumerate(issue.days, start=1):
@@ -61,6 +62,7 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
         held = within_witnesses(current, trusted, witnesses)
         means = corroborated_means(current, held, members, witnesses, earlier)
         elapsed = Elapsed.of(history.as_read, origins, question)
+        counted = counted_today if lead == 1 else members
         ranges = {"monitor": model.ranges(), "city": model.ranges(members)}
         days.append(
             _Day(
@@ -69,8 +71,8 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
                 cases.unrest,
                 ranges,
                 pace=cases.elapsed.pace(trusted),
-                elapsed={"monitor": elapsed, "city": elapsed.of_groups(members, shown)},
-                shown={"monitor": shown, "city": group_means(shown, members)},
+                elapsed={"monitor": elapsed, "city": elapsed.of_groups(counted, shown)},
+                shown={"monitor": shown, "city": group_means(shown, counted)},
                 corroborated={"monitor": held, "city": means},
             )
         )
@@ -83,7 +85,7 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
     for each in days:
         for kind, places, lacking in (
             ("monitor", panel.sites, lacks_today),
-            ("city", groups.columns, group_means(lacks_today, members)),
+            ("city", groups.columns, group_means(lacks_today, counted_today)),
         ):
             # Without today's hours, today is no surer than tomorrow.
             unsure = (lacking > 0.5) & (each.lead == 1), days[1].ranges[kind]
@@ -92,6 +94,12 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
             means = each.corroborated[kind]
             found.corroborated.append(each.rows(means, elapsed.at_pace(each.pace, means), kind, places, *unsure))
     return found
+
+
+def _counted_today(has_today: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """`members`, without the monitors that lack today's hours where the city has others: its mean will be theirs."""
+    present = members & has_today[:, None]
+    return np.where(present.any(axis=0), present, members)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.advice import LEAST_REPLAYED_DAYS, usual_warnings
-from pm25core.analysis.outlook import judge, skill_by_lead
+from pm25core.analysis.outlook import judge, level_of, skill_by_lead
 from pm25core.analysis.warning_record import Mornings, record_of, with_best_probability
 from pm25core.fingerprint import Fingerprint, digest_bytes
 from pm25core.models.forecast.features import group_means
@@ -91,7 +91,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
         has_weather=bool(history.as_read.weather),
         learned=found.learned,
         rules=rules,
-        record=record_of(rules, mornings),
+        records=[record_of(rules, mornings, level) for level in sorted({level_of(rule, rules) for rule in rules})],
         forecasts=files.put_table(rows),
         corroborated=files.put_table(corroborated),
         evidence=files.put_table(members.join(states, on="station_id")[members["station_id"].isin(rows["place"])]),

@@ -5,14 +5,14 @@ from datetime import date, timedelta
 
 import pandas as pd
 
-from pm25core.advice import LEAST_REPLAYED_DAYS, WarningRecord, WarningRule
+from pm25core.advice import COLOUR_GRADES, LEAST_REPLAYED_DAYS, WarningRule
 from pm25core.analysis.outlook import Met, Warnings
 from pm25core.present.maps.scales import WARNING
 from pm25core.present.markup import Tile
 from pm25core.present.text import UNIT, Text, number, percent
 from pm25core.topics.outlook.ahead import Ahead
 
-_COLOURS = {"blue": "#2668A5", "yellow": "#E3B505", "orange": "#E8730C", "red": "#C62828", "purple": "#7B2D8E"}
+_COLOURS = dict(zip(COLOUR_GRADES, ("#2668A5", "#E3B505", "#E8730C", "#C62828", "#7B2D8E"), strict=True))
 _NO_GRADE = "#8A97A3"
 
 
@@ -79,7 +79,7 @@ def warning_banner(ahead: Ahead, text: Text, first_day: date = date.min) -> Bann
     doubts = text.sentences(local or "", uncorroborated)
     issued = text("outlook.issued", issued=text.instant(ahead.issued))
     blind = "" if ahead.outlook.weather else text("outlook.blind")
-    note = text.sentences(issued, blind, _record_words(ahead.outlook.record, text), text("outlook.decides"))
+    note = text.sentences(issued, blind, _record_words(ahead, advised, text), text("outlook.decides"))
     if advised is None:
         last = weekday(ahead.days[-1], text)
         none = "" if uncorroborated else text("outlook.too_few" if own else "outlook.none_meets", last=last)
@@ -90,12 +90,16 @@ def warning_banner(ahead: Ahead, text: Text, first_day: date = date.min) -> Bann
     return Banner(title, reason, note, grade_colour(grade))
 
 
-def _record_words(record: WarningRecord, text: Text) -> str:
-    """How the same advice would have done on earlier mornings."""
-    due = record.hits + record.misses
+def _record_words(ahead: Ahead, advised: Met | None, text: Text) -> str:
+    """How advice of this grade would have done on earlier mornings; where there is none, of any grade."""
+    record = ahead.outlook.records[advised.level - 1 if advised else 0]
     if record.mornings < LEAST_REPLAYED_DAYS:
         return text("outlook.no_record")
-    return text("outlook.record" if due else "outlook.record_none_due", due=due, **record.model_dump())
+    what = (
+        text("outlook.or_higher", grade=grade_name(advised.rule.grade, text)) if advised else text("outlook.any_grade")
+    )
+    due = record.hits + record.misses
+    return text("outlook.record" if due else "outlook.record_none_due", what=what, due=due, **record.model_dump())
 
 
 @dataclass(frozen=True)
