@@ -64,4 +64,6 @@ def test_a_grade_has_its_own_record():
 def test_red_before_yellow_is_refused():
     rules = [{"grade": "Red", "above": 150}, {"grade": "yellow", "above": 75}]
     with pytest.raises(UsageError, match="List the lowest grade first"):
-        parse_settings({"region": {"name": "x", "timezone": "UTC", "resolution_km": 2, "standard": "cn"}, "warnings": rules})
+        parse_settings(
+            {"region": {"name": "x", "timezone": "UTC", "resolution_km": 2, "standard": "cn"}, "warnings": rules}
+        )

@@ -13,7 +13,7 @@ from scipy.cluster.hierarchy import fcluster, ward
 from scipy.special import ndtri, stdtr
 
 from pm25core.models.fusion.trend import Leanings, trend_terms
-from pm25core.models.fusion.window import FeatureTrend, Residuals, Window
+from pm25core.models.fusion.window import LEAST_LEVEL, FeatureTrend, Residuals, Window
 from pm25core.models.gaussian.kernel import DAY, FEATURES, PLACE, Kernel, inputs_at
 from pm25core.models.gaussian.likelihood import Sample
 from pm25core.models.gaussian.network import Prior, inverse_cholesky
@@ -33,6 +33,7 @@ _OF_KERNELS = 10
 _OF_A_FEATURE = 4
 # With fewer monitors than this for each feature, the next place may well be unlike them all.
 _MONITORS_A_FEATURE = 3.5
+_MONITORS_A_STATIC_FEATURE = 7  # more days tell nothing more of one that never changes
 
 
 @dataclass(frozen=True)
@@ -48,21 +49,24 @@ class HeldOut:
     def mixed(self, weight: float) -> np.ndarray:
         return weight * self.fused + (1 - weight) * self.kriged
 
-    def weight(self, features: int) -> float:
+    def weight(self, trend: FeatureTrend) -> float:
         """The share of the step from kriging to the fused fields that errs least, as far as the evidence is plain.
 
         The step must point the right way from monitor to monitor, and from day to day.
         """
+        features = len(trend.slopes)
         steps = self.fused[0] - self.kriged[0]
         misses = self.measured - self.kriged[0]
         if not steps.any():
             return 0.0
-        best = np.clip(steps @ misses / (steps @ steps), 0, 1)
+        in_haze = steps * np.maximum(self.kriged[0], LEAST_LEVEL) ** 2  # so that errors count as they do in µg/m³
+        best = np.clip(in_haze @ misses / (in_haze @ steps), 0, 1)
         z = min(_agreement(steps, misses, group_of) for group_of in (self.site_of, self.day_of))
         readings = np.unique(np.column_stack([self.site_of, self.day_of]), axis=0)
         plainness = np.interp(z, _PLAIN_Z, (0, 1))
         sufficiency = np.interp(len(readings) / (_OF_KERNELS + _OF_A_FEATURE * features), _ENOUGH_READINGS, (0, 1))
-        most = (self.site_of.max() + 1) / (_MONITORS_A_FEATURE * features) if features else 1
+        needed = max(_MONITORS_A_FEATURE * features, _MONITORS_A_STATIC_FEATURE * len(trend.static), 1)
+        most = (self.site_of.max() + 1) / needed
         return round(float(min(best * plainness * sufficiency, most)), 2)
 
 

@@ -117,7 +117,7 @@ def tune(
         for at in evenly(len(windows), int(count))
     ]
     held_out = hold_out(days, Learned(trend, leanings, persistent, transient, daily))
-    weight = 1.0 if "kriging" in without else held_out.weight(len(knots))
+    weight = 1.0 if "kriging" in without else held_out.weight(trend)
     calibration = Calibration()
     if "calibration" not in without:
         calibration = calibrate(held_out.measured, held_out.mixed(weight), trend.typical_level)
