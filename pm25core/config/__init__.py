@@ -135,7 +135,7 @@ def _explain(detail: ErrorDetails) -> tuple[str, Reason]:
     """The dotted key of a wrong setting, and what to do about it."""
     path = [str(part) for part in detail["loc"][:2]]
     section: Any = Settings.model_fields[path[0]].annotation if len(path) == 2 else Settings
-    if path[0] in _ENTRIES:
+    if path[0] in _ENTRIES and (len(path) > 1 or detail["type"] != "value_error"):
         section, example = _ENTRIES[path[0]]
         if len(detail["loc"]) <= 2:
             return path[0], Reason("setting_entry", table=path[0], example=example)
