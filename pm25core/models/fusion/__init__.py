@@ -8,12 +8,13 @@ For a place s and a time t, within a window of some weeks around t:
     z   the covariates' normal scores, less their mean at t          `features`, `aerosol`, `filling`
     β   slopes, which steepen with the level                                                  `trend`
     u   the persistent field: what a place differs by for weeks ("lasting" in the settings)  `window`
-    v   the transient field: the weather of the day ("passing"), its level included       `posterior`
+    v   the transient field: the weather of the day ("passing"), its level included          `fields`
     e   local events: zero, but around a reading that the evidence bears out       `events`, `plumes`
     ε   noise, which is larger at a monitor that often disagrees with its neighbours          `noise`
 
 u and v are independent Gaussian processes, in the notation of `models.gaussian`. They are estimated in turn: u from
-each monitor's mean residual, and v from what that leaves. `indirect` adds readings of PM10 and of low-cost
-sensors. `tuning` learns β, both kernels and the intervals' `calibration`, and `model` is the estimator.
+each monitor's mean residual, and v from what that leaves. The `posterior` mixes the first four terms with plain
+kriging, by a weight that their `held_out` errors bear out. `indirect` adds readings of PM10 and of low-cost sensors.
+`tuning` learns β, the kernels, the weight and the intervals' `calibration`, and `model` is the estimator.
 Constants without a derivation were chosen by held-out error on the data sets of docs/accuracy.md.
 """
