@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
@@ -85,7 +86,9 @@ def main() -> None:
     table = planted(china_days(data("data/china-cnemc-2019")))
     columns = {}
     if checkout:
-        with patch.object(sys, "path", [str(checkout), *sys.path]):
+        with TemporaryDirectory() as released, patch.object(sys, "path", [released, *sys.path]):
+            # The package alone, since the checkout's own benchmarks would hide these.
+            Path(released, "pm25core").symlink_to(checkout.resolve() / "pm25core")
             columns["version 0.1.0"] = measure(figures, table).result
     columns["from daily means"] = figures(table.drop(columns="sustained_pm25"), screened)
     columns["with the hours"] = figures(table, screened)

@@ -37,7 +37,7 @@ class Elapsed:
         return np.ma.median(shares, axis=1, keepdims=True).filled(0)
 
     def at_pace(self, pace: np.ndarray, forecast: np.ndarray) -> Self:
-        """Had every place's measured hours been that share, so that no one monitor's shape a range."""
+        """As if every place's hours had been that share of its forecast, so that no one monitor shapes a range."""
         return type(self)(np.minimum(pace * (1 - self.to_come), 1) * forecast, self.to_come)
 
     def rest(self, means: np.ndarray) -> np.ndarray:

@@ -9,14 +9,7 @@ import pandas as pd
 from pm25core.arrays import trailing_mean
 from pm25core.models.forecast.damped import damped, kept_after_a_day
 from pm25core.models.forecast.elapsed import Elapsed
-from pm25core.models.forecast.features import (
-    USUAL_DAYS,
-    Question,
-    Terms,
-    group_means,
-    on_days,
-    on_own_scale,
-)
+from pm25core.models.forecast.features import USUAL_DAYS, Question, Terms, group_means, on_days, on_own_scale
 from pm25core.models.forecast.panel import Panel
 from pm25core.models.forecast.ranges import Ranges
 from pm25core.models.forecast.regression import LogLinear, WithTrees
