@@ -12,7 +12,7 @@ from benchmarks.report import write_table
 from benchmarks.tables import beijing_hours, china_province, po_valley, station_table, thailand
 from pm25core.advice import DAYS_AHEAD, WarningRule, usual_warnings
 from pm25core.analysis.accuracy import rmse
-from pm25core.analysis.warning_record import Mornings, record_of, with_best_probability
+from pm25core.analysis.warning_record import ReplayedMornings, record_of, with_best_probability
 from pm25core.models.forecast.features import means_by_day
 from pm25core.models.forecast.panel import Rows
 from pm25core.standards import load_standard
@@ -45,8 +45,10 @@ class Replayed:
         self.forecasts["morning"] = self.forecasts["day"] - pd.to_timedelta(self.forecasts["lead"] - 1, "D")
         self._measured = means_by_day(panel, groups)
 
-    def mornings(self, first: pd.Timestamp, last: pd.Timestamp) -> Mornings:
-        return Mornings.of(self.forecasts[self.forecasts["morning"].between(first, last)], self._measured, self.rules)
+    def mornings(self, first: pd.Timestamp, last: pd.Timestamp) -> ReplayedMornings:
+        return ReplayedMornings.of(
+            self.forecasts[self.forecasts["morning"].between(first, last)], self._measured, self.rules
+        )
 
     def chosen_before(self, morning: pd.Timestamp) -> list[WarningRule]:
         """From the mornings whose days had all been measured by then."""

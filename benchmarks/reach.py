@@ -11,7 +11,7 @@ from benchmarks.tables import camp_fire_hours, china_days, daily_means, thailand
 from pm25core.distribution import to_sqrt
 from pm25core.models.fusion.plumes import lone_share
 from pm25core.models.gaussian.kernel import inputs_at
-from pm25core.models.gaussian.likelihood import Sample, fit_spatial_kernel, tuning_samples
+from pm25core.models.gaussian.likelihood import SPATIAL_PARAMETERS, Sample, first_guess, fit_kernel, tuning_samples
 from pm25core.models.gaussian.network import Network
 from pm25core.models.points import Plane, squared_distances
 from pm25core.variables import NEAR_KM
@@ -32,7 +32,8 @@ def pairs_of(table: pd.DataFrame) -> pd.DataFrame:
         Sample(inputs_at(day[["x_km", "y_km"]].to_numpy()), to_sqrt(day["pm25"].to_numpy()))
         for _, day in table.groupby("date")
     ]
-    kernel = fit_spatial_kernel(tuning_samples([Sample(day.inputs, day.values - day.values.mean()) for day in days]))
+    samples = tuning_samples([Sample(day.inputs, day.values - day.values.mean()) for day in days])
+    kernel = fit_kernel(samples, first_guess(samples), SPATIAL_PARAMETERS)
     rows = []
     for day in days:
         network = Network(kernel, day.inputs)

@@ -12,6 +12,9 @@ from scipy.special import ndtr
 
 from pm25core.variables import Z90
 
+# Of √PM2.5, so that very clean air gives no wild ratio.
+LEAST_ROOT = 1.0
+
 
 class Distribution(NamedTuple):
     """The 5%, 50% and 95% points, in µg/m³. On each side of the median, the square root is half a normal."""

@@ -19,7 +19,7 @@ _LEAST_DUE = 15
 _AS_GOOD = 0.98
 
 
-class Mornings(NamedTuple):
+class ReplayedMornings(NamedTuple):
     """Replayed issues. The arrays are (days ahead, mornings, cities), but `past`, which ends on the day before."""
 
     chances: Callable[[float], np.ndarray]
@@ -27,7 +27,7 @@ class Mornings(NamedTuple):
     past: np.ndarray
 
     @classmethod
-    def of(cls, replayed: pd.DataFrame, measured: pd.DataFrame, rules: Sequence[WarningRule]) -> "Mornings":
+    def of(cls, replayed: pd.DataFrame, measured: pd.DataFrame, rules: Sequence[WarningRule]) -> "ReplayedMornings":
         """`replayed` has `place`, `day`, `lead` and `QUANTILES`, and `measured` has daily means by day and place.
 
         A city counts on a morning if each of its days was forecast and measured.
@@ -64,7 +64,7 @@ class Mornings(NamedTuple):
         return levels
 
 
-def with_best_probability(rules: Sequence[WarningRule], mornings: Mornings) -> list[WarningRule]:
+def with_best_probability(rules: Sequence[WarningRule], mornings: ReplayedMornings) -> list[WarningRule]:
     """With the chance that has the best critical success index: hits over hits, misses and false alarms.
 
     Each grade is counted, so one that is too high is a false alarm, and one that is too low a miss.
@@ -78,7 +78,7 @@ def with_best_probability(rules: Sequence[WarningRule], mornings: Mornings) -> l
     return choices[int(np.argmax(success >= _AS_GOOD * success.max()))]
 
 
-def record_of(rules: Sequence[WarningRule], mornings: Mornings, level: int = 1) -> WarningRecord:
+def record_of(rules: Sequence[WarningRule], mornings: ReplayedMornings, level: int = 1) -> WarningRecord:
     """Of the grade of that level, and those above it."""
     is_advised = mornings.advised(rules) >= level
     is_due = mornings.due(rules) >= level

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from pm25core.distribution import around_estimate, to_sqrt
+from pm25core.distribution import LEAST_ROOT, around_estimate, to_sqrt
 from pm25core.models.base import Columns, Model, positive
 from pm25core.models.fusion.events import has_flag
 from pm25core.models.fusion.plumes import Plumes, plume_variance
@@ -39,8 +39,6 @@ _TUNING_PAIRS = 150_000
 _WIDEST_PLUME_KM = 100.0
 # On the variance, for the outliers that its scale leaves out.
 _ALLOWANCE = 1.15
-# Keeps ratios finite in perfectly clean air.
-LEAST_ROOT = 1.0
 
 
 class Hourly(Model):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pm25core.advice import WarningRule, usual_warnings
 from pm25core.analysis.outlook import judge
-from pm25core.analysis.warning_record import Mornings, record_of, with_best_probability
+from pm25core.analysis.warning_record import ReplayedMornings, record_of, with_best_probability
 from pm25core.config import parse_settings
 from pm25core.errors import UsageError
 from pm25core.standards import load_standard
@@ -34,7 +34,7 @@ def test_a_replayed_morning_gets_the_grade_that_it_would_have_had(seed):
     rows = replayed(medians, 4)
     starts = rows["day"] - pd.to_timedelta(rows["lead"] - 1, "D")
     one_by_one = [judge(CHINA, rows[starts == morning], measured).regional for morning in DAYS[:13]]
-    assert Mornings.of(rows, measured, CHINA).advised(CHINA).tolist() == [
+    assert ReplayedMornings.of(rows, measured, CHINA).advised(CHINA).tolist() == [
         each.level if each else 0 for each in one_by_one
     ]
 
@@ -46,7 +46,7 @@ def test_a_replayed_morning_gets_the_grade_that_it_would_have_had(seed):
 )
 def test_the_chance_is_lowered_only_where_that_would_have_done_better(hazy_days, in_haze, probability, record):
     is_hazy = pd.DataFrame({"a": np.arange(60) < hazy_days}, DAYS)
-    mornings = Mornings.of(replayed(50 + (in_haze - 50) * is_hazy, 1), 50 + 100 * is_hazy, ONE_DAY)
+    mornings = ReplayedMornings.of(replayed(50 + (in_haze - 50) * is_hazy, 1), 50 + 100 * is_hazy, ONE_DAY)
     (rule,) = with_best_probability(ONE_DAY, mornings)
     found = record_of([rule], mornings)
     assert rule.probability == probability
@@ -56,7 +56,7 @@ def test_the_chance_is_lowered_only_where_that_would_have_done_better(hazy_days,
 def test_a_grade_has_its_own_record():
     rules = [*ONE_DAY, WarningRule(grade="red", above=200)]
     measured = pd.DataFrame({"a": np.repeat([50, 150, 250], 20)}, DAYS)
-    mornings = Mornings.of(replayed(measured.clip(upper=150), 1), measured, rules)
+    mornings = ReplayedMornings.of(replayed(measured.clip(upper=150), 1), measured, rules)
     of_any, of_red = (record_of(rules, mornings, level) for level in (1, 2))
     assert (of_any.hits, of_any.misses, of_red.hits, of_red.misses) == (40, 0, 0, 20)
 

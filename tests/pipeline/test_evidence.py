@@ -25,12 +25,15 @@ PM10_ONLY = 116.85, 35.3
 
 @pytest.fixture(scope="module")
 def ran(tmp_path_factory):
+    folder = eventful_days(tmp_path_factory.mktemp("evidence"))
+    return folder, ok("run", folder).output
+
+
+def eventful_days(parent):
     """On one day T0 reads far above its town, T6 has smoke for half the hours, and T11 a spike of one hour."""
-    parent = tmp_path_factory.mktemp("evidence")
     shapes = [shapely.box(116, 35, 117, 36), shapely.box(117, 35, 118, 36), shapely.box(118, 35, 123, 36)]
     cities = gpd.GeoDataFrame({"name": ["West", "East", "Outback"]}, geometry=shapes, crs=4326)
     folder = make_workspace(parent, boundaries=cities)
-    give_whole_weight(folder)
     stations = pd.DataFrame(PLACES | {"P": PM10_ONLY}, ["lon", "lat"]).T.rename_axis("station_id").reset_index()
     rows = stations.merge(pd.date_range(DAYS[0], periods=24 * len(DAYS), freq="h").to_frame(name="time"), how="cross")
     random = np.random.default_rng(0)
@@ -41,7 +44,7 @@ def ran(tmp_path_factory):
         rows.loc[on_day & (rows["station_id"] == station) & (rows["time"].dt.hour < hours), "pm25"] += added
     rows["pm25"] = rows["pm25"].mask(rows["station_id"] == "P")
     rows.round({"pm25": 2, "pm10": 2}).to_csv(folder / "inbox/hours.csv", index=False)
-    return folder, ok("run", folder).output
+    return folder
 
 
 def test_each_reading_that_stands_out_is_judged_named_and_drawn_accordingly(ran, visit):
@@ -72,8 +75,10 @@ def test_land_far_from_every_monitor_is_hatched_and_has_no_rank(ran, visit, tmp_
     assert "Hatched land" in visit(folder, "map", "by=month")
 
 
-def test_pm10_alone_is_never_scored_or_counted_and_a_correction_of_it_remakes_the_map(ran, tmp_path):
-    folder, _ = ran
+def test_pm10_alone_is_never_scored_or_counted_and_a_correction_of_it_remakes_the_map(tmp_path):
+    folder = eventful_days(tmp_path)
+    give_whole_weight(folder)
+    ok("run", folder)
     snapshot = open_snapshot(folder)
     assert "P" not in {*snapshot.held_out["station_id"], *snapshot.stations.index}
     assert snapshot.maps["monitors"].eq(len(PLACES)).all()

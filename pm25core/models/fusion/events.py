@@ -94,13 +94,12 @@ class Jury:
         is_restored = has_flag(readings, "restored")
         found = []
         for number, position in enumerate(positions.tolist()):
-            agreeing = agrees[number_of == number]
-            if is_restored[position]:
-                found.append(Verdict(position, KEPT, "restored", True, self._has_extent(position, agreeing)))
-            elif is_plain[position] and (outliers[position] or is_unopposed[number]):
-                verdict, evidence = self._weigh(position, agreeing)
+            if is_restored[position] or (is_plain[position] and (outliers[position] or is_unopposed[number])):
+                agreeing = agrees[number_of == number]
+                verdict, evidence = (KEPT, "restored") if is_restored[position] else self._weigh(position, agreeing)
                 if may_set_aside[position] or verdict != SET_ASIDE:
-                    found.append(Verdict(position, verdict, evidence, True, self._has_extent(position, agreeing)))
+                    has_extent = self._has_extent(position, agreeing)
+                    found.append(Verdict(position, verdict, evidence, is_notable=True, has_extent=has_extent))
             elif is_unopposed[number]:
                 found.append(Verdict(position, KEPT, "", is_notable=False))
         return found

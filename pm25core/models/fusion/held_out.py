@@ -129,7 +129,7 @@ def _of_day(window: Window, residuals: Residuals, learned: Learned, number: int)
         passing_error, passing_variance, _ = passing.errors(groups[site_of])[:, scored]
         fused = measured - passing_error - relative * lasting_error
         if learned.leanings:
-            fused -= np.vecdot(kriged.errors_of(terms, own_groups), learned.leanings.at(km))
+            fused -= np.vecdot(kriged.prior.errors_by_group(terms, own_groups), learned.leanings.at(km))
         variance = passing_variance + relative**2 * lasting_variance
         error, *of_kriging = kriged.errors(own_groups)
         known = *km.T, np.full(len(km), number), measured
@@ -140,8 +140,8 @@ def _of_day(window: Window, residuals: Residuals, learned: Learned, number: int)
 class _LeftOut:
     def __init__(self, kernel: Kernel, sample: Sample, noise: np.ndarray | float = 0.0) -> None:
         inputs, values = sample
-        self._precision = Prior(kernel, inputs, noise).precision
-        self._solved = self._precision @ values
+        self.prior = Prior(kernel, inputs, noise)
+        self._solved = self.prior.precision @ values
         self._misfit = self._solved @ values
         stretched = kernel.stretched(inputs)
         self._distances = kernel.range_km * np.sqrt(squared_distances(stretched, stretched))
@@ -152,14 +152,10 @@ class _LeftOut:
         The variance is under the others' Student-t scale. Unlike ground counts as further away.
         """
         same = groups[:, None] == groups
-        whitener = inverse_cholesky(self._precision * same)
+        whitener = inverse_cholesky(self.prior.precision * same)
         errors = (whitener @ self._solved) @ whitener
         others_misfit = np.maximum(self._misfit - same @ (errors * self._solved), 0)
         freedom = SCALE_READINGS + len(groups) - same.sum(axis=1)
         scale = (SCALE_READINGS + others_misfit) / freedom * student_widening(np.median(freedom))
         nearest_km = np.where(same, np.inf, self._distances).min(axis=1)
         return np.array([errors, scale * (whitener**2).sum(axis=0), nearest_km])
-
-    def errors_of(self, columns: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """What the same weights miss of other values (n, k)."""
-        return np.linalg.solve(self._precision * (groups[:, None] == groups), self._precision @ columns)

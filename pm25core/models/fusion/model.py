@@ -94,14 +94,14 @@ class Fusion(Model):
     def _fit(self, points: Points) -> None:
         if has_flag(points, "suspect")[~np.isnan(points.response)].all():  # nothing else could inform a map
             points = replace(points, extras=points.extras | {FLAG: np.zeros(len(points))})
-        trusted = points.take(~has_flag(points, "suspect"))
+        uses_indirect = "indirect" not in self._without
         if self._given:
             daily = self._given.kriging
+            conversions = self._given.conversions if uses_indirect else {}
         else:
+            trusted = points.take(~has_flag(points, "suspect"))
             daily = Kriging().fit_points(trusted.take(~np.isnan(trusted.response))).kernel
-        conversions = {}
-        if "indirect" not in self._without:
-            conversions = self._given.conversions if self._given else fit_conversions(trusted, daily.nugget)
+            conversions = fit_conversions(trusted, daily.nugget) if uses_indirect else {}
         points = with_indirect(points, conversions)
         features, aod_certainty = self._features.of(points, others=points.take(slice(0)))
         self._mean_aod_certainty = aod_certainty.mean()

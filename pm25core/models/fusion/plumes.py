@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import exprel
 
+from pm25core.distribution import LEAST_ROOT
 from pm25core.models.base import chunks
 from pm25core.models.points import squared_distances
 from pm25core.variables import NEAR_KM
@@ -23,8 +24,6 @@ _EDGE_SHARE = 0.55
 # Beyond the first distance, the logarithm of a lone monitor's excess falls by a factor of e in the second.
 _LONE_CORE_KM = 2.0
 _LONE_RANGE_KM = 24.0
-# Of √PM2.5, so that very clean air gives no wild ratio.
-_LEAST_ROOT = 1.0
 # A plume's height has this relative error even at its monitor.
 _HEIGHT_ERROR = 0.1
 
@@ -40,7 +39,7 @@ class Plumes:
     ) -> None:
         self._places = places
         self._misses = drawn - expected
-        self._ratios = np.maximum(drawn, _LEAST_ROOT) / np.maximum(expected, _LEAST_ROOT)
+        self._ratios = np.maximum(drawn, LEAST_ROOT) / np.maximum(expected, LEAST_ROOT)
         self._is_lone = is_lone
         self._sources = np.flatnonzero(self._misses)
         distances = np.sqrt(squared_distances(places[self._sources], places))

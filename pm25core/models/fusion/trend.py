@@ -78,15 +78,13 @@ def _leanings(errors: np.ndarray, km: np.ndarray) -> Leanings | None:
 def _errors_by_town(kernel: Kernel, day: Sample) -> np.ndarray:
     """(n, 1 + 2p): what kriging from the other towns misses of the value and of each feature.
 
-    For a town T that is P[T, T]⁻¹ (Py)[T], so one solve with P's block diagonal serves all towns. Rows are divided by
-    the root of their town's size, so that every town weighs the same.
+    Rows are divided by the root of their town's size, so that every town weighs the same.
     """
     columns = np.column_stack([day.values, day.inputs[:, FEATURES]])
     places = day.inputs[:, PLACE]
     towns = fcluster(linkage(places, "average"), min(_TOWN_KM, extent_km(places) / _TOWNS_ACROSS), "distance")
-    same_town = towns[:, None] == towns
-    precision = Prior(kernel, inputs_at(places)).precision
-    return np.linalg.solve(precision * same_town, precision @ columns) / np.sqrt(same_town.sum(axis=1))[:, None]
+    errors = Prior(kernel, inputs_at(places)).errors_by_group(columns, towns)
+    return errors / np.sqrt(np.bincount(towns)[towns])[:, None]
 
 
 def _ridge(table: np.ndarray) -> np.ndarray:

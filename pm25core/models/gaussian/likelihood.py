@@ -89,11 +89,6 @@ def first_guess(samples: Sequence[Sample], variance_if_none: float = 0.01) -> Ke
     )
 
 
-def fit_spatial_kernel(samples: Sequence[Sample]) -> Kernel:
-    """A kernel of distance alone."""
-    return fit_kernel(samples, first_guess(samples), SPATIAL_PARAMETERS)
-
-
 def fit_kernel(samples: Sequence[Sample], start: Kernel, free: Collection[str], rescale: bool = True) -> Kernel:
     """`start`, with the most probable values of its `free` fields."""
     batches = _batches(samples, start.short_range_km)

@@ -43,6 +43,13 @@ class Prior:
     def outlier_search(self) -> OutlierSearch:
         return OutlierSearch(self.precision, self.inputs)
 
+    def errors_by_group(self, columns: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """(n, k): what kriging from the other groups misses of each column.
+
+        For a group G that is P[G, G]⁻¹ (Py)[G], so one solve with P's block diagonal serves all groups.
+        """
+        return np.linalg.solve(self.precision * (groups[:, None] == groups), self.precision @ columns)
+
 
 class Network:
     """Readings of any number. Up to `whole` are one tile. A tile's prior is made when it is first asked for."""

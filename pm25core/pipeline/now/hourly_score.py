@@ -56,14 +56,15 @@ def score_hours(
     if len(scored) < _LEAST_READINGS:
         return None
     scored_days = rows.loc[scored.index, "local_day"].dt.date
+    figures = accuracy.score(scored["measured"].to_numpy(), scored["pm25"].to_numpy())
     return HourlyScore(
         inputs=inputs,
         first_day=scored_days.min(),
         last_day=scored_days.max(),
         readings=len(scored),
         mean=scored["measured"].mean(),
-        mad=(scored["pm25"] - scored["measured"]).abs().mean(),
-        rmse=accuracy.rmse(scored["measured"], scored["pm25"]),
+        mad=figures["mad"],
+        rmse=figures["rmse"],
         baseline_rmse=accuracy.rmse(scored["measured"], scored["baseline"]),
         coverage=accuracy.coverage(scored),
     )

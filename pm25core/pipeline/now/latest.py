@@ -29,7 +29,7 @@ def with_latest_hours(workspace: Workspace, index: NowIndex, before: NowIndex | 
     with_eve = hours_between(workspace, first - timedelta(1), last, hour)
     rows = with_eve[with_eve["local_day"] >= pd.Timestamp(first)]
     days = {}
-    for day in sorted(set(rows["local_day"].dt.date)):
+    for day in sorted(start.date() for start in rows["local_day"].unique()):
         name = index.patterns[min(max(day, min(index.patterns)), max(index.patterns))]
         earlier = before.days.get(day) if before else None
         days[day] = mapped_day(

@@ -8,9 +8,10 @@ import pandas as pd
 from scipy import ndimage
 
 from pm25core.columns import FLAG, QUALITY_CODES
+from pm25core.distribution import LEAST_ROOT
 from pm25core.fingerprint import digest_bytes
 from pm25core.grid import Grid
-from pm25core.models.hourly import LEAST_ROOT, PATTERN, Hourly
+from pm25core.models.hourly import PATTERN, Hourly
 from pm25core.models.points import clock_days
 from pm25core.store.level_maps import LevelMaps
 

@@ -165,7 +165,8 @@ def _advised_on(model: LeadModel, groups: pd.DataFrame, ranges: Ranges, witnesse
     cases = model.cases
     members = groups.to_numpy(bool)
     means = group_means(within_witnesses(model.replayed, model.replayed, witnesses), members)
-    elapsed = cases.elapsed.of_groups(members, model.replayed).at_pace(cases.elapsed.pace(model.replayed), means)
+    of_monitors = cases.elapsed
+    elapsed = of_monitors.of_groups(members, model.replayed).at_pace(of_monitors.pace(model.replayed), means)
     return cases.table(ranges.around(means, elapsed, cases.unrest), groups.columns)
 
 

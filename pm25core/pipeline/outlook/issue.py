@@ -7,7 +7,7 @@ import pandas as pd
 
 from pm25core.advice import LEAST_REPLAYED_DAYS, usual_warnings
 from pm25core.analysis.outlook import judge, level_of, skill_by_lead
-from pm25core.analysis.warning_record import Mornings, record_of, with_best_probability
+from pm25core.analysis.warning_record import ReplayedMornings, record_of, with_best_probability
 from pm25core.fingerprint import Fingerprint, digest_bytes
 from pm25core.models.forecast.features import group_means
 from pm25core.models.forecast.panel import Panel
@@ -73,7 +73,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
     rows = pd.concat([rows, *cities_from_maps(unforecast_shares(patterns, rows), issue, maps)], ignore_index=True)
     corroborated = _of_cities(patterns, issue, sites, pd.concat(found.corroborated, ignore_index=True), rows)
     measured = _measured(workspace, issue, history, sites)
-    mornings = Mornings.of(pd.concat(found.advised_on), witnessed_by_day(history.trusted, groups), rules)
+    mornings = ReplayedMornings.of(pd.concat(found.advised_on), witnessed_by_day(history.trusted, groups), rules)
     if not workspace.settings.warnings:
         rules = with_best_probability(rules, mornings)
     advised = judge(rules, corroborated, measured.pivot(index="day", columns="place", values="corroborated")).regional
