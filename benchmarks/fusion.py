@@ -12,10 +12,10 @@ from benchmarks.tables import po_valley, station_table
 from pm25core import make_model
 from pm25core.analysis import accuracy
 from pm25core.errors import CannotFit
-from pm25core.models.splitters import FOLDS, folds
+from pm25core.models.splitters import FOLDS, NEVER_HELD_OUT, folds
 from pm25core.parallel import Workers
 from pm25core.reasons import Reason
-from pm25core.validation.crossval import hold_out
+from pm25core.validation.crossval import Split, cross_validate
 
 CASES = {
     "BTH, by city": ("bth", "city"),
@@ -72,9 +72,10 @@ def estimates_of(
     model: str, table: pd.DataFrame, covariates: list[str], numbers: np.ndarray, **parameters: object
 ) -> pd.DataFrame:
     """Beside what was `measured`, with the folds that `numbers` gives left out in turn."""
+    split = Split("", numbers, (numbers != NEVER_HELD_OUT) & table["pm25"].notna().to_numpy())
     maker = partial(make_model, model, covariates, **parameters)
     with threadpool_limits(1, "blas"):
-        outcome = hold_out({model: maker}, table, numbers, Workers(), "")[model]
+        outcome = cross_validate(maker, table, split, Workers(), "")
     if isinstance(outcome, Reason):
         raise CannotFit(outcome)
     return outcome.estimates.assign(measured=table["pm25"]).dropna(subset="pm25")

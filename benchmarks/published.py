@@ -19,7 +19,7 @@ from pm25core.analysis.uncertainty import period_sd
 from pm25core.demo import land, prepare_demo
 from pm25core.demo.simulation import Simulation
 from pm25core.grid import WGS84, transformer
-from pm25core.models.splitters import station_folds
+from pm25core.models.splitters import folds
 from pm25core.pipeline.run import run
 from pm25core.pipeline.take_in import take_in
 from pm25core.slots import Slot
@@ -43,18 +43,18 @@ def mapped(folder: Path, readings: pd.DataFrame, truth: pd.DataFrame, model: str
         text.replace("score_months = 3", "score_months = 0").replace("score_months = 2", "score_months = 0")
     )
     days, parts = sorted(truth["date"].unique()), []
-    with open_workspace(folder) as workspace:
-        for due in [[day] for day in days] if on_the_day else [days]:
-            arrived = readings["date"] <= due[-1] if on_the_day else readings["date"].notna()
-            readings[arrived].to_csv(path := folder / f"{due[-1]}.csv", index=False)
-            readings = readings[~arrived]
+    for due in [[day] for day in days] if on_the_day else [days]:
+        arrived = readings["date"] <= due[-1] if on_the_day else readings["date"].notna()
+        readings[arrived].to_csv(path := folder / f"{due[-1]}.csv", index=False)
+        readings = readings[~arrived]
+        with open_workspace(folder) as workspace:
             take_in(workspace, [path] if arrived.any() else [])
-            run(workspace, date.fromisoformat(due[0]), date.fromisoformat(due[-1]), compare=False)
-            for day in due:
-                image, rows = open_snapshot(folder).map_image(Slot.parse(str(day))), truth[truth["date"] == day]
-                cells = image.grid.locate(rows["lon"], rows["lat"])
-                values = {name: band.ravel()[cells] for name, band in image.bands.items()}
-                parts.append(pd.DataFrame(values | {"measured": rows["pm25"]})[cells >= 0])
+        run(folder, date.fromisoformat(due[0]), date.fromisoformat(due[-1]), scoring=False)
+        for day in due:
+            image, rows = open_snapshot(folder).map_image(Slot.parse(str(day))), truth[truth["date"] == day]
+            cells = image.grid.locate(rows["lon"], rows["lat"])
+            values = {name: band.ravel()[cells] for name, band in image.bands.items()}
+            parts.append(pd.DataFrame(values | {"measured": rows["pm25"]})[cells >= 0])
     return pd.concat(parts).dropna()
 
 
@@ -63,7 +63,7 @@ def atlanta(model: str, on_the_day: bool) -> pd.DataFrame:
     source = data("data/us-southeast-2004")
     readings = pd.read_csv(source / "station_days.csv", usecols=["station_id", "lon", "lat", "date", "pm25"])
     readings = readings[readings["date"].between("2004-03-01", "2004-07-03")]
-    fold_of, parts = station_folds(readings["station_id"]), []
+    fold_of, parts = folds(readings, "station"), []
     with tempfile.TemporaryDirectory() as scratch:
         grids = Path(scratch, "grids")
         command("init", grids, "--boundaries", data("data/boundaries/us_southeast_counties.geojson"), *ATLANTA)
@@ -92,8 +92,7 @@ def demo(model: str, on_the_day: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
         cells = mapped(folder, readings, truth, model, on_the_day)
         if model == "kriging" or on_the_day:
             return cells, pd.DataFrame()
-        with open_workspace(folder) as workspace:
-            run(workspace, compare=False)
+        run(folder, scoring=False)
         true = pd.DataFrame([zones.city_means(field[under]) for field in fields], days, cities).stack().rename("true")
         return cells, open_snapshot(folder).table("city_estimates").join(true, on=["slot", "city_id"])
 

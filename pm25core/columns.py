@@ -47,7 +47,10 @@ VERDICTS = Declared(("measured", "expected", "verdict", "evidence"))
 
 # The map's and the baseline's estimates at a monitor that was withheld, and its distance from the nearest that was not.
 HELD_OUT = Declared(
-    ("station_id", "day", "measured", "estimate", "lower", "upper", "source", "baseline", "nearest_km", "without_aod")
+    (
+        *("station_id", "day", "measured", "estimate", "lower", "upper", "source", "baseline", "nearest_km"),
+        *("without_aod", "baseline_lower", "baseline_upper"),
+    )
 )
 
 # A city's figures for a day. The share of its land in each category follows, as `area_share_1` and so on.

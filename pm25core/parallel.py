@@ -36,7 +36,7 @@ class Workers(ExitStack):
     def __init__(self, track: Track = untracked, processes: int = 1, cluster: str | None = None) -> None:
         """With 0 `processes`, one for each core, as far as memory holds them beside this one."""
         super().__init__()
-        self._track = track
+        self.track = track
         self._count = processes or min(_allowance().cores, _MOST_BY_DEFAULT)
         self._is_default = not (processes or cluster)
         self.threads = self._count if self._is_default else 1  # that a large job may use
@@ -53,7 +53,7 @@ class Workers(ExitStack):
         """
         stay_here = are_large and self._is_default
         results = (prepare(item)() for item in items) if stay_here else self._results(items, prepare)
-        return zip(self._track(items, description), results, strict=True)
+        return zip(self.track(items, description), results, strict=True)
 
     def _results(self, items: Sequence[Item], prepare: Callable[[Item], Job[Result]]) -> Iterator[Result]:
         done = 0

@@ -1,50 +1,68 @@
-"""The longest waits: a country's first year, a comparison of models, and many small files."""
+"""The longest waits: a first year, the first day of a month, the demo, and a comparison of models."""
 
-import pandas as pd
+from collections.abc import Callable
+from pathlib import Path
 
-from benchmarks.report import ROOT, data
-from benchmarks.waiting import regions
+from benchmarks.report import ROOT
+from benchmarks.waiting import regions, simulated
 from benchmarks.waiting.bench import Bench
-from benchmarks.waiting.tables import in_words, renew_aim, renew_timed_aim
-from benchmarks.waiting.timing import Version, in_all
+from benchmarks.waiting.kept import built
+from benchmarks.waiting.regions import Region
+from benchmarks.waiting.tables import renew_aim, renew_timed_aim
+from benchmarks.waiting.timing import Timing, Version, in_all
 
-HOURLY_FILES = 500
+
+def province(bench: Bench) -> None:
+    shanxi = regions.shanxi(bench.scratch)
+    _first_year(bench, "province", shanxi)
+    released, now = (_megabytes(shanxi.workspace(version)) for version in bench.versions)
+    renew_aim("disk", f"{released:.0f} MB", f"{now:.0f} MB", released / now)
 
 
-def first_year(bench: Bench) -> None:
-    china = regions.china(bench.scratch)
-    words = []
-    totals = []
-    for version in bench.versions:
-        steps = china.build(version)
-        run = steps["run"]
-        totals.append(in_all(list(steps.values())))
-        share = run.sign_seconds / run.seconds
-        words.append(f"{in_words(totals[-1])}; first published {run.sign_seconds:.0f} s into `run` ({share:.0%})")
-    renew_aim("china", *words, totals[0].cpu_seconds / totals[1].cpu_seconds)
+def province_with_aod(bench: Bench) -> None:
+    _first_year(bench, "province_with_aod", simulated.shanxi_with_grids(bench.scratch))
+
+
+def china(bench: Bench) -> None:
+    region = regions.china(bench.scratch)
+    _first_year(bench, "china", region)
+
+    def next_day(version: Version) -> Timing:
+        with bench.folder(copy_of=region.workspace(version)) as folder:
+            region.next_day.to_csv(folder / "inbox" / "next_day.csv", index=False)
+            return version.pm25("run", folder)
+
+    _side_by_side(bench, "new_month", next_day)
+
+
+def demo(bench: Bench) -> None:
+    def to_its_end(version: Version) -> Timing:
+        with bench.folder() as folder:
+            return version.pm25("demo", folder / "demo", "--no-serve")
+
+    _side_by_side(bench, "demo", to_its_end)
 
 
 def compare(bench: Bench) -> None:
     command = "compare", ROOT / "data/samples/bth_2015.csv.gz", "--cv", "station,city"
-    renew_timed_aim("compare", *(version.pm25(*command) for version in bench.versions))
+    _side_by_side(bench, "compare", lambda version: version.pm25(*command))
 
 
-def hourly_files(bench: Bench) -> None:
-    released, now = (_seconds_a_file(bench, version) for version in bench.versions)
-    renew_aim("hourly_files", f"{1000 * released:.1f} processor ms", f"{1000 * now:.1f} processor ms", released / now)
+def ingest(bench: Bench) -> None:
+    beijing = regions.beijing(bench.scratch)
+    renew_timed_aim("ingest", *(beijing.build(version)["ingest"] for version in bench.versions))
 
 
-def _seconds_a_file(bench: Bench, version: Version) -> float:
-    """A file holds one hour of Beijing's monitors. Ingesting a single one is taken off, as the cost of starting."""
-    outlines = regions.beijing(bench.scratch).outlines
-    hours = pd.read_parquet(data(regions.BEIJING_HOURS), columns=["station_id", "lon", "lat", "time", "pm25"]).dropna()
-    with bench.folder() as folder:
-        (folder / "many").mkdir()
-        times = hours["time"].drop_duplicates().nsmallest(2 + HOURLY_FILES)
-        for number, (time, rows) in enumerate(hours[hours["time"].isin(times)].groupby("time")):
-            rows.to_csv(folder / ("many" if number else "") / f"beijing_{time:%Y%m%d%H}.csv", index=False)
-        workspace = folder / "workspace"
-        version.pm25("init", workspace, "--boundaries", outlines, "--name-field", "city", "--timezone", "Asia/Shanghai")
-        one = version.pm25("ingest", workspace, *folder.glob("*.csv"))
-        many = version.pm25("ingest", workspace, folder / "many")
-    return (many.cpu_seconds - one.cpu_seconds) / HOURLY_FILES
+def _first_year(bench: Bench, aim: str, region: Region) -> None:
+    renew_timed_aim(aim, *(in_all(list(region.build(version).values())) for version in bench.versions))
+
+
+def _side_by_side(bench: Bench, aim: str, work: Callable[[Version], Timing]) -> None:
+    def kept(version: Version) -> Timing:
+        return built(version.workspaces / aim, lambda: {aim: work(version)})[aim]
+
+    renew_timed_aim(aim, *map(kept, bench.versions))
+
+
+def _megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6

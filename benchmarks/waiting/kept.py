@@ -18,8 +18,7 @@ def built(workspace: Path, build: Callable[[], Steps]) -> Steps:
     workspace.parent.mkdir(parents=True, exist_ok=True)
     record = workspace.with_name(f"{workspace.name}.json")
     with FileLock(record.with_suffix(".lock")):
-        if not (record.exists() and workspace.exists()):
-            record.unlink(missing_ok=True)
+        if not record.exists():
             shutil.rmtree(workspace, ignore_errors=True)
             record.write_text(json.dumps({step: asdict(timing) for step, timing in build().items()}))
         return {step: Timing(**fields) for step, fields in json.loads(record.read_text()).items()}

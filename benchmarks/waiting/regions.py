@@ -1,7 +1,7 @@
-"""Three real regions, from their files to a workspace that has had its first run."""
+"""Real regions, from their files to a workspace that has had its first run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -34,6 +34,7 @@ class Region:
     place: tuple[float, float]  # inside it
     stations: Path | None = None
     init_options: tuple[object, ...] = ()
+    grids: Path | None = None  # a folder of AOD and weather
     read_options: tuple[object, ...] = ()
     run_options: tuple[object, ...] = ()
     compared_months: int | None = None  # in place of the default
@@ -50,10 +51,10 @@ class Region:
             init = version.pm25("init", folder, *outlines, "--timezone", self.timezone, *self.init_options)
             if self.compared_months:
                 change_setting(folder, "comparison", "months", self.compared_months)
-            listed = [version.pm25("ingest", folder, self.stations)] if self.stations else []
+            others = [version.pm25("ingest", folder, path) for path in (self.stations, self.grids) if path]
             ingest = version.pm25("ingest", folder, self.readings, *self.read_options)
             run = version.pm25("run", folder, *self.run_options, sign=(folder / POINTER).exists)
-            return {"init": init, "ingest": in_all([*listed, ingest]), "run": run}
+            return {"init": init, "ingest": in_all([*others, ingest]), "run": run}
 
         return built(folder, steps)
 
@@ -123,6 +124,11 @@ def china(_: Path) -> Region:
         init_options=("--resolution-km", 25),
         read_options=("--hour-ending",),
     )
+
+
+def shanxi(scratch: Path) -> Region:
+    """One province of that year, at the default 2 km."""
+    return replace(china(scratch), name="Shanxi", place=(112.55, 37.87), init_options=("--where", "province=山西省"))
 
 
 def _stand_in_provinces(days: pd.DataFrame) -> gpd.GeoDataFrame:

@@ -1,5 +1,6 @@
 """Parts of China with their real monitors and outlines, under simulated AOD and weather."""
 
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -10,12 +11,22 @@ import xarray as xr
 from scipy import ndimage
 
 from benchmarks.report import data
-from benchmarks.waiting.regions import CHINA_HOURS, CHINA_STATIONS, PREFECTURES
+from benchmarks.waiting.regions import CHINA_HOURS, CHINA_STATIONS, PREFECTURES, Region, shanxi
 from benchmarks.waiting.timing import Version
+from pm25core.dates import days_between
 from tests.support.region import write_tif
 
 CHINA = (73, 18, 135, 54)
 PLAIN = (114, 36, 118, 39)  # southern Hebei
+_SHANXI = (110, 34, 115, 41)
+
+
+def shanxi_with_grids(scratch: Path) -> Region:
+    region = shanxi(scratch)
+    grids = scratch / "grids"
+    grids.mkdir()
+    write_grids(grids, _SHANXI, days_between(region.first_day, region.last_day), 0.05)
+    return replace(region, name="Shanxi with AOD", grids=grids)
 
 
 def make_workspace(version: Version, folder: Path, box: tuple[int, ...], cell_km: float) -> None:

@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 
 # A sound monitor falls outside its 90% interval one time in ten; these do half the time, on enough days.
+MISSED_DAYS = 30
 _LEAST_SHARE = 0.5
 _LEAST_DAYS = 8
 _LEAST_MISS = 0.15  # of the estimate: less is within what two sound instruments differ by
 
 
-def missed_monitors(held_out: pd.DataFrame, days: int) -> pd.DataFrame:
-    """Those that were `high`, `low` or `erratic` in so many of the latest days, with that `reason` and the span."""
-    rows = held_out[held_out["day"] > held_out["day"].max() - pd.Timedelta(days=days)]
+def missed_monitors(held_out: pd.DataFrame) -> pd.DataFrame:
+    """Those that were `high`, `low` or `erratic` in the latest days, with that `reason` and the span."""
+    rows = held_out[held_out["day"] > held_out["day"].max() - pd.Timedelta(days=MISSED_DAYS)]
     if rows.empty:
         return pd.DataFrame()
     rows = rows.assign(

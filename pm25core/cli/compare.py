@@ -1,16 +1,15 @@
 """`pm25 compare`: models side by side on one station table."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from rich.table import Table
 
 from pm25core.cli import reading
+from pm25core.cli.comparison_rows import RowPrinter
 from pm25core.cli.forecast import compare_forecasts
 from pm25core.cli.options import AsJson, Language
-from pm25core.cli.output import console, counted, errors, print_json
+from pm25core.cli.output import errors, print_json
 from pm25core.cli.steps import showing_steps
 from pm25core.errors import UsageError
 
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pm25core.config.files import ReadOptions
-    from pm25core.store.records import ComparisonResult
     from pm25core.validation.comparison import Comparison
 
 Period = Literal["day", "month", "season", "year"]
@@ -78,9 +76,11 @@ def compare(
     common = (recipe.parameters_with(prepared.covariates) if recipe else {}) | ({"period": period} if period else {})
     entrants = {name: {key: common[key] for key in accepted[name] & common.keys()} for name in names}
     schemes = _listed(cv) or [recipe.scheme if recipe else "station"]
+    printer = RowPrinter(names)
+    on_scored = None if as_json else printer.add
     with threadpool_limits(1, "blas"), showing_steps() as track, Workers(track, processes=0) as workers:
         comparison = Comparison(
-            prepared.table, entrants, prepared.covariates, schemes, workers, prepared.indirect, period
+            prepared.table, entrants, prepared.covariates, schemes, workers, prepared.indirect, period, on_scored
         )
     results = comparison.results()
     if predictions:
@@ -89,8 +89,7 @@ def compare(
     if as_json:
         print_json(results)
     else:
-        for scheme in schemes:
-            _print_scheme([row for row in results if row["cv"] == scheme])
+        printer.finish(results)
     if report:
         with threadpool_limits(1, "blas"):
             write_bytes(report, _report(comparison, prepared.unaveraged, path.name, language).encode())
@@ -125,27 +124,3 @@ def _report(comparison: "Comparison", unaveraged: "pd.DataFrame | None", title: 
 
 def _listed(text: str | None) -> list[str]:
     return list(dict.fromkeys(name.strip().lower() for name in (text or "").split(",") if name.strip()))
-
-
-def _print_scheme(results: list["ComparisonResult"]) -> None:
-    from pm25core.models.splitters import SCHEMES
-
-    def shown(figures: Mapping[str, Any] | None, key: str, digits: int) -> str:
-        return "–" if not figures or figures.get(key) is None else f"{figures[key]:.{digits}f}"
-
-    scheme = results[0]["cv"]
-    rows = max(row["n"] for row in results)
-    console.print(f"\nHeld out by {scheme} ({SCHEMES[scheme][1]}), {counted(rows, 'row')}, in µg/m³", style="bold")
-    table = Table("model", box=None, pad_edge=False)
-    for heading in ("in-sample\nR²", "\nRMSE", "\nAICc", "held out\nR²", "\nRMSE", "\nMAD", "\nbias"):
-        table.add_column(heading, justify="right")
-    for row in results:
-        fit = [shown(row["fit"], *figure) for figure in (("r2", 3), ("rmse", 2), ("aicc", 0))]
-        held = [shown(row, *figure) for figure in (("r2", 3), ("rmse", 2), ("mad", 2), ("bias", 2))]
-        table.add_row(f"{row['model']} (baseline)" if row["is_baseline"] else row["model"], *fit, *held)
-    console.print(table)
-    for row in results:
-        if row["error"]:
-            console.print(f"{row['model']} could not run. {row['error']}", style="yellow")
-        for reason, count in row["fallbacks"].items():
-            console.print(f"{row['model']}, in {counted(count, 'fold')}: {reason}", style="dim")

@@ -182,6 +182,8 @@ def print_run(summary: "RunSummary", folder: Path) -> None:
         console.print("  To give a file of the inbox an option, add it under [[files]] in region.toml.")
     _print_maps(summary.maps)
     print_scores(summary.scores)
+    if summary.scoring_waits:
+        console.print("  Scoring gave way to a command that changed the workspace. The next run goes on with it.")
     done = ["Compared the models."] * summary.compared + ["Updated Now and the outlook."] * summary.now_changed
     if summary.published:
         done.append("Published a new snapshot.")

@@ -60,18 +60,16 @@ def demo(
     """Build a simulated region, send it through the pipeline, and open the dashboard."""
     from pm25core.demo import prepare_demo
     from pm25core.pipeline.run import run
-    from pm25core.workspace.open import open_workspace
 
     if serve:
         _check_address(_LOCAL, port)
     with showing_steps() as track:
         simulated = prepare_demo(folder, track=track)
         first = simulated.days[-_DAYS_BEFORE_OPENING] if serve and simulated else None
-        with open_workspace(folder) as workspace:
-            summary = run(workspace, first, track=track, compare=not serve)
+        summary = run(folder, first, track=track, scoring=not serve)
     print_run(summary, folder)
     if serve:
-        console.print("Earlier months and the comparison of models follow while the dashboard is open.")
+        console.print("Earlier months and the scores follow while the dashboard is open.")
         with _worker(folder):
             _dashboard(folder, _LOCAL, port, _name_flags(_LOCAL, None), open_browser=sys.stdout.isatty())
 

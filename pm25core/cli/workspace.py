@@ -1,7 +1,7 @@
 """Commands that keep a workspace going: `ingest`, `run`, `now` and `backup`."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +12,7 @@ from pm25core.cli import reading
 from pm25core.cli.options import Folder, check_order, day_option
 from pm25core.cli.output import console, errors, print_ingest, print_run, print_screened, print_unusable
 from pm25core.cli.steps import showing_steps
-from pm25core.errors import Pm25Error, WorkspaceBusy, plain_message
+from pm25core.errors import Pm25Error, UsageError, WorkspaceBusy
 
 if TYPE_CHECKING:
     from pm25core.config.files import ReadOptions
@@ -50,23 +50,17 @@ def run(
     """Download, take in the inbox, refit, map and publish, once. Only what has changed is computed."""
     from pm25core.config.files import ReadOptions
     from pm25core.pipeline.run import run as run_once
-    from pm25core.scheduler.alerts import Alerts
-    from pm25core.workspace.open import open_workspace, record_failure
 
     check_order(first, last)
-    with ExitStack() as stack:
-        try:
-            workspace = stack.enter_context(open_workspace(folder))
-        except Pm25Error as failure:
-            if not isinstance(failure, WorkspaceBusy):
-                record_failure(folder, plain_message(failure))
-            raise
-        try:
-            with showing_steps() as track:
-                summary = run_once(workspace, first, last, track, cluster=cluster, remake=remake)
-        finally:
-            for trouble in Alerts(folder).send_news(workspace.settings):
-                errors.print(trouble, style="yellow")
+    try:
+        with showing_steps() as track:
+            summary = run_once(folder, first, last, track, cluster, remake, on_published=lambda _: _send_news(folder))
+    except WorkspaceBusy:
+        raise
+    except BaseException:
+        with suppress(UsageError):  # wrong settings may be why it failed
+            _send_news(folder)
+        raise
     print_run(summary, folder)
     _print_commands_to_try(folder, summary.ingested.refused, ReadOptions())
     raise typer.Exit(1 if summary.troubled else 0)
@@ -99,6 +93,14 @@ def backup(
 
     back_up(folder, copy)
     console.print(f"Copied {folder} to {copy}.")
+
+
+def _send_news(folder: Path) -> None:
+    from pm25core.config import load_settings
+    from pm25core.scheduler.alerts import Alerts
+
+    for trouble in Alerts(folder).send_news(load_settings(folder)):
+        errors.print(trouble, style="yellow")
 
 
 def _print_commands_to_try(folder: Path, refused: Mapping[str, str], options: "ReadOptions") -> None:

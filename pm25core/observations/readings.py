@@ -69,6 +69,12 @@ def monitors_reporting(db: Database, since: date) -> pd.DataFrame:
     return db.execute(query, [since]).df().set_index("station_id")
 
 
+def spans_heard(db: Database) -> dict[str, tuple[date, date]]:
+    """Each site's first and last day with a value of any kind."""
+    rows = db.execute("SELECT station_id, min(day), max(day) FROM site_days GROUP BY station_id").fetchall()
+    return {station_id: (first, last) for station_id, first, last in rows}
+
+
 def day_digests(db: Database, hourly: bool) -> dict[date, str]:
     """For each day that has any, a digest of its valid daily means, or of its hourly readings."""
     digest = rows_digest("station_id", "time" if hourly else "day", "concat(value, flag)", "lon", "lat")

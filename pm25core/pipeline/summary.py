@@ -30,6 +30,7 @@ class RunSummary:
     maps: MapsReport = field(default_factory=MapsReport)
     scores: list[Score] = field(default_factory=list)
     compared: bool = False
+    scoring_waits: bool = False  # for the next run, since another command changed the workspace
     now_changed: bool = False  # the latest hours, or the outlook
     published: str | None = None  # the new snapshot, if anything changed
     error: str | None = None

@@ -25,8 +25,6 @@ from pm25core.observations.record.withdrawals import load_withdrawals
 from pm25core.pipeline.derive.aod_fusion import WINDOW_DAYS
 from pm25core.pipeline.derive.steps import derive
 from pm25core.pipeline.evaluate.comparison import LOOKED_AT, comparison_inputs
-from pm25core.pipeline.evaluate.folds import choose_folds
-from pm25core.pipeline.evaluate.held_out import score_fingerprints
 from pm25core.pipeline.ingest.history import History
 from pm25core.pipeline.ingest.summary import listing
 from pm25core.pipeline.maps.plan import MapPlan, Planner
@@ -160,8 +158,7 @@ def _adopt_summaries(workspace: Workspace, matcher: Matcher) -> None:
     """Where no map is stale, neither is what was worked out from them."""
     db = workspace.db
     maps = present_maps(workspace)
-    adoption.adopt_by_slot(db, "scored_slots", "slot", score_fingerprints(maps, choose_folds(workspace, matcher)))
-    adoption.adopt_by_slot(db, "made", "key", exposure_fingerprints(workspace, matcher.catalogue, maps))
+    adoption.adopt_made(db, exposure_fingerprints(workspace, matcher.catalogue, maps))
     jobs = raster_jobs(workspace, matcher, MapReader(workspace), maps)
     rasters = summaries.load_rasters(db)
     summaries.save_rasters(

@@ -7,61 +7,80 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+import psutil
 
 from pm25core.errors import WorkspaceBusy, is_foreseen, plain_message
 from pm25core.reasons import Reason
 
+if TYPE_CHECKING:
+    from pm25core.pipeline.summary import RunSummary
+
 log = logging.getLogger("pm25")
 _OUTCOME = "outcome: "
+_NICENESS = 15
 
 
-def run_here(folder: Path) -> str | None:
-    """Returns why the run failed. Raises only WorkspaceBusy."""
+def run_here(folder: Path, on_published: Callable[[str | None], object] | None = None) -> str | None:
+    """Returns why the run failed, and tells `on_published` so before the scoring. Raises only WorkspaceBusy."""
     from pm25core.pipeline.run import run
-    from pm25core.workspace.open import open_workspace
+
+    def report(summary: "RunSummary") -> None:
+        for name, source in summary.sources.items():
+            if source.error:
+                log.warning("Source %s failed: %s", name, source.error)
+        for path, reason in summary.ingested.refused.items():
+            log.warning("Refused %s: %s", path, reason)
+        log.info("Took in %d files and made %d maps.", summary.ingested.taken, summary.maps.made)
+        if on_published:
+            on_published(summary.error)
 
     try:
-        with open_workspace(folder) as workspace:
-            summary = run(workspace)
+        return run(folder, on_published=report).error
     except WorkspaceBusy:
         raise
     except Exception as failure:
         if not is_foreseen(failure):
             log.exception("Details of the failure:")
         return plain_message(failure)
-    for name, report in summary.sources.items():
-        if report.error:
-            log.warning("Source %s failed: %s", name, report.error)
-    for path, reason in summary.ingested.refused.items():
-        log.warning("Refused %s: %s", path, reason)
-    log.info("Took in %d files and made %d maps.", summary.ingested.taken, summary.maps.made)
-    return summary.error
 
 
 def run_apart(folder: Path) -> str | None:
-    """The same, in another process, whose output joins this one's log."""
-    command = [sys.executable, "-P", "-m", __name__, str(folder)]
-    outcome = None
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-        env=os.environ | {"PYTHONIOENCODING": "utf-8"},
-    ) as process:
-        for line in process.stdout or ():
-            if line.startswith(_OUTCOME):
-                outcome = json.loads(line.removeprefix(_OUTCOME))
-            else:
-                log.info("%s", line.rstrip())
-    if outcome is None:
-        return Reason("run_killed", status=process.returncode)
+    """The same, in another process, whose output joins this one's log. It returns while that one goes on to score."""
+    outcomes: SimpleQueue[dict[str, Any]] = SimpleQueue()
+    threading.Thread(target=_follow, args=(folder, outcomes), daemon=True).start()
+    outcome = outcomes.get()
     if outcome["busy"]:
         raise WorkspaceBusy(outcome["error"])
     return outcome["error"] and Reason.decode(outcome["error"])
+
+
+def _follow(folder: Path, outcomes: SimpleQueue[dict[str, Any]]) -> None:
+    """Only the first outcome is read, so one that is put for a killed process counts only if it gave none."""
+    try:
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(folder)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+        ) as process:
+            for line in process.stdout or ():
+                if line.startswith(_OUTCOME):
+                    outcomes.put(json.loads(line.removeprefix(_OUTCOME)))
+                else:
+                    log.info("%s", line.rstrip())
+        error = Reason("run_killed", status=process.returncode)
+    except OSError as failure:
+        error = Reason.of(plain_message(failure))
+    outcomes.put({"error": error.stored, "busy": False})
 
 
 def end_with_input() -> None:
@@ -78,12 +97,35 @@ def _main(folder: Path) -> None:
     # Libraries stay at ERROR: below it, HTTP clients log whole addresses, with any key in them.
     logging.basicConfig(level=logging.ERROR, format="%(message)s")
     log.setLevel(logging.INFO)
+    published = threading.Event()
+
+    def before_scoring(error: str | None) -> None:
+        _tell(error)
+        published.set()
+        _lower_priority()
+
     try:
-        error = run_here(folder)
-        outcome = {"error": error and Reason.of(error).stored, "busy": False}
+        error = run_here(folder, before_scoring)
     except WorkspaceBusy as busy:
-        outcome = {"error": str(busy), "busy": True}
-    print(_OUTCOME + json.dumps(outcome), flush=True)
+        _tell(str(busy), busy=True)
+        return
+    if not published.is_set():
+        _tell(error)
+    elif error:
+        log.error("After the maps were published: %s", error)
+
+
+def _tell(error: str | None, busy: bool = False) -> None:
+    stored = error if busy else error and Reason.of(error).stored
+    print(_OUTCOME + json.dumps({"error": stored, "busy": busy}), flush=True)
+
+
+def _lower_priority() -> None:
+    """So that pages and the hourly job have the processors first."""
+    own = psutil.Process()
+    for process in (own, *own.children(recursive=True)):
+        with suppress(psutil.Error):
+            process.nice(getattr(psutil, "IDLE_PRIORITY_CLASS", _NICENESS))
 
 
 if __name__ == "__main__":

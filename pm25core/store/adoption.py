@@ -57,11 +57,11 @@ def adopt_maps(db: Database, fingerprints: Mapping[Slot, Fingerprint]) -> None:
         )
 
 
-def adopt_by_slot(db: Database, table: str, column: str, fingerprints: Mapping[Slot, str]) -> None:
+def adopt_made(db: Database, fingerprints: Mapping[Slot, str]) -> None:
     db.execute(
-        f"""UPDATE {table} SET fingerprint = adopted
+        """UPDATE made SET fingerprint = adopted
             FROM (SELECT unnest(?::VARCHAR[]) AS slot_key, unnest(?::VARCHAR[]) AS adopted)
-            WHERE {column} = slot_key""",
+            WHERE key = slot_key""",
         [[slot.key for slot in fingerprints], list(fingerprints.values())],
     )
 

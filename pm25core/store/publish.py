@@ -48,7 +48,6 @@ _TELLING_COLUMNS = {
     "recipes": ["recipe", "method"],
     "maps": ["path"],
     "provisional": ["day", "awaiting"],
-    "scored_slots": ["slot", "fingerprint", "recent"],
     "made": ["step", "key", "fingerprint"],
     "rasters": ["path"],
     "study_tables": ["name"],

@@ -66,6 +66,9 @@ class Figures(TypedDict, total=False):
     slope: float | None
     intercept: float | None
     coverage: float | None
+    share_of_days: float
+    rmse_margin: float | None
+    gain_margin: float | None
 
 
 class Score(Figures):

@@ -17,6 +17,7 @@ from pm25core.errors import CannotFit
 from pm25core.models import make_model
 from pm25core.models.points import CLOCK_COLUMNS, Plane, clock_times
 from pm25core.periods import By, Period, periods_between
+from pm25core.progress import Track, untracked
 from pm25core.validation.comparison import Comparison
 from pm25core.validation.metrics import Autocorrelation, linear_fit
 from pm25core.validation.preparing import period_means
@@ -49,14 +50,14 @@ def station_means(rows: pd.DataFrame, period: Period) -> pd.DataFrame:
 
 
 def study_tables(
-    comparison: Comparison, southern: bool, unaveraged: pd.DataFrame | None = None
+    comparison: Comparison, southern: bool, unaveraged: pd.DataFrame | None = None, track: Track = untracked
 ) -> dict[str, pd.DataFrame]:
     """Where the models were given period means, all but their scores come from the `unaveraged` rows."""
     table, means_of = (comparison.table, comparison.period) if unaveraged is None else (unaveraged, None)
     variables = ["pm25", *comparison.covariates]
     estimates = _estimates(comparison)
     parts = defaultdict(list)
-    for period, rows in periods_of(table, means_of, southern):
+    for period, rows in track(list(periods_of(table, means_of, southern)), "Working out the papers' tables"):
         means = station_means(rows, period)
         tables = {
             "descriptive": describe(rows[variables]).rename_axis("variable").reset_index().drop(columns="r"),

@@ -6,9 +6,12 @@ from pathlib import Path
 from pm25core.config import load_settings
 from pm25core.errors import Pm25Error, UsageError
 from pm25core.store.database import open_database
-from pm25core.store.layout import NOW_LOCK, RESERVE, SCHEDULER_LOCK, WRITER_LOCK
+from pm25core.store.layout import NOW_LOCK, RESERVE, SCHEDULER_LOCK, SCORING_LOCK, WAITING_LOCK, WRITER_LOCK
 from pm25core.store.publish import Publisher
-from pm25core.workspace.open import database_path, writer_lock
+from pm25core.workspace.locks import writer_lock
+from pm25core.workspace.open import database_path
+
+_LOCKS = (NOW_LOCK, SCHEDULER_LOCK, SCORING_LOCK, WAITING_LOCK, WRITER_LOCK)
 
 
 def back_up(folder: Path, copy: Path) -> None:
@@ -32,8 +35,4 @@ def back_up(folder: Path, copy: Path) -> None:
 
 def _left_out(parent: str, names: list[str]) -> list[str]:
     """Locks, and links that lead nowhere."""
-    return [
-        name
-        for name in names
-        if name in (NOW_LOCK, RESERVE, SCHEDULER_LOCK, WRITER_LOCK) or not Path(parent, name).exists()
-    ]
+    return [name for name in names if name in (*_LOCKS, RESERVE) or not Path(parent, name).exists()]

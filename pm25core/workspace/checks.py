@@ -4,7 +4,7 @@ from pm25core.config import Settings
 from pm25core.errors import UsageError, suggest
 from pm25core.models import check_parameters, model_class
 from pm25core.models.base import one_of
-from pm25core.models.splitters import SCHEMES
+from pm25core.models.splitters import DISTANCE, SCHEMES, SITE
 
 
 def check_models(settings: Settings) -> None:
@@ -12,7 +12,7 @@ def check_models(settings: Settings) -> None:
     for name in [*settings.comparison.models, *settings.comparison.mapped_models]:
         model_class(name)
     for scheme in settings.comparison.schemes:
-        one_of("comparison.schemes", scheme, SCHEMES)
+        one_of("comparison.schemes", scheme, [DISTANCE, SITE, *SCHEMES])
 
 
 def check_covariates(settings: Settings, ingested: set[str]) -> None:

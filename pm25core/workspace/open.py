@@ -1,14 +1,13 @@
 """A workspace, opened by the one process that may write to it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 
 import geopandas as gpd
-from filelock import FileLock, Timeout
 
 from pm25core.analysis.zones import Zones
 from pm25core.clock import local_today
@@ -24,9 +23,10 @@ from pm25core.observations.record.withdrawals import load_withdrawals
 from pm25core.observations.settle import Settled, settle
 from pm25core.store import layers, ledger, region
 from pm25core.store.database import Database, format_of, get_meta, open_database
-from pm25core.store.layout import AMENDED, DATABASE, FORMAT, RECENT, WRITER_LOCK
+from pm25core.store.layout import AMENDED, DATABASE, FORMAT, RECENT
 from pm25core.store.records import RecordState, Status
 from pm25core.store.status import note_failure, read_status, write_status
+from pm25core.workspace.locks import writer_lock
 from pm25core.workspace.upgrade import migrate
 
 
@@ -98,11 +98,13 @@ class Workspace:
 
 
 @contextmanager
-def open_workspace(folder: Path) -> Iterator[Workspace]:
+def open_workspace(
+    folder: Path, lock: Callable[[Path], AbstractContextManager[None]] = writer_lock
+) -> Iterator[Workspace]:
     """For writing. A database of an earlier format is migrated first."""
     settings = load_settings(folder)
     path = database_path(folder)
-    with writer_lock(folder):
+    with lock(folder):
         db = open_database(path)
         if format_of(db) < FORMAT:
             migrate(db, folder, settings.standard.completeness.hours_per_day)
@@ -125,17 +127,6 @@ def database_path(folder: Path) -> Path:
     if not (folder / DATABASE).is_file():
         raise UsageError(f"{folder} has lost its {DATABASE}. Restore it, or make a new workspace with `pm25 init`.")
     return folder / DATABASE
-
-
-@contextmanager
-def writer_lock(folder: Path) -> Iterator[None]:
-    """Keep other writers out. The system releases the lock however the process ends."""
-    try:
-        lock = FileLock(folder / WRITER_LOCK).acquire(timeout=0)
-    except Timeout:
-        raise WorkspaceBusy(f"Another run is writing to {folder}. Try again when it has finished.") from None
-    with lock:
-        yield
 
 
 def record_failure(folder: Path, error: str) -> None:

@@ -12,7 +12,7 @@ from pm25core.models import MODELS, PRESETS
 from pm25core.models.splitters import NEVER_HELD_OUT, SCHEMES, folds
 from pm25core.parallel import Workers
 from pm25core.validation.comparison import Comparison
-from pm25core.validation.crossval import hold_out
+from pm25core.validation.crossval import Split, cross_validate
 from pm25core.validation.preparing import choose_covariates, period_means
 from tests.support.tables import random_table
 
@@ -65,8 +65,8 @@ def test_changing_held_out_readings_moves_no_prediction(name, scheme):
 
     def estimates(changed_rows):
         table = TABLE.assign(pm25=TABLE["pm25"].mask(changed_rows, TABLE["pm25"] * 3 + 11))
-        makers = {name: lambda: make_model(name, ["aod", "rh"])}
-        return hold_out(makers, table, first_fold, Workers(), "")[name].estimates
+        split = Split(scheme, first_fold, first_fold == 0)
+        return cross_validate(lambda: make_model(name, ["aod", "rh"]), table, split, Workers(), "").estimates
 
     before = estimates(np.zeros(len(TABLE), bool))
     pd.testing.assert_frame_equal(estimates(first_fold == 0), before, check_exact=True)

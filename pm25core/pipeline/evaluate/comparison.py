@@ -1,23 +1,32 @@
-"""The workspace's comparison of models. It ends with the last whole month, so it is remade about monthly."""
+"""The workspace's comparison of models. It ends with the last whole month, so it is remade about monthly.
+
+The maps' model and the baseline bring the maps' own trials, and the others are scored on those folds and rows.
+"""
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from pm25core.dates import Span, month_start
 from pm25core.errors import UsageError
-from pm25core.fingerprint import Fingerprint, digest_bytes
-from pm25core.models import DEFAULT, Model, model_class
+from pm25core.fingerprint import Fingerprint, digest, digest_bytes
+from pm25core.models import BASELINE, DEFAULT, Model, model_class
 from pm25core.models.search import evenly
-from pm25core.models.splitters import folds
-from pm25core.parallel import Workers
+from pm25core.models.splitters import DISTANCE, SITE
+from pm25core.pipeline.evaluate.held_out import Scorer
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.reasons import Reason
+from pm25core.slots import Slot
 from pm25core.store import comparisons, results
-from pm25core.store.database import get_meta, set_meta
+from pm25core.store.database import Database, get_meta, set_meta
 from pm25core.store.records import ComparisonRecord
 from pm25core.validation.comparison import Comparison
+from pm25core.validation.crossval import OutOfFold, Split
 from pm25core.validation.preparing import choose_covariates
 from pm25core.workspace.open import Workspace
 
@@ -29,10 +38,11 @@ _COEFFICIENT_ROWS = 5000
 _LEAST_DAYS = 14
 # In `meta`: the inputs that were last looked at; empty while a comparison is being made.
 LOOKED_AT = "comparison inputs"
+_OF_THE_MAPS = {DISTANCE: DISTANCE, SITE: SITE, "station": SITE}
 Study = Callable[[Comparison], dict[str, pd.DataFrame]]  # the tables to keep of a comparison, while its models exist
 
 
-def compare_models(workspace: Workspace, matcher: Matcher, remake: bool, workers: Workers, study: Study) -> bool:
+def compare_models(workspace: Workspace, matcher: Matcher, scorer: Scorer, remake: bool, study: Study) -> bool:
     """Make the comparison if its inputs changed, or with `remake` if a method did. Returns whether one was made."""
     db = workspace.db
     stored = comparisons.load_comparison(db)
@@ -42,7 +52,7 @@ def compare_models(workspace: Workspace, matcher: Matcher, remake: bool, workers
     elif comparison_inputs(workspace, matcher) == get_meta(db, LOOKED_AT):
         return False
     set_meta(db, LOOKED_AT, "")
-    made = _compare(workspace, matcher, stored, workers, study)
+    made = _compare(workspace, matcher, stored, scorer, study)
     set_meta(db, LOOKED_AT, comparison_inputs(workspace, matcher))
     return made
 
@@ -54,7 +64,7 @@ def comparison_inputs(workspace: Workspace, matcher: Matcher) -> str:
 
 
 def _compare(
-    workspace: Workspace, matcher: Matcher, stored: ComparisonRecord | None, workers: Workers, study: Study
+    workspace: Workspace, matcher: Matcher, stored: ComparisonRecord | None, scorer: Scorer, study: Study
 ) -> bool:
     """Compare, unless the rows themselves are unchanged: final weather, say, mostly repeats the preliminary."""
     span = _span(workspace)
@@ -63,12 +73,14 @@ def _compare(
         comparisons.forget_comparison(workspace.db)
         return False
     table = table[table["day"] >= table.loc[table["pm25"].notna(), "day"].sort_values().iloc[-_MOST_ROWS:].min()]
-    fingerprint = _fingerprint(workspace, [offered, digest_bytes(table.to_csv(index=False).encode())])
+    fingerprint = _fingerprint(
+        workspace, [offered, digest_bytes(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())]
+    )
     if stored and stored.fingerprint == fingerprint:
         return False
 
     indirect = table[table["pm25"].isna()]
-    table = table.drop(indirect.index)
+    table = table.drop(indirect.index).reset_index(drop=True)
     settings = workspace.settings
     chosen = settings.model
     if chosen.covariates == "auto":
@@ -80,8 +92,21 @@ def _compare(
     idle = [name for name in rivals if model_class(name).uses_covariates and not covariates]
     models = {name: dict[str, object]() for name in [*settings.comparison.models, DEFAULT] if name not in idle}
     models[chosen.name] = chosen.parameters
-    schemes = [scheme for scheme in settings.comparison.schemes if _can_split(table, scheme)]
-    comparison = Comparison(table, models, covariates, schemes, workers, indirect)
+    # With a covariate that only the monitors' tables have, it is not the model that makes the maps.
+    is_as_mapped = not model_class(chosen.name).uses_covariates or set(covariates) <= matcher.catalogue.variables
+    splits = []
+    for scheme in dict.fromkeys(settings.comparison.schemes):
+        with suppress(UsageError):  # it cannot split these rows
+            if scheme in _OF_THE_MAPS:
+                splits.append(_as_the_maps(scorer, scheme, table, indirect, chosen.name if is_as_mapped else None))
+            else:
+                splits.append(Split.of(scheme, table, indirect))
+    comparison = _resumed(
+        workspace.db,
+        digest([fingerprint, [model_class(name).method for name in models]]),
+        splits,
+        partial(Comparison, table, models, covariates, workers=scorer.workers, indirect=indirect),
+    )
     for name in idle:
         comparison.leave_out(name, Reason("no_covariate_to_regress_on"))
     record = ComparisonRecord(
@@ -122,12 +147,47 @@ def _span(workspace: Workspace) -> Span | None:
     return month_start(last, 1 - months), last
 
 
-def _can_split(table: pd.DataFrame, scheme: str) -> bool:
-    try:
-        folds(table, scheme)
-    except UsageError:
-        return False
-    return True
+def _as_the_maps(scorer: Scorer, scheme: str, table: pd.DataFrame, indirect: pd.DataFrame, model: str | None) -> Split:
+    """The folds and sample of the maps' own score, with the estimates of the baseline, and of `model`."""
+    rows, share = scorer.sample(_OF_THE_MAPS[scheme], (table["day"].min().date(), table["day"].max().date()))
+    times = rows["slot"].map({key: Slot.parse(key).start_local for key in rows["slot"].unique()})
+    rows = rows.set_index(["station_id", pd.DatetimeIndex(times)])
+    rows = rows.reindex(pd.MultiIndex.from_frame(table[["station_id", "time_local"]])).reset_index(drop=True)
+    if rows["estimate"].isna().all():
+        raise UsageError("No monitor has another beside it.")
+    columns = {BASELINE: ["baseline", "baseline_lower", "baseline_upper"]}
+    if model:
+        columns[model] = ["estimate", "lower", "upper"]
+    known = {
+        name: OutOfFold(rows[own].astype(float).set_axis(["pm25", "lower", "upper"], axis="columns"))
+        for name, own in columns.items()
+    }
+    numbers = scorer.folds.numbers(_OF_THE_MAPS[scheme], pd.concat([table["station_id"], indirect["station_id"]]))
+    return Split(scheme, numbers, np.append(rows["estimate"].notna(), np.zeros(len(indirect), bool)), share, known)
+
+
+def _resumed(db: Database, fingerprint: str, splits: list[Split], compare: Callable[..., Comparison]) -> Comparison:
+    """Each model's estimates are kept as they are finished, so a comparison that gave way goes on where it was."""
+    # Schemes that have the same folds and rows have one key, and are scored once.
+    keys = {
+        split.scheme: digest([fingerprint, digest_bytes(split.folds.tobytes(), split.is_scored.tobytes())])
+        for split in splits
+    }
+    known = {
+        keys[split.scheme]: {
+            name: OutOfFold(*part) for name, part in comparisons.load_parts(db, keys[split.scheme]).items()
+        }
+        | dict(split.known)
+        for split in splits
+    }
+
+    def keep(comparison: Comparison, scheme: str, name: str) -> None:
+        outcome = comparison.entries[name].held_out.get(scheme)
+        if outcome and name not in known[keys[scheme]]:
+            known[keys[scheme]][name] = outcome
+            comparisons.save_part(db, keys[scheme], name, outcome.estimates, outcome.fallbacks)
+
+    return compare([replace(split, known=known[keys[split.scheme]]) for split in splits], on_scored=keep)
 
 
 def _details(model: Model, table: pd.DataFrame) -> dict[str, pd.DataFrame]:

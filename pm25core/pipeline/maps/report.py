@@ -33,7 +33,6 @@ class MapsReport:
     closed: int = 0
     of_older_methods: int = 0
     latest: Slot | None = None  # of all that are stored
-    is_long_first_run: bool = False
     unmapped: dict[Slot, Reason] = field(default_factory=dict)
     fallbacks: Counter[Reason] = field(default_factory=Counter)  # maps that needed each
     provisional: dict[date, list[str]] = field(default_factory=dict)  # what each such day awaits

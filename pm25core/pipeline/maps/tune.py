@@ -1,14 +1,14 @@
 """Tuning a model on the months before a map, once for each set of inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from itertools import product
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pm25core.dates import Span
 from pm25core.errors import CannotFit
 from pm25core.fingerprint import digest
 from pm25core.models import make_model
@@ -29,13 +29,20 @@ class Fold:
 
     number: int = field(compare=False)
     station_ids: tuple[str, ...]
+    heard: tuple[Span, ...]  # each one's first and last day with a reading
 
-    @cached_property
-    def key(self) -> str:
-        return digest(self.station_ids)
+    def key_in(self, span: Span) -> str:
+        """Of the stations that count in a span, so that one which joins or stops changes no other span's results."""
+        return _digest_heard(self, span)
 
     def withholds(self, table: pd.DataFrame) -> np.ndarray:
         return table["station_id"].isin(self.station_ids).to_numpy()
+
+
+@lru_cache(maxsize=1024)
+def _digest_heard(fold: Fold, span: Span) -> str:
+    members = zip(fold.station_ids, fold.heard, strict=True)
+    return digest([name for name, (first, last) in members if first <= span[1] and span[0] <= last])
 
 
 class Tuner:
@@ -49,15 +56,14 @@ class Tuner:
     def tunings(self, plan: MapPlan, fold: Fold | None = None) -> Tunings:
         needed = (plan.tuning, plan.baseline)
         if any((each, fold) not in self._known for each in needed):
-            self.prepare([plan], [fold], Workers(), "")
+            self.prepare([(plan, fold)], Workers(), "")
         return {each: self._known[each, fold] for each in needed}
 
-    def prepare(self, plans: list[MapPlan], folds: Sequence[Fold | None], workers: Workers, description: str) -> None:
-        """Do all the tuning that these maps still need."""
+    def prepare(self, maps: Iterable[tuple[MapPlan, Fold | None]], workers: Workers, description: str) -> None:
+        """Do all the tuning that these maps still need, each without its fold."""
         db = self._workspace.db
-        distinct = dict.fromkeys(each for plan in plans for each in (plan.tuning, plan.baseline))
         missing = []
-        for wanted in product(distinct, folds):
+        for wanted in dict.fromkeys((each, fold) for plan, fold in maps for each in (plan.tuning, plan.baseline)):
             if tuning := self._known.get(wanted) or results.load_tuning(db, tuning_key(*wanted)):
                 self._known[wanted] = tuning
             else:
@@ -77,7 +83,7 @@ class Tuner:
 
 
 def tuning_key(plan: TuningPlan, fold: Fold | None = None) -> str:
-    return digest([plan.fingerprint.key, fold.station_ids]) if fold else plan.fingerprint.key
+    return digest([plan.fingerprint.key, fold.key_in(plan.span)]) if fold else plan.fingerprint.key
 
 
 def _tune(plan: TuningPlan, given: dict[str, Any], rows: pd.DataFrame) -> TuningRecord:

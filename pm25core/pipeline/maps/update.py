@@ -73,9 +73,7 @@ def update_maps(
     report.unmapped = {slot: reason for slot, reason in unplanned.items() if may_change(slot)}
     awaited = {day: kinds for day, kinds in awaited_by_day(workspace, matcher.catalogue).items() if driver.is_open(day)}
     rejected: dict[Slot, Reason] = {}
-    batches = _batches(workspace, to_make)
-    report.is_long_first_run = len(batches) > 1
-    for batch in batches:
+    for batch in _batches(workspace, to_make):
         if report.made and not rejected:
             revisions.save_provisional(db, _of_mapped_days(workspace, awaited))
             publish_latest(len(batch))
@@ -166,7 +164,7 @@ def _make(
     leave_room(workspace.db, _BYTES_A_CELL * len(zones.cells))
     threads = workers.threads if is_large else 1
     tuner = Tuner(workspace, matcher)
-    tuner.prepare(plans, [None], workers, "Tuning")
+    tuner.prepare([(plan, None) for plan in plans], workers, "Tuning")
     errors = ZoneErrors(zones, people_of(workspace, matcher.catalogue))
     sampler = TargetSampler(workspace, matcher, zones.cells)
 

@@ -7,9 +7,11 @@ import pandas as pd
 
 from pm25core.analysis.hours import HOUR
 from pm25core.columns import FLAG, QUALITY_CODES
+from pm25core.dates import days_between
 from pm25core.fingerprint import Fingerprint
 from pm25core.models.hourly import CARRIED_HOURS, Hourly
 from pm25core.observations import readings
+from pm25core.observations.network import RECENT_DAYS
 from pm25core.pipeline.now.level_maps import map_levels, station_table, table_digest
 from pm25core.readers.tables.timing import local_days
 from pm25core.slots import Slot
@@ -59,3 +61,9 @@ def mapped_day(
     starts = sorted(own["time_utc"].unique())
     times = {Slot.of_hour(start.to_pydatetime(), workspace.timezone).key: start for start in starts}
     return MappedDay(inputs=inputs, maps=files.put_maps(map_levels(pattern[1](), table, times)), hours=hours)
+
+
+def recent_days(workspace: Workspace, hour: datetime) -> list[date]:
+    """Those that Now shows, up to the network's latest hour."""
+    latest = Slot.of_hour(hour, workspace.timezone).day
+    return days_between(latest - timedelta(RECENT_DAYS), latest)

@@ -1,6 +1,6 @@
 """How well the hourly maps of the latest days do at monitors that they were not given."""
 
-from datetime import date, datetime
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,11 @@ from pm25core.models.search import evenly
 from pm25core.observations.stations import load_monitors
 from pm25core.pipeline.evaluate.folds import cell_centres
 from pm25core.pipeline.maps.plan import method_of
-from pm25core.pipeline.now.hourly_maps import hours_between
+from pm25core.pipeline.now.hourly_maps import hours_between, recent_days
 from pm25core.pipeline.now.level_maps import station_table, table_digest
+from pm25core.progress import Track
 from pm25core.store.now import HourlyScore
+from pm25core.store.publish import Publisher
 from pm25core.validation.distance_matching import linked_folds, matching_link
 from pm25core.workspace.open import Workspace
 
@@ -27,15 +29,27 @@ _HOURS = (2, 24)
 _READINGS = 1500
 
 
-def score_hours(
-    workspace: Workspace, days: list[date], until: datetime, before: HourlyScore | None
-) -> HourlyScore | None:
+def publish_hourly_score(workspace: Workspace, track: Track) -> None:
+    """Worked out with Now left free, so that the hourly job does not wait."""
+    with Publisher(workspace.folder) as publisher:
+        before = publisher.now
+    hour = workspace.network_hour()
+    if not (before and hour):
+        return
+    found = _score_hours(workspace, hour, before.hourly_score, track)
+    with Publisher(workspace.folder) as publisher:
+        if publisher.snapshot and publisher.now:
+            publisher.publish(publisher.snapshot, publisher.now.model_copy(update={"hourly_score": found}))
+
+
+def _score_hours(workspace: Workspace, until: datetime, before: HourlyScore | None, track: Track) -> HourlyScore | None:
     """Monitors are left out as for the daily maps' leading score. None where they are too few, or nothing is scored.
 
     The daily maps have seen every monitor, so their detail is left out: with it, the score would flatter.
     """
     if not workspace.settings.model.score_months:
         return None
+    days = recent_days(workspace, until)
     rows = hours_between(workspace, days[0], days[-1], until)
     sites = load_monitors(workspace.db).set_index("station_id")
     sites = sites[sites.index.isin(rows["station_id"])]
@@ -52,7 +66,7 @@ def score_hours(
         return before
     folds = table["station_id"].map(pd.Series(linked_folds(names, places, link_km, _FOLDS), names))
     count = int(np.clip(_READINGS / len(sites), *_HOURS))
-    scored = _held_out(table, folds, table["station_id"].isin(sites.index[is_inside]), count)
+    scored = _held_out(table, folds, table["station_id"].isin(sites.index[is_inside]), count, track)
     if len(scored) < _LEAST_READINGS:
         return None
     scored_days = rows.loc[scored.index, "local_day"].dt.date
@@ -70,12 +84,12 @@ def score_hours(
     )
 
 
-def _held_out(table: pd.DataFrame, folds: pd.Series, is_scored: pd.Series, count: int) -> pd.DataFrame:
+def _held_out(table: pd.DataFrame, folds: pd.Series, is_scored: pd.Series, count: int, track: Track) -> pd.DataFrame:
     """Both models' estimates on `count` hours of each fold. The folds take turns, to cover the hours of the day."""
     hours = np.sort(table["time"].unique())
     numbers = np.unique(folds)
     parts = []
-    for turn, fold in enumerate(numbers):
+    for turn, fold in enumerate(track(numbers.tolist(), "Scoring the hourly maps")):
         own = np.roll(hours, turn * len(hours) // (count * len(numbers)) + turn)[evenly(len(hours), count)]
         training = table[folds != fold]
         is_mapped = table["time"].isin(own) & table["time"].isin(training["time"].unique())

@@ -10,15 +10,12 @@ from pm25core.clock import local_today
 from pm25core.dates import days_between
 from pm25core.fingerprint import Fingerprint
 from pm25core.models.hourly import Hourly
-from pm25core.observations.network import RECENT_DAYS
 from pm25core.observations.stations import load_monitors
 from pm25core.pipeline.ingest.files import Intake
 from pm25core.pipeline.now.arrivals import new_tables, with_arrivals
-from pm25core.pipeline.now.hourly_maps import hours_between, mapped_day
-from pm25core.pipeline.now.hourly_score import score_hours
+from pm25core.pipeline.now.hourly_maps import hours_between, mapped_day, recent_days
 from pm25core.pipeline.now.latest import with_latest_hours
 from pm25core.pipeline.now.patterns import Patterns
-from pm25core.slots import Slot
 from pm25core.store import publish
 from pm25core.store.database import get_meta
 from pm25core.store.now import MappedDay, NowFiles, NowIndex, Outlook
@@ -71,10 +68,8 @@ def _made_anew(
     """All but the latest hours."""
     files = NowFiles(workspace.folder)
     patterns = Patterns(workspace)
-    recent = []
-    if hour := workspace.network_hour():
-        latest = Slot.of_hour(hour, workspace.timezone).day
-        recent = days_between(latest - timedelta(RECENT_DAYS), latest)
+    hour = workspace.network_hour()
+    recent = recent_days(workspace, hour) if hour else []
     earlier_days = before.days if before else {}
     return NowIndex(
         inputs=inputs,
@@ -84,7 +79,7 @@ def _made_anew(
         patterns={day: files.put_maps(patterns.on(day)) for day in recent},
         episode_days=_of_episodes(workspace, snapshot, patterns, recent[0], earlier_days) if recent else {},
         outlook=issue_outlook(workspace, patterns, before.outlook if before else None),
-        hourly_score=score_hours(workspace, recent, hour, before.hourly_score if before else None) if hour else None,
+        hourly_score=before.hourly_score if before and hour else None,
     )
 
 

@@ -20,6 +20,7 @@ from pm25core.periods import Period
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.pipeline.match.targets import TargetSampler
 from pm25core.pipeline.publish.preview import PreviewGrid
+from pm25core.progress import Track
 from pm25core.slots import Slot
 from pm25core.validation.comparison import Comparison
 from pm25core.validation.study import named, periods_of, station_means, study_tables, usable_covariates
@@ -31,10 +32,11 @@ _LONGEST_SIDE = 80
 _COEFFICIENT_SLOTS = 12
 _EIGENVECTORS = 6
 _LEAST_SITES = 6
+_DRAWING = "Drawing the compared models"
 Row = dict[str, Any]
 
 
-def study_of(workspace: Workspace, matcher: Matcher, comparison: Comparison) -> dict[str, pd.DataFrame]:
+def study_of(workspace: Workspace, matcher: Matcher, track: Track, comparison: Comparison) -> dict[str, pd.DataFrame]:
     """The papers' tables, and `surfaces`: a row each, with its `values` over its `grid`."""
     _, south, _, north = workspace.cities.total_bounds
     southern = bool(south + north < 0)
@@ -43,13 +45,13 @@ def study_of(workspace: Workspace, matcher: Matcher, comparison: Comparison) -> 
     days = sorted({time.date() for time in times})
     slots = [slot for day in days for slot in matcher.catalogue.slots_on(day) if slot.start_local in times]
     preview = PreviewGrid(workspace, min(math.isqrt(_MOST_TARGETS // max(len(slots), 1)), _LONGEST_SIDE))
-    tables = study_tables(comparison, southern)
+    tables = study_tables(comparison, southern, track=track)
     if not (slots and len(preview.cells)):
         return tables
     sampler = TargetSampler(workspace, matcher, preview.cells)
-    targets = {slot: sampler.of(slot, tuple(comparison.covariates)).at(slice(None)) for slot in slots}
+    targets = {slot: sampler.of(slot, tuple(comparison.covariates)).at(slice(None)) for slot in track(slots, _DRAWING)}
     rows = [
-        *_means(comparison, targets, [period for period, _ in periods]),
+        *_means(comparison, targets, [period for period, _ in periods], track),
         *_local_terms(comparison, targets),
         *_spatial_filters(comparison, periods, targets[slots[0]][["x_km", "y_km"]]),
     ]
@@ -58,11 +60,13 @@ def study_of(workspace: Workspace, matcher: Matcher, comparison: Comparison) -> 
     return tables | {"surfaces": surfaces.assign(southern=southern, grid=preview.grid.to_json())}
 
 
-def _means(comparison: Comparison, targets: dict[Slot, pd.DataFrame], periods: list[Period]) -> Iterator[Row]:
+def _means(
+    comparison: Comparison, targets: dict[Slot, pd.DataFrame], periods: list[Period], track: Track
+) -> Iterator[Row]:
     """The mean of each model's daily maps. As in published maps, the baseline stands in where a model gives none."""
     estimates = defaultdict(list)  # by model: (slots, cells), a month at a time
-    for _, group in groupby(targets, lambda slot: month_start(slot.day)):
-        month = [targets[slot] for slot in group]
+    months = [[targets[slot] for slot in group] for _, group in groupby(targets, lambda slot: month_start(slot.day))]
+    for month in track(months, _DRAWING):
         table = pd.concat(month, ignore_index=True)
         for name, entry in comparison.entries.items():
             if entry.model:

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 import pandas as pd
 
-from pm25core.analysis import accuracy
+from pm25core.analysis import accuracy, sampling
 from pm25core.analysis.misses import missed_monitors
 from pm25core.fingerprint import Fingerprint
 from pm25core.models import BASELINE
@@ -23,7 +23,7 @@ from pm25core.pipeline.publish.map_values import MapReader
 from pm25core.pipeline.publish.page_rasters import refresh_rasters
 from pm25core.pipeline.publish.places import named_places
 from pm25core.progress import Track, announce
-from pm25core.store import publish, results
+from pm25core.store import publish, results, scores
 from pm25core.store.database import get_meta
 from pm25core.store.layout import FORMAT
 from pm25core.store.mapfiles import CellSource
@@ -35,7 +35,6 @@ from pm25core.validation.metrics import as_plain
 from pm25core.workspace.open import Workspace
 
 MakeNow = Callable[[Snapshot, NowIndex | None], NowIndex | None]  # from the snapshot, and the index before
-_MISSED_DAYS = 30
 
 
 class Published(NamedTuple):
@@ -99,6 +98,7 @@ def _contents(workspace: Workspace, places: pd.DataFrame, places_problem: str, m
         settings=settings.for_the_record(),
         standard=settings.standard.model_dump_json(),
         contents=publish.contents_digests(workspace.db),
+        scores=get_meta(workspace.db, scores.FINISHED),
         outlines=get_meta(workspace.db, OUTLINES),
         places=[places.to_csv(), places_problem],
         maps_to_come=maps_to_come,
@@ -113,8 +113,8 @@ def _write_snapshot(workspace: Workspace, maps_to_come: int) -> Path | None:
     contents = _contents(workspace, places, places_problem, maps_to_come)
     if publish.is_published(db, workspace.folder, contents):
         return None
-    held_out = results.load_held_out(db)
-    recent = held_out[held_out["recent"]]
+    held_out = scores.load_held_out(db)
+    recent = held_out[held_out["share"].notna()]
     leading = recent[recent["cv"] == recent.loc[recent["cv"] != "site", "cv"].min()]
     rows = {
         "places": places,
@@ -127,12 +127,12 @@ def _write_snapshot(workspace: Workspace, maps_to_come: int) -> Path | None:
         "suspect_monitors": pd.concat(
             [
                 readings.suspect_spells(db),
-                missed_monitors(held_out[held_out["cv"] != "distance"], _MISSED_DAYS),
+                missed_monitors(held_out[held_out["cv"] != "distance"]),
             ]
         ),
     }
-    scores = [score for cv, own in recent.groupby("cv") for score in _scores(own, cv, settings.model.name)]
-    facts = {"scores": json.dumps(scores), "maps_to_come": str(maps_to_come)}
+    figures = [score for cv, own in recent.groupby("cv") for score in _scores(own, cv, settings.model.name)]
+    facts = {"scores": json.dumps(figures), "maps_to_come": str(maps_to_come)}
     facts["places_problem"] = places_problem
     facts["typical_distance_km"] = json.dumps(typical_distance_km(workspace))
     return publish.write_snapshot(db, workspace.folder, settings, contents, facts, rows)
@@ -148,8 +148,10 @@ def _scores(held_out: pd.DataFrame, cv: str, model: str) -> list[Score]:
         "first_day": f"{held_out['day'].min():%F}",
         "last_day": f"{held_out['day'].max():%F}",
     }
-    scores = []
+    share = float(held_out["share"].iloc[0])
+    pair = []
     for column, name in (("estimate", model), ("baseline", BASELINE)):
-        figures = as_plain(accuracy.score(held_out["measured"].to_numpy(), held_out[column].to_numpy()))
-        scores.append(cast(Score, {"model": name, "is_baseline": column == "baseline"} | shared | figures))
-    return scores
+        figures = accuracy.score(held_out["measured"].to_numpy(), held_out[column].to_numpy())
+        figures |= sampling.precision(held_out.assign(estimate=held_out[column]), share)
+        pair.append(cast(Score, {"model": name, "is_baseline": column == "baseline"} | shared | as_plain(figures)))
+    return pair

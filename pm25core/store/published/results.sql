@@ -6,7 +6,7 @@ CREATE TABLE snapshot.held_out AS FROM recent_held_out WHERE slot IN (
     SELECT slot FROM scored_slots WHERE cv = (SELECT min(cv) FROM scored_slots SEMI JOIN recent_held_out USING (slot))
 ) ORDER BY slot, station_id;
 CREATE TABLE snapshot.held_out_by_site AS
-    FROM held_out_by_site SEMI JOIN (FROM scored_slots WHERE recent) USING (slot) ORDER BY slot, station_id;
+    FROM held_out_by_site SEMI JOIN (FROM score_sample WHERE by_site) USING (slot, station_id) ORDER BY slot, station_id;
 CREATE TABLE snapshot.tunings AS FROM tunings WHERE fold IS NULL;
 
 -- Filled by `analysis.accuracy`.

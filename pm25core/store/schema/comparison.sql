@@ -29,3 +29,10 @@ CREATE TABLE comparison_inputs (
 );
 -- The papers' tables, and the compared models' surfaces. Each has columns of its own, and only pages read them.
 CREATE TABLE study_tables (name VARCHAR NOT NULL, parquet BLOB NOT NULL);
+-- The models that an unfinished comparison has scored.
+CREATE TABLE comparison_parts (
+    key VARCHAR NOT NULL,         -- of the rows, settings, methods and folds
+    model VARCHAR NOT NULL,
+    parquet BLOB NOT NULL,
+    fallbacks JSON NOT NULL
+);

@@ -63,7 +63,7 @@ CREATE TABLE reading_verdicts (
 CREATE TABLE scored_slots (
     slot VARCHAR PRIMARY KEY,
     map_fingerprint VARCHAR NOT NULL,     -- of the map that the scores describe
-    fingerprint VARCHAR NOT NULL,         -- a digest of that map with each fold
+    fingerprint VARCHAR NOT NULL,         -- a digest of that map with each fold that was withheld
     tunings JSON NOT NULL,
     cv VARCHAR NOT NULL,                  -- the scheme of `held_out`
     recent BOOLEAN NOT NULL DEFAULT true  -- in the months that the headline score covers
@@ -80,8 +80,18 @@ CREATE TABLE held_out (
     baseline DOUBLE NOT NULL,
     source INTEGER NOT NULL,
     nearest_km DOUBLE,
-    without_aod DOUBLE            -- the estimate of the same model, tuned and fitted without AOD
+    without_aod DOUBLE,           -- the estimate of the same model, tuned and fitted without AOD
+    baseline_lower DOUBLE,
+    baseline_upper DOUBLE
 );
 -- The same, with single sites withheld: the error near monitors.
 CREATE TABLE held_out_by_site AS FROM held_out;
-CREATE VIEW recent_held_out AS FROM held_out WHERE slot IN (SELECT slot FROM scored_slots WHERE recent);
+-- The rows of those two that the published score rests on.
+CREATE TABLE score_sample (
+    slot VARCHAR NOT NULL,
+    station_id VARCHAR NOT NULL,
+    by_site BOOLEAN NOT NULL,
+    fold INTEGER NOT NULL,
+    share DOUBLE NOT NULL         -- of each fold's days
+);
+CREATE VIEW recent_held_out AS FROM held_out SEMI JOIN (FROM score_sample WHERE NOT by_site) USING (slot, station_id);
