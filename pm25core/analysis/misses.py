@@ -7,6 +7,8 @@ import pandas as pd
 MISSED_DAYS = 30
 _LEAST_SHARE = 0.5
 _LEAST_DAYS = 8
+# Of those days, so many must be scored for a monitor to have enough, though it misses some.
+SCORED_SHARE = 1.5 * _LEAST_DAYS / MISSED_DAYS
 _LEAST_MISS = 0.15  # of the estimate: less is within what two sound instruments differ by
 
 

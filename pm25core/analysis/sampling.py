@@ -5,7 +5,7 @@ scored, and no haze is missed. A fold's own days are spread evenly, and a larger
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -28,51 +28,59 @@ class Margins(NamedTuple):
     gain: float  # of 1 − RMSE / the baseline's RMSE
 
 
-def in_sample(days: np.ndarray, folds: np.ndarray, fold_count: int, share: float) -> np.ndarray:
-    """For each trial. Steps of the golden ratio fall in with no weekly or one-in-three schedule."""
-    day_numbers = days.astype("datetime64[D]").astype(int)
-    return (day_numbers * golden + folds / fold_count) % 1 < share
+class Design(NamedTuple):
+    """Each fold is scored in one month of `every`, and there on a `share` of the days. By default, that is all."""
 
+    share: float = 1.0
+    every: int = 1
 
-def first_share(trials: int, readings: int) -> float:
-    """Where scoring every day would take so many of each."""
-    return _rounded_up(min(_LEAST_TRIALS / max(trials, 1), _LEAST_READINGS / max(readings, 1)))
+    @classmethod
+    def first(cls, trials: int, readings: int, every: int = 1) -> Self:
+        """Where scoring every day would take so many of each."""
+        return cls(_rounded_up(every * min(_LEAST_TRIALS / max(trials, 1), _LEAST_READINGS / max(readings, 1))), every)
 
+    def includes(self, days: np.ndarray, folds: np.ndarray, fold_count: int) -> np.ndarray:
+        """For each trial. Steps of the golden ratio fall in with no weekly or one-in-three schedule."""
+        day_numbers, month_numbers = (days.astype(f"datetime64[{unit}]").astype(int) for unit in "DM")
+        has_its_turn = (month_numbers + folds) % self.every == 0
+        return has_its_turn & ((day_numbers * golden + folds / fold_count) % 1 < self.share)
 
-def share_needed(share: float, gain_margin: float) -> float:
-    """`share` itself if that gave margin enough. A margin's square goes with (1 − share) / share."""
-    if gain_margin <= _WANTED_MARGIN:
-        return share
-    odds = (1 - share) / share * (_WANTED_MARGIN / gain_margin) ** 2
-    return _rounded_up(1 / (1 + odds))
+    def enlarged(self, rows: pd.DataFrame) -> Self:
+        """Itself, if its `rows` give margin enough, or if months that it skips would set the margin anyway."""
+        margin = self.margins(rows).gain
+        if margin <= _WANTED_MARGIN or self.every > 1:
+            return self
+        # A margin's square goes with (1 − share) / share.
+        odds = (1 - self.share) / self.share * (_WANTED_MARGIN / margin) ** 2
+        return self._replace(share=_rounded_up(1 / (1 + odds)))
 
+    def margins(self, rows: pd.DataFrame) -> Margins:
+        """From the `day`, `fold`, `measured`, `estimate` and `baseline` of its readings, by the delta method."""
+        own, baseline = (((rows[name] - rows["measured"]) ** 2).to_numpy() for name in ("estimate", "baseline"))
+        if not (own.any() and baseline.any()):
+            return Margins(0.0, 0.0)
+        # What each reading adds to the logarithm of an RMSE.
+        of_own, of_baseline = ((squares / squares.mean() - 1) / (2 * len(rows)) for squares in (own, baseline))
+        return Margins(
+            rmse=Z90 * math.sqrt(own.mean() * self._variance_of_sum(rows, of_own)),
+            gain=Z90 * math.sqrt(own.mean() / baseline.mean() * self._variance_of_sum(rows, of_own - of_baseline)),
+        )
 
-def margins(rows: pd.DataFrame, share: float) -> Margins:
-    """From the `day`, `fold`, `measured`, `estimate` and `baseline` of a sample's readings, by the delta method."""
-    own, baseline = (((rows[name] - rows["measured"]) ** 2).to_numpy() for name in ("estimate", "baseline"))
-    if share == 1 or not (own.any() and baseline.any()):
-        return Margins(0.0, 0.0)
-    # What each reading adds to the logarithm of an RMSE.
-    of_own, of_baseline = ((squares / squares.mean() - 1) / (2 * len(rows)) for squares in (own, baseline))
-    reach = Z90 * math.sqrt(1 - share)
-    return Margins(
-        rmse=reach * math.sqrt(own.mean()) * _error_of_sum(rows, of_own),
-        gain=reach * math.sqrt(own.mean() / baseline.mean()) * _error_of_sum(rows, of_own - of_baseline),
-    )
+    def precision(self, rows: pd.DataFrame) -> dict[str, float]:
+        """The same, as figures of a score."""
+        found = self.margins(rows)
+        return {"share_of_days": self.share / self.every, "rmse_margin": found.rmse, "gain_margin": found.gain}
 
+    def _variance_of_sum(self, rows: pd.DataFrame, terms: np.ndarray) -> float:
+        """In two stages, months and then days (Cochran 1977). Each fold is a stratum."""
 
-def precision(rows: pd.DataFrame, share: float) -> dict[str, float]:
-    """The same, as figures of a score."""
-    found = margins(rows, share)
-    return {"share_of_days": share, "rmse_margin": found.rmse, "gain_margin": found.gain}
+        def among(unit: str) -> float:
+            keys = [rows["fold"].to_numpy(), rows["day"].to_numpy().astype(f"datetime64[{unit}]").astype(int)]
+            folds = pd.Series(terms).groupby(keys).sum().groupby(level=0)
+            # A fold's only unit has no spread of its own.
+            return float((folds.size() * folds.var()).fillna(folds.sum() ** 2).sum())
 
-
-def _error_of_sum(rows: pd.DataFrame, terms: np.ndarray) -> float:
-    """Trials are the units, since one day's errors go together; and each fold is a stratum."""
-    trials = pd.Series(terms).groupby([rows["fold"].to_numpy(), rows["day"].to_numpy()]).sum()
-    folds = trials.groupby(level=0)
-    # A fold's only trial has no spread of its own.
-    return math.sqrt((folds.size() * folds.var()).fillna(folds.sum() ** 2).sum())
+        return (1 - 1 / self.every) * among("M") + (1 - self.share) / self.every * among("D")
 
 
 def _rounded_up(share: float) -> float:

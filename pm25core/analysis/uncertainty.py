@@ -45,7 +45,11 @@ def lasting_share(held_out: pd.DataFrame) -> float:
     errors = (held_out["estimate"] - held_out["measured"]) / (held_out["upper"] - held_out["lower"])
     errors = errors[np.isfinite(errors)]
     station_of, stations = pd.factorize(held_out.loc[errors.index, "station_id"])
-    return share_in_means(errors.to_numpy(), station_of) if len(stations) >= _LEAST_MONITORS else 1.0
+    if not _LEAST_MONITORS <= len(stations) < len(errors):
+        return 1.0
+    # Errors that never last would still leave this share in the means, and the more so the fewer days were scored.
+    by_chance = len(stations) / len(errors)
+    return max((share_in_means(errors.to_numpy(), station_of) - by_chance) / (1 - by_chance), 0.0)
 
 
 def _inflation(days: Any) -> Any:

@@ -137,6 +137,15 @@ def print_scores(scores: list["Score"]) -> None:
         console.print(
             f"    the maps: {_error_words(own)}; {baseline['model']} of monitors alone: {_error_words(baseline)}"
         )
+        if own.get("share_of_days", 1) < 1:
+            console.print(f"    {sample_words(own)}", style="dim")
+
+
+def sample_words(figures: Mapping[str, Any]) -> str:
+    return (
+        "From {share_of_days:.0%} of each monitor's days: RMSE ±{rmse_margin:.2f} µg/m³, "
+        "gain over kriging ±{gain_margin:.1%} (90%)."
+    ).format(**figures)
 
 
 def _error_words(score: "Score") -> str:

@@ -36,8 +36,8 @@ class ComparisonSettings(Section):
         description="Compared with the model above, the default and the baseline, whenever a month has ended.",
     )
     schemes: list[str] = Field(
-        ["distance", "site"],
-        description="These two are the maps' own. Others take longer: sample, city, block, day, city_third and loo.",
+        ["distance"],
+        description="The maps' own are distance and site. Slower: sample, city, block, day, city_third and loo.",
     )
     months: int = Field(12, ge=0, le=120, description="How many months the comparison covers; 0 turns it off.")
     mapped_models: list[str] = Field(

@@ -33,6 +33,7 @@ _SCRIPTS = (
     "outlook",
 )
 _LEAST_MEMORY_BYTES = 2**29
+AMONG_SLOTS = "slot IN (SELECT unnest(?::VARCHAR[]))"  # an SQL condition, whose parameter is a list of their keys
 
 
 def open_database(path: Path, read_only: bool = False) -> Database:
@@ -154,8 +155,18 @@ def leave_room(db: Database, wanted_bytes: int) -> None:
 
 def insert(db: Database, table: str, **row: Any) -> None:
     """Insert one row; a dict or list goes into a JSON column."""
-    values = [json.dumps(item, ensure_ascii=False) if isinstance(item, dict | list) else item for item in row.values()]
+    values = [_as_stored(item) for item in row.values()]
     db.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", values)
+
+
+def insert_all(db: Database, table: str, rows: list[dict[str, Any]]) -> None:
+    """The same for many rows, in one statement."""
+    stored = [{name: _as_stored(item) for name, item in row.items()} for row in rows]
+    append(db, table, pyarrow.Table.from_pylist(stored))
+
+
+def _as_stored(item: Any) -> Any:
+    return json.dumps(item, ensure_ascii=False) if isinstance(item, dict | list) else item
 
 
 def value(db: Database, query: str, parameters: Any = None) -> Any:

@@ -21,6 +21,7 @@ class LevelMaps:
     """√PM2.5 = pattern × factor, as `models.hourly` finds them. Its standard error is pattern × error.
 
     Factors and errors are smooth, so they are kept at fewer points, spread evenly from corner to corner.
+    Away from the region they are zero.
     """
 
     grid: Grid

@@ -13,6 +13,10 @@ from pm25core.grid import Grid
 from pm25core.slots import Slot
 
 BAND_UNITS = {"pm25": "µg/m³", "lower": "µg/m³", "upper": "µg/m³", "uncertainty": "µg/m³"}
+# Steps a unit, as powers of two: the bits below them are then zero, and take no room.
+_STEPS_A_CONCENTRATION = 64
+_STEPS_A_CHANCE = 4096
+_SMALL_SIDE = 512  # cells; such a map is read whole as quickly as an overview
 
 
 class CellSource(IntEnum):
@@ -49,6 +53,16 @@ class MapImage:
     tags: dict[str, str]
 
 
+def round_bands(bands: Mapping[str, np.ndarray]) -> None:
+    """In place: concentrations to within 0.008 µg/m³, and chances to 0.0002. That leaves a third of a map's bytes."""
+    steps = dict.fromkeys(BAND_UNITS, _STEPS_A_CONCENTRATION) | {"exceedance": _STEPS_A_CHANCE}
+    for name in bands.keys() & steps.keys():
+        values = bands[name]
+        values *= steps[name]
+        np.rint(values, out=values)
+        values /= steps[name]
+
+
 def encode_map(image: MapImage, threads: int = 1) -> bytes:
     """In memory, because GDAL does not always report a write that the disk refused."""
     grid = image.grid
@@ -68,7 +82,7 @@ def encode_map(image: MapImage, threads: int = 1) -> bytes:
             level=1,
             num_threads=threads,
             resampling="nearest",
-            blocksize=256 if max(grid.shape) > 256 else 128,
+            **({"blocksize": 256} if max(grid.shape) > _SMALL_SIDE else {"blocksize": 128, "overviews": "none"}),
         ) as file:
             for number, (name, values) in enumerate(image.bands.items(), start=1):
                 file.write(values, number)

@@ -1,18 +1,26 @@
 """What runs produce: tunings, maps and city estimates."""
 
-from collections.abc import Iterable
 from datetime import date
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pm25core.slots import Slot
-from pm25core.store.database import Database, append, insert, transaction
+from pm25core.store.database import AMONG_SLOTS, Database, append, insert, insert_all, transaction
 from pm25core.store.records import MapRecord, TuningRecord
-from pm25core.store.revisions import Revision, add_revision
+from pm25core.store.revisions import Revision, add_revisions
 from pm25core.store.rows import map_record, map_row, records, tuning_record, tuning_row
 from pm25core.store.scores import forget_scores
 
 _OF_MAPS = ("maps", "city_estimates", "reading_verdicts")
+
+
+class NewMap(NamedTuple):
+    record: MapRecord
+    cities: pd.DataFrame  # each one's estimates
+    verdicts: pd.DataFrame  # on its readings
+    revision: Revision
 
 
 def load_tuning(db: Database, fingerprint: str) -> TuningRecord | None:
@@ -46,25 +54,32 @@ def mapped_days(db: Database) -> set[date]:
     return {day for (day,) in db.execute("SELECT DISTINCT day FROM maps").fetchall()}
 
 
-def save_map(db: Database, record: MapRecord, cities: pd.DataFrame, verdicts: pd.DataFrame, revision: Revision) -> None:
-    """Put a map, with each city's estimates and the verdicts on its readings, in place of its slot's earlier one."""
+def save_maps(db: Database, maps: list[NewMap]) -> None:
+    """Put each in place of its slot's earlier one."""
+    slots = [each.record.slot for each in maps]
     with transaction(db):
-        _forget(db, [record.slot])
-        forget_scores(db, record.slot, unless_of=record.fingerprint)
-        insert(db, "maps", **map_row(record))
-        for table, rows in (("city_estimates", cities), ("reading_verdicts", verdicts)):
-            append(db, table, rows.assign(slot=record.slot.key, day=pd.Timestamp(record.slot.day)))
-        add_revision(db, record, revision)
+        _forget(db, slots)
+        insert_all(db, "maps", [map_row(each.record) for each in maps])
+        forget_scores(db, slots)
+        append(db, "city_estimates", _by_slot(slots, [each.cities for each in maps]))
+        append(db, "reading_verdicts", _by_slot(slots, [each.verdicts for each in maps]))
+        add_revisions(db, [(each.record, each.revision) for each in maps])
 
 
 def forget_maps(db: Database, slots: list[Slot]) -> None:
     with transaction(db):
         _forget(db, slots)
-        for slot in slots:
-            forget_scores(db, slot)
+        forget_scores(db, slots)
 
 
-def _forget(db: Database, slots: Iterable[Slot]) -> None:
-    for slot in slots:
-        for table in _OF_MAPS:
-            db.execute(f"DELETE FROM {table} WHERE slot = ?", [slot.key])
+def _forget(db: Database, slots: list[Slot]) -> None:
+    for table in _OF_MAPS:
+        db.execute(f"DELETE FROM {table} WHERE {AMONG_SLOTS}", [[slot.key for slot in slots]])
+
+
+def _by_slot(slots: list[Slot], tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """As one table, with each row's `slot` and `day`."""
+    counts = [len(table) for table in tables]
+    rows = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+    keys = np.repeat([slot.key for slot in slots], counts)
+    return rows.assign(slot=keys, day=pd.to_datetime([slot.day for slot in slots]).repeat(counts))

@@ -10,6 +10,7 @@ from pm25core.columns import HELD_OUT
 from pm25core.fingerprint import digest
 from pm25core.slots import Slot
 from pm25core.store.database import (
+    AMONG_SLOTS,
     Database,
     append,
     delete_meta,
@@ -24,7 +25,6 @@ from pm25core.store.database import (
 _TABLES = {"distance": "held_out", "site": "held_out_by_site"}
 # In `meta`: a digest of the scores as they last stood finished. What is half done calls for no publication.
 FINISHED = "finished scores"
-_AMONG = "slot IN (SELECT unnest(?::VARCHAR[]))"
 
 
 class Scored(NamedTuple):
@@ -56,11 +56,9 @@ def save_rows(db: Database, schemes: list[str], scored: list[Scored], rows: pd.D
     )
     with transaction(db):
         # Version 0.1.0 scored by another scheme.
-        db.execute(
-            f"DELETE FROM held_out WHERE slot IN (SELECT slot FROM scored_slots WHERE cv = 'station' AND {_AMONG})",
-            [slots],
-        )
-        db.execute(f"DELETE FROM scored_slots WHERE {_AMONG}", [slots])
+        by_station = "SELECT slot FROM scored_slots WHERE cv = 'station'"
+        db.execute(f"DELETE FROM held_out WHERE {AMONG_SLOTS} AND slot IN ({by_station})", [slots])
+        db.execute(f"DELETE FROM scored_slots WHERE {AMONG_SLOTS}", [slots])
         append(db, "scored_slots", records)
         with registered(db, "replaced", replaced):
             for table in (_TABLES[scheme] for scheme in schemes):
@@ -68,28 +66,30 @@ def save_rows(db: Database, schemes: list[str], scored: list[Scored], rows: pd.D
                 append(db, table, rows[[*HELD_OUT.names, "slot"]])
 
 
-def forget_scores(db: Database, slot: Slot, unless_of: str = "") -> None:
-    """A slot's, unless they are of the map with that fingerprint."""
-    if value(db, "DELETE FROM scored_slots WHERE slot = ? AND map_fingerprint <> ?", [slot.key, unless_of]):
+def forget_scores(db: Database, slots: list[Slot]) -> None:
+    """Those of the slots whose maps are gone, or are no longer the ones that were scored."""
+    query = f"""DELETE FROM scored_slots WHERE {AMONG_SLOTS}
+                AND (slot, map_fingerprint) NOT IN (SELECT slot, fingerprint FROM maps) RETURNING slot"""
+    if stale := [key for (key,) in db.execute(query, [[slot.key for slot in slots]]).fetchall()]:
         for table in (*_TABLES.values(), "score_sample"):
-            db.execute(f"DELETE FROM {table} WHERE slot = ?", [slot.key])
+            db.execute(f"DELETE FROM {table} WHERE {AMONG_SLOTS}", [stale])
         delete_meta(db, FINISHED)
 
 
 def load_rows(db: Database, scheme: str, slots: list[Slot]) -> pd.DataFrame:
-    query = f"FROM {_TABLES[scheme]} WHERE {_AMONG} ORDER BY slot, station_id"
+    query = f"FROM {_TABLES[scheme]} WHERE {AMONG_SLOTS} ORDER BY slot, station_id"
     return db.execute(query, [[slot.key for slot in slots]]).df()
 
 
 def choose_sample(db: Database, recent: list[Slot], samples: Mapping[str, tuple[pd.DataFrame, float]]) -> None:
     """By scheme: the rows that count in the published score, with each one's `fold`, and their share of the trials."""
     keys = [slot.key for slot in recent]
-    trials = value(db, f"SELECT {rows_digest('slot', 'fingerprint')} FROM scored_slots WHERE {_AMONG}", [keys])
+    trials = value(db, f"SELECT {rows_digest('slot', 'fingerprint')} FROM scored_slots WHERE {AMONG_SLOTS}", [keys])
     finished = digest([trials, [(len(rows), share) for rows, share in samples.values()]])
     if finished == get_meta(db, FINISHED):
         return
     with transaction(db):
-        db.execute(f"UPDATE scored_slots SET recent = NOT recent WHERE recent != ({_AMONG})", [keys])
+        db.execute(f"UPDATE scored_slots SET recent = NOT recent WHERE recent != ({AMONG_SLOTS})", [keys])
         db.execute("DELETE FROM score_sample")
         for scheme, (rows, share) in samples.items():
             chosen = rows[["slot", "station_id", "fold"]]

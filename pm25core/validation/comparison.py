@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import product
 from typing import Any
@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from pm25core.analysis.accuracy import covered, score
-from pm25core.analysis.sampling import precision
 from pm25core.dates import season_of
 from pm25core.errors import CannotFit
 from pm25core.models import BASELINE, Model, make_model, model_class
@@ -121,7 +120,7 @@ class Comparison:
         own = self._predictions(scheme, name) if scheme in entry.held_out else pd.DataFrame()
         figures = _held_out_figures(own) if len(own) else {"n": 0, "r2": None, "rmse": None}
         if len(own) and "baseline" in own:
-            figures |= precision(own.assign(day=own["time_local"]), self._splits[scheme].share)
+            figures |= self._splits[scheme].design.precision(own.assign(day=own["time_local"]))
         error = entry.errors.get(scheme) or (None if len(own) else Reason("no_complete_held_out_row"))
         fallbacks = entry.held_out[scheme].fallbacks if len(own) else Counter()
         about = ComparisonResult(
@@ -157,8 +156,9 @@ class Comparison:
         if entry.model is None:
             return
         label = f"Scoring {name}, by {split.scheme}"
+        is_wanted = split.is_scored & np.pad(self._scored, (0, len(self._training) - len(self.table)))
         outcome = split.known.get(name) or cross_validate(
-            self._makers[name], self._training, split, self._workers, label
+            self._makers[name], self._training, replace(split, is_scored=is_wanted), self._workers, label
         )
         if isinstance(outcome, Reason):
             entry.errors[split.scheme] = outcome

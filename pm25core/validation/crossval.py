@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from pm25core.analysis.sampling import Design
 from pm25core.errors import CannotFit
 from pm25core.models import Model
 from pm25core.models.splitters import NEVER_HELD_OUT, folds, folds_beside
@@ -32,7 +33,7 @@ class Split:
     scheme: str
     folds: np.ndarray
     is_scored: np.ndarray
-    share: float = 1.0  # of each fold's days
+    design: Design = field(default_factory=Design)  # by which the scored rows were chosen
     known: Mapping[str, Outcome] = field(default_factory=dict)  # of the models that were scored on it already
 
     @classmethod

@@ -101,14 +101,14 @@ def test_threads_that_share_each_map_give_the_serial_results(serial, folder, mon
 def test_a_cluster_that_loses_a_worker_midway_gives_the_serial_results(serial, folder, monkeypatch):
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
-        doomed, store = [cluster.workers[0].pid], update.store_map
+        doomed, store = [cluster.workers[0].pid], update.MapStore.add
 
         def kill_after_the_first_map(*arguments):
             while doomed:
                 os.kill(doomed.pop(), signal.SIGKILL)
             return store(*arguments)
 
-        monkeypatch.setattr(update, "store_map", kill_after_the_first_map)
+        monkeypatch.setattr(update.MapStore, "add", kill_after_the_first_map)
         ok("run", folder, "--cluster", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks >= 6
     assert published(folder) == serial[1]

@@ -20,6 +20,7 @@ _STEPS_A_RANGE = 12
 _LEAST_SAVING = 3
 # Within so many short ranges of a reading, that term's peak is too sharp to interpolate.
 _EXACT_SHORT_RANGES = 4
+_MANY_TARGETS = 10_000
 
 
 class Field:
@@ -37,7 +38,9 @@ class Field:
         self._posteriors: dict[int, Posterior] = {}
 
     def predict(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the variance of a new reading at each target, in double precision."""
+        """The mean and the variance of a new reading at each target, in double precision unless they are many."""
+        if len(targets) > _MANY_TARGETS and not np.ptp(targets[:, DAY]):
+            return self._in_blocks(targets)[:2]
         mean = np.zeros(len(targets))
         variance = np.zeros(len(targets))
         for tile, rows, share in self._tiles.shares(targets[:, PLACE]):

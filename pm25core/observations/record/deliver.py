@@ -12,7 +12,7 @@ from pyarrow import compute
 
 from pm25core.dates import Span, days_between
 from pm25core.observations.record.closing import closed_through
-from pm25core.observations.record.kinds import Kind
+from pm25core.observations.record.kinds import VALUES, Kind
 from pm25core.store.database import Database, among, append, value
 
 _STATES = pyarrow.array(["flagged", "waiting"])  # by code
@@ -53,7 +53,9 @@ def deliver(db: Database, kind: Kind, parts: Sequence[Part]) -> None:
         for name, shared in {**part.same, "file_id": np.int32(part.file_id)}.items():
             columns[name] = _repeated(shared, len(part.rows))
         columns["held_out"] = _first_states(part.rows, contested)
-        tables.append(pyarrow.table(columns))
+        table = pyarrow.table(columns)
+        # Runs of one time take a fifth of the room, and let a query for some days skip the rest.
+        tables.append(table.take(compute.array_sort_indices(table["time"])) if kind is VALUES else table)
     append(db, kind.table, pyarrow.concat_tables(tables, promote_options="permissive"))
 
 

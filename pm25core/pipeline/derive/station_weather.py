@@ -1,19 +1,19 @@
 """Weather at points, kriged to a lattice hour by hour."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import lru_cache, partial
 
 import numpy as np
-import pandas as pd
 from scipy.interpolate import RBFInterpolator
 
 from pm25core.grid import WGS84, Grid
 from pm25core.pipeline.derive.recipe import Derived, Recipe
 from pm25core.pipeline.ingest.pieces import weather_in_reach
 from pm25core.store.layers import Layer, NewLayer
-from pm25core.store.weather import load_point_weather, point_weather_digests
+from pm25core.store.weather import OF_MONITORS, load_point_weather, point_weather_digests
 from pm25core.variables import VARIABLES
 from pm25core.workspace.open import Workspace
 
@@ -22,17 +22,24 @@ _CELLS_A_STATION = 25
 _LEAST_CELLS = 2500
 _WHOLE_NETWORK = 1500
 _NEIGHBOURS = 40
+_DAYS_OF_HOURS_AT_ONCE = 7
+_DAYS_OF_MEANS_AT_ONCE = 168
+Columns = dict[str, np.ndarray]
 
 
 def kriged(workspace: Workspace, layers: list[Layer]) -> Iterator[Recipe]:
     @lru_cache(maxsize=1)
-    def of_week(source: str, monday: date) -> pd.DataFrame:
-        rows = load_point_weather(workspace.db, source, monday, monday + timedelta(6))
-        return rows[weather_in_reach(rows, workspace.grid)]
+    def of_span(source: str, first: date, count: int) -> dict[date, Columns]:
+        rows = load_point_weather(workspace.db, source, first, first + timedelta(count - 1))
+        rows = rows[weather_in_reach(rows, workspace.grid)]
+        columns = {str(name): values.to_numpy() for name, values in rows.items()}
+        by_day = rows.groupby(rows["day"].dt.date).indices
+        return {day: {name: values[own] for name, values in columns.items()} for day, own in by_day.items()}
 
     def make(source: str, day: date) -> Derived:
-        rows = of_week(source, day - timedelta(day.weekday()))
-        return _krige_day(workspace.grid, source, day, rows[rows["day"] == pd.Timestamp(day)])
+        count = _DAYS_OF_MEANS_AT_ONCE if source == OF_MONITORS else _DAYS_OF_HOURS_AT_ONCE
+        rows = of_span(source, day - timedelta((day.toordinal() - 1) % count), count).get(day)
+        return _krige_day(workspace.grid, source, day, rows) if rows else Derived()
 
     for (source, day), readings in point_weather_digests(workspace.db).items():
         yield (source, day, readings), partial(make, source, day)
@@ -46,25 +53,26 @@ def ordinary_kriging(places: np.ndarray, values: np.ndarray, targets: np.ndarray
     return RBFInterpolator(places, values, neighbours, kernel="linear", degree=0)(targets)
 
 
-def _krige_day(grid: Grid, source: str, day: date, rows: pd.DataFrame) -> Derived:
-    if rows.empty:
-        return Derived()
-    table = rows.pivot(index=["lon", "lat"], columns=["variable", "time"], values="value")
-    cells = max(_CELLS_A_STATION * len(table), _LEAST_CELLS)
-    lattice = grid.coarsened(math.sqrt(grid.size / cells))
-    lon, lat = np.array(table.index.tolist()).T
-    places = np.column_stack(lattice.positions(lon, lat, WGS84))
+def _krige_day(grid: Grid, source: str, day: date, rows: Columns) -> Derived:
+    points, point_of = np.unique(rows["lon"] + 1j * rows["lat"], return_inverse=True)
+    series = list(zip(rows["variable"], rows["time"].astype("datetime64[us]").tolist(), strict=True))
+    number_of = {each: number for number, each in enumerate(dict.fromkeys(series))}
+    values = np.full((len(points), len(number_of)), np.nan)
+    values[point_of, [number_of[each] for each in series]] = rows["value"]
+    lattice = grid.coarsened(math.sqrt(grid.size / max(_CELLS_A_STATION * len(points), _LEAST_CELLS)))
+    places = np.column_stack(lattice.positions(points.real, points.imag, WGS84))
     targets = np.column_stack(np.divmod(np.arange(lattice.size), lattice.width)) + 0.5
-    values = table.to_numpy(float)
-    priority = int(rows["priority"].min())
-    layers = []
+    about = {"source": source, "priority": int(rows["priority"].min())}
     # Times at which the same stations reported are solved together.
-    networks, network_of = np.unique(np.isfinite(values), axis=1, return_inverse=True)
-    for number, present in enumerate(networks.T):
-        chosen = network_of.ravel() == number
-        estimates = ordinary_kriging(places[present], values[present][:, chosen], targets)
-        for (name, time), field in zip(table.columns[chosen], estimates.T, strict=True):
-            instant = None if pd.isna(time) else time.to_pydatetime()
+    by_network = defaultdict(list)
+    for each, number in number_of.items():
+        by_network[np.isfinite(values[:, number]).tobytes()].append(each)
+    layers = []
+    for together in by_network.values():
+        own = values[:, [number_of[each] for each in together]]
+        present = np.isfinite(own[:, 0])
+        estimates = ordinary_kriging(places[present], own[present], targets)
+        for (name, instant), field in zip(together, estimates.T, strict=True):
             possible = np.clip(field, VARIABLES[name].low, VARIABLES[name].high)
-            layers.append(NewLayer.of(name, day, instant, lattice, possible, source=source, priority=priority))
+            layers.append(NewLayer.of(name, day, instant, lattice, possible, **about))
     return Derived(layers)

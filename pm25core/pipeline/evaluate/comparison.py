@@ -149,7 +149,7 @@ def _span(workspace: Workspace) -> Span | None:
 
 def _as_the_maps(scorer: Scorer, scheme: str, table: pd.DataFrame, indirect: pd.DataFrame, model: str | None) -> Split:
     """The folds and sample of the maps' own score, with the estimates of the baseline, and of `model`."""
-    rows, share = scorer.sample(_OF_THE_MAPS[scheme], (table["day"].min().date(), table["day"].max().date()))
+    rows, design = scorer.sample(_OF_THE_MAPS[scheme], (table["day"].min().date(), table["day"].max().date()))
     times = rows["slot"].map({key: Slot.parse(key).start_local for key in rows["slot"].unique()})
     rows = rows.set_index(["station_id", pd.DatetimeIndex(times)])
     rows = rows.reindex(pd.MultiIndex.from_frame(table[["station_id", "time_local"]])).reset_index(drop=True)
@@ -163,7 +163,7 @@ def _as_the_maps(scorer: Scorer, scheme: str, table: pd.DataFrame, indirect: pd.
         for name, own in columns.items()
     }
     numbers = scorer.folds.numbers(_OF_THE_MAPS[scheme], pd.concat([table["station_id"], indirect["station_id"]]))
-    return Split(scheme, numbers, np.append(rows["estimate"].notna(), np.zeros(len(indirect), bool)), share, known)
+    return Split(scheme, numbers, np.append(rows["estimate"].notna(), np.zeros(len(indirect), bool)), design, known)
 
 
 def _resumed(db: Database, fingerprint: str, splits: list[Split], compare: Callable[..., Comparison]) -> Comparison:

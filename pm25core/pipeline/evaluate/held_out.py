@@ -3,18 +3,19 @@
 The published score, the comparison of models and the list of missed monitors all read these trials. Each is made once.
 """
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date, timedelta
-from functools import cache
-from itertools import groupby
+from functools import cache, partial
+from itertools import compress, groupby
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pm25core.analysis import sampling
-from pm25core.analysis.misses import MISSED_DAYS
+from pm25core.analysis.misses import MISSED_DAYS, SCORED_SHARE
+from pm25core.analysis.sampling import Design
 from pm25core.dates import Span, days_between, month_end, month_start
 from pm25core.errors import UsageError
 from pm25core.fingerprint import Fingerprint, digest
@@ -24,7 +25,7 @@ from pm25core.parallel import Workers
 from pm25core.pipeline.evaluate.folds import choose_folds
 from pm25core.pipeline.evaluate.scoring import Scoring, Trial
 from pm25core.pipeline.maps.plan import MapPlan, Planner
-from pm25core.pipeline.maps.tune import Fold, Tuner, tuning_key
+from pm25core.pipeline.maps.tune import Tuner, tuning_key
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.slots import Slot
 from pm25core.store import results, scores
@@ -33,18 +34,18 @@ from pm25core.store.region import OUTLINES
 from pm25core.workspace.open import Workspace
 
 _METHOD = 3
-# A fold is tuned again after so many months, each in another month. The maps are tuned every month.
-import os
-
-_TUNING_EVERY = int(os.environ.get("EVERY", 6))
+# Each month that a fold is scored in costs a tuning. Over a longer span, it is scored in about so many.
+_MONTHS_A_FOLD = 3
 # A job's trials take about a second, so that scoring can soon give way.
 _MONITORS_A_JOB = 6000
 _MOST_TRIALS_A_JOB = 60
+_NO_TRIALS = Design(0)
+_ALL_TRIALS = Design()
 
 
 class Sample(NamedTuple):
     rows: pd.DataFrame  # `HELD_OUT`, with each row's `slot` and `fold`
-    share: float  # of the trials
+    design: Design
 
 
 class Scorer:
@@ -69,20 +70,18 @@ class Scorer:
         slots = [slot for slot in self._maps if slot.day >= self._since]
         plans = [plan for slot in slots if isinstance(plan := self._plan(slot), MapPlan) and self._is_mapped(plan)]
 
-        def rows(scheme: str) -> Callable[[float], pd.DataFrame]:
-            def of_share(share: float) -> pd.DataFrame:
-                self._make(scheme, plans, share)
-                return self._sampled(scheme, scores.load_rows(db, scheme, slots), share)
-
-            return of_share
+        def rows(scheme: str, design: Design) -> pd.DataFrame:
+            self._make(scheme, plans, design)
+            return self._sampled(scheme, scores.load_rows(db, scheme, slots), design)
 
         samples = {
-            scheme: self._precise(scheme, len(slots) if plans else 0, rows(scheme)) for scheme in (DISTANCE, SITE)
+            scheme: _precise(self._first_design(scheme, len(slots) if plans else 0), partial(rows, scheme))
+            for scheme in (DISTANCE, SITE)
         }
         # Judging one monitor takes more of its days than judging the maps does.
         latest = [plan for plan in plans if plan.slot.day > slots[-1].day - timedelta(MISSED_DAYS)]
-        self._make(SITE, latest, self._first_share(SITE, len(latest)))
-        scores.choose_sample(db, slots, samples)
+        self._make(SITE, latest, max(self._first_design(SITE, len(latest)), Design(SCORED_SHARE)))
+        scores.choose_sample(db, slots, {scheme: (each.rows, each.design.share) for scheme, each in samples.items()})
 
     def sample(self, scheme: str, span: Span) -> Sample:
         """Of any days. Those without a map of today's method are estimated in the same way, and not stored."""
@@ -91,45 +90,35 @@ class Scorer:
         plans = [plan for plan in planned if isinstance(plan, MapPlan)]
         mapped = [plan.slot for plan in plans if self._is_mapped(plan)]
         unmapped: list[pd.DataFrame] = []
-        done = 0.0
+        done = _NO_TRIALS
 
-        def rows(share: float) -> pd.DataFrame:
+        def rows(design: Design) -> pd.DataFrame:
             nonlocal done
-            unmapped.extend(self._make(scheme, plans, share, done))
-            done = share
+            unmapped.extend(self._make(scheme, plans, design, done))
+            done = design
             stored = scores.load_rows(self._workspace.db, scheme, mapped)
-            return self._sampled(scheme, pd.concat([stored, *unmapped], ignore_index=True), share)
+            return self._sampled(scheme, pd.concat([stored, *unmapped], ignore_index=True), design)
 
-        return self._precise(scheme, len(plans), rows)
+        every = max(len({month_start(day) for day in days}) // _MONTHS_A_FOLD, 1)
+        return _precise(self._first_design(scheme, len(plans), every), rows)
 
-    def _precise(self, scheme: str, slots: int, rows_of: Callable[[float], pd.DataFrame]) -> Sample:
-        """The first sample that tells the model from the baseline well enough."""
-        share = self._first_share(scheme, slots)
-        while True:
-            rows = rows_of(share)
-            needed = sampling.share_needed(share, sampling.margins(rows, share).gain)
-            if needed == share:
-                return Sample(rows, share)
-            share = needed
+    def _first_design(self, scheme: str, slots: int, every: int = 1) -> Design:
+        return Design.first(slots * len(self.folds.of_scheme[scheme]), slots * len(self.folds.on_map), every)
 
-    def _first_share(self, scheme: str, slots: int) -> float:
-        return sampling.first_share(slots * len(self.folds.of_scheme[scheme]), slots * len(self.folds.on_map))
-
-    def _sampled(self, scheme: str, rows: pd.DataFrame, share: float) -> pd.DataFrame:
+    def _sampled(self, scheme: str, rows: pd.DataFrame, design: Design) -> pd.DataFrame:
         numbers = self.folds.numbers(scheme, rows["station_id"])
-        chosen = sampling.in_sample(rows["day"].to_numpy(), numbers, self.folds.count(scheme), share)
-        return rows.assign(fold=numbers)[chosen]
+        return rows.assign(fold=numbers)[design.includes(rows["day"].to_numpy(), numbers, self.folds.count(scheme))]
 
     def _is_mapped(self, plan: MapPlan) -> bool:
         return plan.slot in self._maps and self._maps[plan.slot].fingerprint == plan.fingerprint.key
 
-    def _make(self, scheme: str, plans: list[MapPlan], share: float, done: float = 0.0) -> list[pd.DataFrame]:
-        """Make and store the missing trials. Returns the rows of unmapped slots, beyond the share that is `done`."""
+    def _make(self, scheme: str, plans: list[MapPlan], design: Design, done: Design = _NO_TRIALS) -> list[pd.DataFrame]:
+        """Make and store the missing trials. Returns the rows of unmapped slots, beyond those that are `done`."""
         stored = scores.scored_slots(self._workspace.db)
         trials = [
             trial
             for plan in plans
-            for trial in self._trials(scheme, plan, share, 0.0 if self._is_mapped(plan) else done)
+            for trial in self._trials(scheme, plan, design, _NO_TRIALS if self._is_mapped(plan) else done)
             if self._key(scheme, trial) not in stored.get(plan.slot, ())
         ]
         to_tune = [(plan, trial.fold) for trial in trials for plan in trial.plans]
@@ -142,21 +131,16 @@ class Scorer:
                 unmapped.append(rows)
         return unmapped
 
-    def _trials(self, scheme: str, plan: MapPlan, share: float = 1.0, beyond: float = 0.0) -> list[Trial]:
+    def _trials(
+        self, scheme: str, plan: MapPlan, design: Design = _ALL_TRIALS, done: Design = _NO_TRIALS
+    ) -> list[Trial]:
         folds = self.folds.of_scheme[scheme]
-        turns = (
-            np.array([plan.slot.day], "datetime64[D]"),
-            np.array([fold.number for fold in folds]),
-            self.folds.count(scheme),
-        )
-        chosen = sampling.in_sample(*turns, share) & ~sampling.in_sample(*turns, beyond)
-        return [self._trial(scheme, plan, fold) for fold, is_chosen in zip(folds, chosen, strict=True) if is_chosen]
-
-    def _trial(self, scheme: str, plan: MapPlan, fold: Fold) -> Trial:
-        turn = fold.number * _TUNING_EVERY // self.folds.count(scheme)
-        own = self._planner.tuned_earlier(plan, (plan.slot.day.month - turn) % _TUNING_EVERY)
+        day = np.array([plan.slot.day], "datetime64[D]")
+        turns = day, np.array([fold.number for fold in folds], int), self.folds.count(scheme)
+        chosen = design.includes(*turns) & ~done.includes(*turns)
         credits_satellite = plan.slot.day >= self._since and (scheme == DISTANCE or self.folds.are_one)
-        return Trial(own, fold, _without_aod(self._workspace, own) if credits_satellite else None)
+        without_aod = _without_aod(self._workspace, plan) if credits_satellite and chosen.any() else None
+        return [Trial(plan, fold, without_aod) for fold in compress(folds, chosen)]
 
     def _key(self, scheme: str, trial: Trial) -> str:
         """A digest of all that its estimates depend on."""
@@ -176,17 +160,10 @@ class Scorer:
 
     def _job(self, batch: list[Trial]) -> Scoring:
         table = self._matcher.training_table(batch[0].plan.window[0], batch[-1].plan.window[1])
-        tuned = [
-            (
-                trial,
-                {
-                    each: tuning
-                    for plan in trial.plans
-                    for each, tuning in self._tuner.tunings(plan, trial.fold).items()
-                },
-            )
-            for trial in batch
-        ]
+        tuned = []
+        for trial in batch:
+            tunings = [self._tuner.tunings(plan, trial.fold) for plan in trial.plans]
+            tuned.append((trial, dict(ChainMap(*tunings))))
         return Scoring(self._workspace.grid, tuned, table, self.folds.on_map)
 
     def _save(self, scheme: str, batch: list[Trial], rows: pd.DataFrame, stored: dict[Slot, set[str]]) -> None:
@@ -206,6 +183,15 @@ class Scorer:
             withheld = [name for trial in new for name in trial.fold.station_ids]
             scored.append(scores.Scored(slot, plan.fingerprint.key, stored[slot], tunings, withheld))
         scores.save_rows(self._workspace.db, self._schemes(scheme), scored, rows)
+
+
+def _precise(design: Design, rows_of: Callable[[Design], pd.DataFrame]) -> Sample:
+    """The first sample that tells the model from the baseline well enough."""
+    rows = rows_of(design)
+    while (enlarged := design.enlarged(rows)) != design:
+        design = enlarged
+        rows = rows_of(design)
+    return Sample(rows, design)
 
 
 def _without_aod(workspace: Workspace, plan: MapPlan) -> MapPlan | None:

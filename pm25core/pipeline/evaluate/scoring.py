@@ -18,7 +18,7 @@ _BASELINE_COLUMNS = {"pm25": "baseline", "lower": "baseline_lower", "upper": "ba
 
 
 class Trial(NamedTuple):
-    """One slot's map, made without one fold. The plans name that fold's tunings."""
+    """One slot's map, made without one fold."""
 
     plan: MapPlan
     fold: Fold

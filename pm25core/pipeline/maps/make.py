@@ -17,7 +17,7 @@ from pm25core.pipeline.maps.reach import beyond_reach
 from pm25core.pipeline.maps.zone_errors import ZoneErrors
 from pm25core.pipeline.match.targets import Targets
 from pm25core.reasons import Reason
-from pm25core.store.mapfiles import CellSource, MapImage, encode_map
+from pm25core.store.mapfiles import CellSource, MapImage, encode_map, round_bands
 
 # Few enough that a part's arrays stay in the processor's cache.
 _CELLS_AT_ONCE = 100_000
@@ -106,6 +106,7 @@ class MapJob:
         model = self.estimator.model or self.estimator.baseline
         with ThreadPoolExecutor(self.threads if model.predicts_in_threads else 1) as pool:
             list(pool.map(fill, others))
+        round_bands(bands)
         return dict(bands)
 
     def _tags(self) -> dict[str, str]:

@@ -6,7 +6,7 @@ before it. Nothing depends on the length of the archive or on earlier runs.
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
 
@@ -86,7 +86,6 @@ class Planner:
         self._day_digest = cache(self._digest_day)
         self._span_digest = cache(self._digest_span)
         self._variables_on = cache(self._list_variables)
-        self._days_before = cache(self._count_days_before)
         self._tuning = cache(self._plan_tuning)
 
     def default_days(self) -> set[date]:
@@ -111,25 +110,6 @@ class Planner:
         fingerprint = self._fingerprint(slot, window, tuning, limit)
         return MapPlan(slot, window, self._reach(window, tuning), tuning, baseline, limit, fingerprint)
 
-    def tuned_earlier(self, plan: MapPlan, months: int) -> MapPlan:
-        """The plan with the tunings of so many months before its own.
-
-        Where the archive is too short for that, they are those of its first month that has enough before it.
-        """
-        own = month_start(plan.slot.day)
-        covariates = plan.tuning.covariates
-        candidates = (month_start(own, shift) for shift in range(-months, TUNING_MONTHS))
-        month = next((each for each in candidates if self._has_months_before(each, covariates)), own)
-        tuning = self._tuning(plan.tuning.model, covariates, month)
-        return replace(plan, tuning=tuning, baseline=self._tuning(BASELINE, (), month))
-
-    def _count_days_before(self, month: date, covariates: Covariates) -> int:
-        days = days_between(month_start(month, -TUNING_MONTHS), month - timedelta(1))
-        return sum(day in self._readings and self._variables_on(day) >= set(covariates) for day in days)
-
-    def _has_months_before(self, month: date, covariates: Covariates) -> bool:
-        return self._days_before(month, covariates) >= LEAST_TUNING_DAYS
-
     def _covariates(self, slot: Slot, days: list[date]) -> Covariates:
         """By default, what the slot has and a third of the days around it have too.
 
@@ -147,7 +127,8 @@ class Planner:
     def _plan_tuning(self, model: str, covariates: Covariates, month: date) -> TuningPlan:
         first = month_start(month, -TUNING_MONTHS)
         last = month - timedelta(1)
-        if not self._has_months_before(month, covariates):
+        days = [day for day in days_between(first, last) if day in self._readings]
+        if sum(self._variables_on(day) >= set(covariates) for day in days) < LEAST_TUNING_DAYS:
             last = month_end(month)
         chosen = self._settings.model
         fingerprint = Fingerprint.of(

@@ -1,5 +1,7 @@
 """Storing a map as a new revision of its slot, with the cause."""
 
+import time
+
 import pandas as pd
 
 from pm25core import __version__
@@ -8,6 +10,7 @@ from pm25core.fingerprint import Fingerprint
 from pm25core.pipeline.maps.make import MadeMap
 from pm25core.pipeline.maps.plan import MapPlan
 from pm25core.pipeline.maps.tune import tuning_key
+from pm25core.slots import Slot
 from pm25core.store import results, revisions
 from pm25core.store.layout import MAPS, write_bytes
 from pm25core.store.mapfiles import CellSource
@@ -15,6 +18,7 @@ from pm25core.store.records import MapRecord
 from pm25core.store.revisions import Revision
 from pm25core.workspace.open import Workspace
 
+_UNRECORDED_SECONDS = 3
 _LAYERS = ("aod", "weather", "other_layers")
 # A change in one of these parts changes the others too, which then say nothing of their own.
 _ENTAILS = {
@@ -37,8 +41,35 @@ def causes(fingerprint: Fingerprint, earlier: Fingerprint | None) -> list[str]:
     return sorted(part.replace("_", " ") for part in named)
 
 
-def store_map(workspace: Workspace, plan: MapPlan, made: MadeMap, awaiting: list[str]) -> None:
-    """Write the file, and then record it with its city means and its revision."""
+class MapStore:
+    """Writes each map's file at once, and records several together, since a transaction costs as much as a small map.
+
+    A killed run loses the unrecorded ones, which the next makes again.
+    """
+
+    def __init__(self, workspace: Workspace, slots: list[Slot]) -> None:
+        self._workspace = workspace
+        self._earlier = revisions.latest_fingerprints(workspace.db, slots)
+        self._settings = workspace.settings.for_the_record()
+        self._waiting: list[results.NewMap] = []
+        self._recorded_at = time.monotonic()
+
+    def add(self, plan: MapPlan, made: MadeMap, awaiting: list[str]) -> None:
+        why = causes(plan.fingerprint, self._earlier.get(plan.slot))
+        revision = Revision(plan.fingerprint, why, awaiting, self._settings, plan.window, plan.reach)
+        self._waiting.append(results.NewMap(*_written(self._workspace, plan, made), made.verdicts, revision))
+        if time.monotonic() - self._recorded_at > _UNRECORDED_SECONDS:
+            self.record()
+
+    def record(self) -> None:
+        if self._waiting:
+            results.save_maps(self._workspace.db, self._waiting)
+        self._waiting = []
+        self._recorded_at = time.monotonic()
+
+
+def _written(workspace: Workspace, plan: MapPlan, made: MadeMap) -> tuple[MapRecord, pd.DataFrame]:
+    """Write the file. Returns its record and its city means."""
     slot = plan.slot
     zones = workspace.zones
     path = f"{MAPS}/{slot.day.year}/pm25_{slot.file_name}_{plan.fingerprint.key[:12]}.tif"
@@ -73,12 +104,4 @@ def store_map(workspace: Workspace, plan: MapPlan, made: MadeMap, awaiting: list
         version=__version__,
         **made.region_errors,
     )
-    revision = Revision(
-        plan.fingerprint,
-        causes(plan.fingerprint, revisions.latest_fingerprint(workspace.db, slot)),
-        awaiting,
-        workspace.settings.for_the_record(),
-        plan.window,
-        plan.reach,
-    )
-    results.save_map(workspace.db, record, cities.dropna(subset="estimate_mean"), made.verdicts, revision)
+    return record, cities.dropna(subset="estimate_mean")

@@ -14,7 +14,7 @@ from pm25core.pipeline.maps.make import MadeMap, MapJob, NoMap
 from pm25core.pipeline.maps.plan import MapPlan, Planner
 from pm25core.pipeline.maps.provisional import awaited_by_day
 from pm25core.pipeline.maps.report import MapsReport
-from pm25core.pipeline.maps.revisions import store_map
+from pm25core.pipeline.maps.revisions import MapStore
 from pm25core.pipeline.maps.tune import Tuner
 from pm25core.pipeline.maps.zone_errors import ZoneErrors
 from pm25core.pipeline.match.population import people_of
@@ -73,18 +73,20 @@ def update_maps(
     report.unmapped = {slot: reason for slot, reason in unplanned.items() if may_change(slot)}
     awaited = {day: kinds for day, kinds in awaited_by_day(workspace, matcher.catalogue).items() if driver.is_open(day)}
     rejected: dict[Slot, Reason] = {}
+    store = MapStore(workspace, to_make)
     for batch in _batches(workspace, to_make):
         if report.made and not rejected:
             revisions.save_provisional(db, _of_mapped_days(workspace, awaited))
             publish_latest(len(batch))
         for plan, outcome in _make(workspace, matcher, [asked[slot] for slot in batch], workers):
             if isinstance(outcome, MadeMap):
-                store_map(workspace, plan, outcome, awaited.get(plan.slot.day, []))
+                store.add(plan, outcome, awaited.get(plan.slot.day, []))
                 report.count(plan.slot, outcome)
             elif outcome.is_nonsense:
                 rejected[plan.slot] = outcome.reason
             else:
                 report.unmapped[plan.slot] = outcome.reason
+        store.record()
     report.judge_rejected(rejected, list(asked))
     report.unmapped |= {slot: reason for slot, reason in rejected.items() if slot not in stored}
 

@@ -13,6 +13,7 @@ from pm25core.models import Model
 # A mean's error is worked out from the covariance among so many of its cells.
 _CITY_CELLS = 24
 _REGION_CELLS = 200
+_COLUMNS = [f"{prefix}{part}_sd" for prefix in ERROR_PREFIXES.values() for part in ("passing", "lasting")]
 TargetsAt = Callable[[np.ndarray], pd.DataFrame]
 
 
@@ -20,33 +21,27 @@ class ZoneErrors:
     """Of the means by area and by people. `people` is (cities, the region's cells)."""
 
     def __init__(self, zones: Zones, people: sparse.csr_array) -> None:
-        weights = {"estimate": (zones.shares, zones.in_region), "population": (people, zones.region_total(people))}
-        self._cities = {basis: _Sample(cities, _CITY_CELLS) for basis, (cities, _) in weights.items()}
-        self._region = {
-            basis: _Sample(sparse.csr_array(region[None]), _REGION_CELLS) for basis, (_, region) in weights.items()
-        }
+        self._cities = _Sample(sparse.vstack([zones.shares, people], "csr"), _CITY_CELLS)
+        self._region = _Sample(sparse.csr_array([zones.in_region, zones.region_total(people)]), _REGION_CELLS)
 
     def of(self, model: Model, targets_at: TargetsAt) -> tuple[pd.DataFrame, dict[str, float]]:
         """The `_sd` columns of `city_estimates` for each city, and those that the model knows for the region."""
-
-        def errors(samples: dict[str, _Sample]) -> pd.DataFrame:
-            parts = [
-                sample.errors(model, targets_at).add_prefix(ERROR_PREFIXES[basis]) for basis, sample in samples.items()
-            ]
-            return pd.concat(parts, axis="columns")
-
-        return errors(self._cities), errors(self._region).squeeze().dropna().to_dict()
+        cities = np.hstack(np.split(self._cities.errors(model, targets_at), len(ERROR_PREFIXES)))
+        region = zip(_COLUMNS, self._region.errors(model, targets_at).ravel().tolist(), strict=True)
+        return pd.DataFrame(cities, columns=_COLUMNS), {name: sd for name, sd in region if not np.isnan(sd)}
 
 
 class _Sample:
-    """Cells that stand for each row of some weights."""
+    """Cells that stand for each row of some weights. Rows that have the same cells are worked out once."""
 
     def __init__(self, weights: sparse.csr_array, count: int) -> None:
-        self._cells = representatives(weights, count)
+        self._cells, self._group_of = np.unique(representatives(weights, count), axis=0, return_inverse=True)
         self._has_weight = weights.sum(axis=1) > 0
 
-    def errors(self, model: Model, targets_at: TargetsAt) -> pd.DataFrame:
+    def errors(self, model: Model, targets_at: TargetsAt) -> np.ndarray:
+        """(rows, 2): the passing and the lasting standard error."""
         errors = np.full((len(self._has_weight), 2), np.nan)
         if len(self._cells):
-            errors[self._has_weight] = model.errors_of_means(targets_at(self._cells.ravel()), len(self._cells))
-        return pd.DataFrame(errors, columns=["passing_sd", "lasting_sd"])
+            of_groups = model.errors_of_means(targets_at(self._cells.ravel()), len(self._cells))
+            errors[self._has_weight] = of_groups[self._group_of]
+        return errors

@@ -10,7 +10,6 @@ from scipy import ndimage
 from pm25core.columns import FLAG, QUALITY_CODES
 from pm25core.distribution import LEAST_ROOT
 from pm25core.fingerprint import digest_bytes
-from pm25core.grid import Grid
 from pm25core.models.hourly import PATTERN, Hourly
 from pm25core.models.points import clock_days
 from pm25core.store.level_maps import LevelMaps
@@ -37,21 +36,34 @@ def map_levels(blank: LevelMaps, table: pd.DataFrame, times: Mapping[str, pd.Tim
     """A map of each of some times of a `station_table`, by its key."""
     blank = replace(blank, pattern=np.maximum(blank.pattern, LEAST_ROOT))
     model = Hourly([PATTERN]).fit(table.assign(**{PATTERN: _at(blank, table[_KM].to_numpy(float))}))
-    fine, coarse = (_lattice(blank.grid, points) for points in (_FACTOR_POINTS, _ERROR_POINTS))
-    factors = np.empty((len(times), *fine.shape[:2]))
-    errors = np.empty((len(times), *coarse.shape[:2]))
+    fine, coarse = (_Lattice(blank, points) for points in (_FACTOR_POINTS, _ERROR_POINTS))
+    factors = np.zeros((len(times), *fine.is_needed.shape))
+    errors = np.zeros((len(times), *coarse.is_needed.shape))
     for number, time in enumerate(clock_days(pd.DataFrame({"time": list(times.values())}))):
         hour = model.at(time)
-        factors[number].flat = hour.roots(fine.reshape(-1, 2))
-        errors[number].flat = hour.errors(coarse.reshape(-1, 2))
+        factors[number, fine.is_needed] = hour.roots(fine.km)
+        errors[number, coarse.is_needed] = hour.errors(coarse.km)
     return replace(blank, keys=list(times), factors=factors, errors=errors)
 
 
-def _lattice(grid: Grid, points: int) -> np.ndarray:
-    """(rows, columns, 2) in km, from the centre of the first cell to that of the last."""
-    shrink = max(max(grid.shape) / points, 1)
-    axes = (np.linspace(0.5, side - 0.5, int(np.ceil(side / shrink))) for side in grid.shape)
-    return np.stack(grid.coordinates(*np.meshgrid(*axes, indexing="ij")), axis=-1) / 1000
+class _Lattice:
+    """Points from the centre of the first cell to that of the last. `km` has those that the region needs."""
+
+    def __init__(self, blank: LevelMaps, points: int) -> None:
+        grid = blank.grid
+        shrink = max(max(grid.shape) / points, 1)
+        axes = [np.linspace(0.5, side - 0.5, int(np.ceil(side / shrink))) for side in grid.shape]
+        holds_a_cell = np.zeros([len(axis) for axis in axes], bool)
+        rows, columns = map(_nearest_points, holds_a_cell.shape, grid.shape)
+        in_row, in_column = np.nonzero(~np.isnan(blank.pattern))
+        holds_a_cell[rows[in_row], columns[in_column]] = True
+        self.is_needed = ndimage.maximum_filter(holds_a_cell, size=3)
+        self.km = np.stack(grid.coordinates(*np.meshgrid(*axes, indexing="ij")), axis=-1)[self.is_needed] / 1000
+
+
+def _nearest_points(points: int, cells: int) -> np.ndarray:
+    """For each cell along one side."""
+    return np.linspace(0, points - 1, cells).round().astype(int)
 
 
 def _at(blank: LevelMaps, km: np.ndarray) -> np.ndarray:

@@ -8,8 +8,9 @@ from typing import NamedTuple, cast
 
 import pandas as pd
 
-from pm25core.analysis import accuracy, sampling
+from pm25core.analysis import accuracy
 from pm25core.analysis.misses import missed_monitors
+from pm25core.analysis.sampling import Design
 from pm25core.fingerprint import Fingerprint
 from pm25core.models import BASELINE
 from pm25core.observations import exclusions, readings
@@ -148,10 +149,10 @@ def _scores(held_out: pd.DataFrame, cv: str, model: str) -> list[Score]:
         "first_day": f"{held_out['day'].min():%F}",
         "last_day": f"{held_out['day'].max():%F}",
     }
-    share = float(held_out["share"].iloc[0])
+    design = Design(float(held_out["share"].iloc[0]))
     pair = []
     for column, name in (("estimate", model), ("baseline", BASELINE)):
         figures = accuracy.score(held_out["measured"].to_numpy(), held_out[column].to_numpy())
-        figures |= sampling.precision(held_out.assign(estimate=held_out[column]), share)
+        figures |= design.precision(held_out.assign(estimate=held_out[column]))
         pair.append(cast(Score, {"model": name, "is_baseline": column == "baseline"} | shared | as_plain(figures)))
     return pair

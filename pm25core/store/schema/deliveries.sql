@@ -10,7 +10,7 @@
 -- Naming a column's compression spares DuckDB the trial of all of them on every block.
 CREATE TABLE delivered_values (
     station_id VARCHAR NOT NULL, variable VARCHAR NOT NULL,
-    day DATE NOT NULL USING COMPRESSION bitpacking, time TIMESTAMP USING COMPRESSION bitpacking,
+    day DATE NOT NULL USING COMPRESSION rle, time TIMESTAMP USING COMPRESSION rle,
     value DOUBLE USING COMPRESSION alp,  -- only a flagged row may lack one
     flagged BOOLEAN NOT NULL DEFAULT false USING COMPRESSION rle,
     -- 0 the office's own, 1 and 2 validated, 3 real-time, 4 an aggregator's copy

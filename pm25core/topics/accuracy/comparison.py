@@ -4,10 +4,8 @@ import pandas as pd
 
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
-from pm25core.topics.accuracy.words import comparison_table
+from pm25core.topics.accuracy.words import HARDEST_FIRST, comparison_table, sample_words
 
-# The most like a place without a monitor comes first.
-_HARDEST = ("city", "block", "station", "city_third", "loo", "day", "sample")
 _AS_GOOD = 1.02
 _LEAST_READINGS = 200
 _LEAST_DAYS = 10
@@ -15,7 +13,7 @@ _LEAST_DAYS = 10
 
 def hardest_scheme(table: pd.DataFrame) -> str | None:
     """Of those with scores in a comparison's table."""
-    return next((each for each in _HARDEST if f"{each}_rmse" in table and table[f"{each}_rmse"].count()), None)
+    return next((each for each in HARDEST_FIRST if f"{each}_rmse" in table and table[f"{each}_rmse"].count()), None)
 
 
 def trust_words(snapshot: Snapshot, text: Text) -> str:
@@ -41,7 +39,7 @@ def rows_words(snapshot: Snapshot, text: Text) -> str:
     rows = _scored_rows(snapshot)
     if rows.empty or snapshot.comparison is None:
         return ""
-    return text(
+    words = text(
         "models.comparison_rows",
         rows=len(rows),
         monitors=text.count("monitor", rows["station_id"].nunique()),
@@ -49,6 +47,10 @@ def rows_words(snapshot: Snapshot, text: Text) -> str:
         span=text.span(rows["day"].min().date(), rows["day"].max().date()),
         covariates=text.listing([text.name("variable", name) for name in ["pm25", *snapshot.comparison.covariates]]),
     )
+    scheme = hardest_scheme(comparison_table(snapshot))
+    selected = snapshot.settings.model.name
+    own = [each for each in snapshot.comparison.results if (each["model"], each["cv"]) == (selected, scheme)]
+    return text.sentences(words, *(sample_words(each, text) for each in own))
 
 
 @cached_per_snapshot

@@ -1,6 +1,7 @@
 """How far the maps can be trusted, in words and tables."""
 
 import json
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
@@ -19,8 +20,8 @@ _FIT = ("r2", "adjusted_r2", "rmse", "aicc", "moran_residuals", "moran_residuals
 _HELD_OUT = ("n", "r2", "rmse", "mad", "bias", "slope", "coverage")
 _DEFAULT = ModelSettings().name
 _MOSTLY = 0.9  # a weight from which the fallback is not worth a sentence
-# Of the comparison's schemes, those that say most of places without a monitor come first.
-_TELLING_SCHEMES = ("city", "block", "station")
+# Of the comparison's schemes, the most like a place without a monitor comes first.
+HARDEST_FIRST = ("distance", "city", "block", "site", "station", "city_third", "loo", "day", "sample")
 
 
 @cached_per_snapshot
@@ -46,9 +47,17 @@ def scheme_words(snapshot: Snapshot, text: Text) -> str:
     key = "models.scheme_distance" if score["cv"] == "distance" else "models.scheme"
     return text.sentences(
         text(key, span=span, rows=score["n"]),
+        sample_words(score, text),
         _distance_words(snapshot, text),
         text("models.method", methods=methods, model=score["model"]),
     )
+
+
+def sample_words(figures: Mapping[str, Any], text: Text) -> str:
+    """How precise a score is, if it rests on a sample of days."""
+    if figures.get("share_of_days", 1) == 1:
+        return ""
+    return text("models.sample", **figures)
 
 
 def _distance_words(snapshot: Snapshot, text: Text) -> str:
@@ -88,7 +97,7 @@ def hourly_words(score: HourlyScore, text: Text) -> str:
 
 def _default_words(snapshot: Snapshot, text: Text) -> str:
     errors = {(each["model"], each["cv"]): each["rmse"] for each in comparison_results(snapshot)}
-    for scheme in dict.fromkeys([*_TELLING_SCHEMES, *(scheme for _, scheme in errors)]):
+    for scheme in HARDEST_FIRST:
         own = errors.get((snapshot.settings.model.name, scheme))
         default = errors.get((_DEFAULT, scheme))
         if own and default:
