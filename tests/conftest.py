@@ -1,8 +1,10 @@
 import os
 import shutil
 from datetime import date
+from pathlib import Path
 
 import pytest
+import time_machine
 from filelock import FileLock
 from hypothesis import settings
 
@@ -11,10 +13,51 @@ from pm25core.demo import prepare_demo
 from pm25core.demo.simulation import Simulation
 from tests.support.pages import page_visitor
 from tests.support.region import JUNE_2004, make_workspace, ok, set_setting
+from tests.support.services import TODAY, Services, morning
 from tests.support.shared import shared
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
+
+_MEMORY = Path("/dev/shm")
+_NEEDED_BYTES = 4e9
+
+
+def pytest_configure():
+    """Workspaces flush every write, which on a disk takes a good part of the suite's time."""
+    if _MEMORY.is_dir() and shutil.disk_usage(_MEMORY).free > _NEEDED_BYTES:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(_MEMORY))
+
+
+@pytest.fixture(autouse=True)
+def no_credentials(monkeypatch):
+    """Those of whoever runs the tests stay out of them."""
+    for name in list(os.environ):
+        if name.startswith(("EARTHDATA_", "CDSAPI_", "OPENAQ_", "OPEN_METEO_", "PM25_WEBHOOK")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+
+
+@pytest.fixture
+def waits(monkeypatch, tmp_path):
+    """The pauses that downloads would have made, in seconds. Nor are credentials read from the home folder."""
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.setenv("CDSAPI_RC", str(tmp_path / "cdsapirc"))
+    waited = []
+    monkeypatch.setattr("pm25core.sources.web.sleep", waited.append)
+    return waited
+
+
+@pytest.fixture
+def services(waits):
+    with Services() as running:
+        yield running
+
+
+@pytest.fixture
+def clock():
+    with time_machine.travel(morning(TODAY)) as traveller:
+        yield traveller
 
 
 @pytest.fixture

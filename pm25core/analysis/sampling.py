@@ -10,8 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from scipy.constants import golden
-
-from pm25core.variables import Z90
+from scipy.special import stdtrit
 
 _STEPS = 10
 # A first sample has so many trials, or readings if those are reached sooner. Fewer would misjudge their own margin.
@@ -62,8 +61,8 @@ class Design(NamedTuple):
         # What each reading adds to the logarithm of an RMSE.
         of_own, of_baseline = ((squares / squares.mean() - 1) / (2 * len(rows)) for squares in (own, baseline))
         return Margins(
-            rmse=Z90 * math.sqrt(own.mean() * self._variance_of_sum(rows, of_own)),
-            gain=Z90 * math.sqrt(own.mean() / baseline.mean() * self._variance_of_sum(rows, of_own - of_baseline)),
+            rmse=math.sqrt(own.mean()) * self._margin_of_sum(rows, of_own),
+            gain=math.sqrt(own.mean() / baseline.mean()) * self._margin_of_sum(rows, of_own - of_baseline),
         )
 
     def precision(self, rows: pd.DataFrame) -> dict[str, float]:
@@ -71,16 +70,17 @@ class Design(NamedTuple):
         found = self.margins(rows)
         return {"share_of_days": self.share / self.every, "rmse_margin": found.rmse, "gain_margin": found.gain}
 
-    def _variance_of_sum(self, rows: pd.DataFrame, terms: np.ndarray) -> float:
+    def _margin_of_sum(self, rows: pd.DataFrame, terms: np.ndarray) -> float:
         """In two stages, months and then days (Cochran 1977). Each fold is a stratum."""
 
-        def among(unit: str) -> float:
+        def squared_among(unit: str) -> float:
             keys = [rows["fold"].to_numpy(), rows["day"].to_numpy().astype(f"datetime64[{unit}]").astype(int)]
             folds = pd.Series(terms).groupby(keys).sum().groupby(level=0)
             # A fold's only unit has no spread of its own.
-            return float((folds.size() * folds.var()).fillna(folds.sum() ** 2).sum())
+            variance = (folds.size() * folds.var()).fillna(folds.sum() ** 2).sum()
+            return stdtrit((folds.size() - 1).clip(lower=1).sum(), 0.95) ** 2 * variance
 
-        return (1 - 1 / self.every) * among("M") + (1 - self.share) / self.every * among("D")
+        return math.sqrt((1 - 1 / self.every) * squared_among("M") + (1 - self.share) / self.every * squared_among("D"))
 
 
 def _rounded_up(share: float) -> float:

@@ -14,8 +14,8 @@ from pm25core.slots import Slot
 
 BAND_UNITS = {"pm25": "µg/m³", "lower": "µg/m³", "upper": "µg/m³", "uncertainty": "µg/m³"}
 # Steps a unit, as powers of two: the bits below them are then zero, and take no room.
-_STEPS_A_CONCENTRATION = 64
-_STEPS_A_CHANCE = 4096
+_STEPS_A_CONCENTRATION = 256
+_STEPS_A_CHANCE = 8192
 _SMALL_SIDE = 512  # cells; such a map is read whole as quickly as an overview
 
 
@@ -53,14 +53,13 @@ class MapImage:
     tags: dict[str, str]
 
 
-def round_bands(bands: Mapping[str, np.ndarray]) -> None:
-    """In place: concentrations to within 0.008 µg/m³, and chances to 0.0002. That leaves a third of a map's bytes."""
-    steps = dict.fromkeys(BAND_UNITS, _STEPS_A_CONCENTRATION) | {"exceedance": _STEPS_A_CHANCE}
-    for name in bands.keys() & steps.keys():
-        values = bands[name]
-        values *= steps[name]
-        np.rint(values, out=values)
-        values /= steps[name]
+def as_stored(band: str, values: np.ndarray) -> np.ndarray:
+    """Concentrations to within 0.004 µg/m³, and chances to 0.0002, which leaves a third of a map's bytes.
+
+    They are rounded down, so that no value reaches a limit that it was short of.
+    """
+    steps = _STEPS_A_CONCENTRATION if band in BAND_UNITS else _STEPS_A_CHANCE if band == "exceedance" else None
+    return np.floor(values * steps) / steps if steps else values
 
 
 def encode_map(image: MapImage, threads: int = 1) -> bytes:

@@ -1,10 +1,12 @@
 import json
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from pm25core.store.snapshot import open_snapshot
+from pm25core.validation import comparison
 from tests.support.region import STATIONS, ok, pm25, query, set_setting, write_days
 from tests.support.shared import ROOT, shared
 from tests.support.tables import random_table
@@ -151,11 +153,12 @@ def test_a_workspace_compares_its_models_when_a_month_has_ended(workspace, tmp_p
     details = json.loads(details)
     assert last_day == "2020-03-31" and details["gwr"]["search"] and len(details["gwr"]["local"]) == 6
     assert details["lme"]["effects"][1]["estimate"] == pytest.approx(100, abs=10)
-    assert query(workspace, "SELECT DISTINCT count(*) FROM comparison_predictions GROUP BY model, cv") == [(17 * 6,)]
+    # The sixth monitor stands outside the region, where there is no map to score.
+    assert query(workspace, "SELECT DISTINCT count(*) FROM comparison_predictions GROUP BY model, cv") == [(17 * 5,)]
     write_days(workspace / "inbox", [33])
     assert "Compared the models" not in ok("run", workspace).output
     set_setting(workspace, '["gwr", "lme"]', "[]")
-    set_setting(workspace, '["station", "block"]', '["station"]')
+    set_setting(workspace, '["distance"]', '["station"]')
     set_setting(workspace, 'name = "fusion"', 'name = "ols"')
     assert "Compared the models" in ok("run", workspace).output
     late = write_days(tmp_path / "late", [20], cloud_from_lon=116.5)
@@ -163,3 +166,17 @@ def test_a_workspace_compares_its_models_when_a_month_has_ended(workspace, tmp_p
     for name in ("aod_20200321.tif", "corrected.csv"):
         (late / name).rename(workspace / "inbox" / name)
         assert "Compared the models" in ok("run", workspace).output
+
+
+def test_each_row_is_printed_before_the_next_model_is_scored(tmp_path, monkeypatch):
+    path = tmp_path / "table.csv"
+    pd.concat(map(pd.read_csv, write_days(tmp_path / "days", range(4)).glob("*.csv"))).to_csv(path, index=False)
+    printed, plain = [], comparison.cross_validate
+
+    def noted(*arguments):
+        printed.append([line.split()[0] for line in sys.stdout.getvalue().splitlines() if "–" in line])
+        return plain(*arguments)
+
+    monkeypatch.setattr(comparison, "cross_validate", noted)
+    ok("compare", path, "--models", "idw,fusion")
+    assert printed == [[], ["kriging"], ["kriging", "idw"]]

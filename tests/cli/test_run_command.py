@@ -2,10 +2,13 @@ import io
 import re
 import shlex
 
+import pytest
 from rich.console import Console
 
 from pm25core.cli import steps
 from tests.support.region import STATIONS, make_workspace, ok, pm25, query, write_days
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_file_refused_from_the_inbox_goes_in_by_the_command_that_the_run_ends_with(workspace):

@@ -9,6 +9,8 @@ from pm25core import __version__
 from tests.support.region import ok, write_days
 from tests.support.shared import ROOT
 
+pytestmark = pytest.mark.slow
+
 SLOW_LIBRARIES = {"matplotlib", "scipy.signal", "scipy.stats", "sklearn", "statsmodels", "streamlit", "xarray"}
 
 

@@ -125,3 +125,16 @@ def test_tiles_follow_the_whole_network_and_show_no_edges():
     )
     assert 0 < np.abs(tiled - whole).max() < 0.05
     assert np.abs(np.diff(tiled - whole)).max() < 5e-4
+
+
+@pytest.mark.parametrize("variogram", ["nested", "spherical", "gaussian"])
+def test_a_map_of_many_cells_has_the_values_of_those_cells_asked_for_alone(variogram):
+    random = np.random.default_rng(0)
+    readings, cells = (
+        pd.DataFrame(random.uniform(0, 400, (count, 2)), columns=["x_km", "y_km"]).assign(date="2020-01-01")
+        for count in (90, 12_000)
+    )
+    readings["pm25"] = 200 + 150 * np.sin(readings["x_km"] / 60) + random.normal(0, 15, 90)
+    model = make_model("kriging", variogram=variogram).fit(readings)
+    bands = ["pm25", "lower", "upper"]
+    np.testing.assert_allclose(model.predict(cells)[bands][:500], model.predict(cells[:500])[bands], rtol=0, atol=0.006)

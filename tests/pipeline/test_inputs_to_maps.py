@@ -15,6 +15,8 @@ from tests.support.satellite import swath, tile, write_mod04, write_mod13
 from tests.support.shared import shared
 from tests.support.weather import write_era5
 
+pytestmark = pytest.mark.slow
+
 OVERPASS = datetime(2020, 3, 1, 2, 30)
 
 

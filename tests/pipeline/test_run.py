@@ -100,7 +100,7 @@ def test_the_held_out_estimate_is_the_map_made_without_that_station(tmp_path):
     ok("run", scored), ok("run", without)
     rows = open_snapshot(scored).held_out.query("station_id == '001'")
     mapped = [value_at(open_snapshot(without).map_path(slot), *STATIONS.iloc[0, 1:]).item() for slot in rows["slot"]]
-    assert len(rows) == 5 and rows["estimate"].tolist() == pytest.approx(mapped, rel=1e-5)
+    assert len(rows) == 5 and rows["estimate"].tolist() == pytest.approx(mapped, abs=0.005)
 
 
 def test_a_day_with_nothing_gets_no_map(tmp_path):

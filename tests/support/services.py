@@ -17,6 +17,7 @@ from tests.support.region import STATIONS, make_workspace, towns, true_aod
 from tests.support.satellite import swath, write_netcdf4
 from tests.support.web import NOT_FOUND, Reply, Server
 
+TODAY = date(2026, 1, 20)
 ZONE = "America/New_York"
 SHIFT = -200  # degrees of longitude, from the two towns of the other tests
 MONITORS = STATIONS.assign(lon=STATIONS["lon"] + SHIFT, station_id="130010" + STATIONS["station_id"])

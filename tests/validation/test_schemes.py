@@ -149,3 +149,10 @@ def test_a_station_keeps_its_very_place_and_elevation_in_every_period():
     table["elevation"] = table["x_km"] * 3
     means = period_means(table, "month")
     pd.testing.assert_frame_equal(means[fixed].drop_duplicates(ignore_index=True), table[fixed][:40], check_exact=True)
+
+
+@pytest.mark.parametrize("scheme", sorted(SCHEMES))
+def test_the_instruments_of_one_site_share_a_fold(scheme):
+    twins = TABLE.assign(station_id="twin " + TABLE["station_id"], x_km=TABLE["x_km"] + 0.1)
+    own, of_twins = np.split(folds(pd.concat([TABLE, twins], ignore_index=True), scheme), 2)
+    assert own.tolist() == of_twins.tolist()

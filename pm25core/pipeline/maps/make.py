@@ -17,7 +17,7 @@ from pm25core.pipeline.maps.reach import beyond_reach
 from pm25core.pipeline.maps.zone_errors import ZoneErrors
 from pm25core.pipeline.match.targets import Targets
 from pm25core.reasons import Reason
-from pm25core.store.mapfiles import CellSource, MapImage, encode_map, round_bands
+from pm25core.store.mapfiles import CellSource, MapImage, as_stored, encode_map
 
 # Few enough that a part's arrays stay in the processor's cache.
 _CELLS_AT_ONCE = 100_000
@@ -106,7 +106,6 @@ class MapJob:
         model = self.estimator.model or self.estimator.baseline
         with ThreadPoolExecutor(self.threads if model.predicts_in_threads else 1) as pool:
             list(pool.map(fill, others))
-        round_bands(bands)
         return dict(bands)
 
     def _tags(self) -> dict[str, str]:
@@ -133,7 +132,7 @@ class _Framed(UserDict[str, np.ndarray]):
         self._frame = frame
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self._frame.image(self.data[name])
+        return self._frame.image(as_stored(name, self.data[name]))
 
 
 def _nonsense(estimates: np.ndarray, readings: pd.Series) -> Reason | None:
