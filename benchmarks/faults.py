@@ -45,7 +45,7 @@ def kills(scratch: Path, rounds: int, small_disk: Path | None) -> None:
             print(f"{number + 1} rounds, {trials.reads} reads", end="\r", file=sys.stderr)
     rows = [(name, tried[name], struck[name]) for name in faults]
     rows.append((f"all, with {trials.reads:,} whole snapshots read meanwhile", tried.total(), struck.total()))
-    write_table("speed.md", "faults", ["fault", "rounds, all passed", "in which it struck a running writer"], rows)
+    write_table("operations.md", "faults", ["fault", "rounds, all passed", "in which it struck a running writer"], rows)
 
 
 def days(scratch: Path) -> None:
@@ -56,7 +56,7 @@ def days(scratch: Path) -> None:
     verdicts = ["the same, bit for bit" if same else "different" for same in (figures, our_inputs == their_inputs)]
     counts = [query(daily, f"SELECT count(*) FROM {table}")[0][0] for table in ("maps", "runs", "revisions")]
     headings = ["maps", "runs", "revisions", "maps and city means, beside one backfill's", "stored inputs"]
-    write_table("speed.md", "days", headings, [[*counts, *verdicts]])
+    write_table("operations.md", "days", headings, [[*counts, *verdicts]])
 
 
 def sessions(scratch: Path) -> None:
@@ -94,7 +94,7 @@ def sessions(scratch: Path) -> None:
             page.locator("h1", has_text=name).wait_for(timeout=180_000)
             settle(page)
     headings = ["sessions", "refits", "pages loaded during them", "errors"]
-    write_table("speed.md", "sessions", headings, [[SESSIONS, refits, loads, len(errors)]])
+    write_table("operations.md", "sessions", headings, [[SESSIONS, refits, loads, len(errors)]])
 
 
 def main() -> None:

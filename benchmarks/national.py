@@ -1,17 +1,17 @@
 """The default model on a grid the size of China's at 1 km: `python -m benchmarks.national`."""
 
-import argparse
-import sys
 import time
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.report import Measured, data, measure, write_table
+from benchmarks.report import data, measure, write_table
 from pm25core import make_model
+from pm25core.models.gaussian import field as fields
+from pm25core.models.gaussian.blocks import Prediction
+from pm25core.models.gaussian.field import Field
 from pm25core.models.points import Plane
 
 COVARIATES = ["aod", "pblh", "rh", "temp", "wind"]
@@ -80,8 +80,6 @@ def moving_window(count: int) -> float:
 
 def largest_difference() -> float:
     """Of the estimates and bounds in a strip across the country, from those of double precision at every cell."""
-    from pm25core.models.gaussian.blocks import Prediction  # here, since the released package lacks it
-    from pm25core.models.gaussian.field import Field
 
     def exactly(field: Field, targets: np.ndarray) -> Prediction:
         nearest = field._in_blocks(targets).nearest
@@ -90,32 +88,21 @@ def largest_difference() -> float:
     model = make_model("fusion", COVARIATES).fit(monitors())
     strip = cells(CELLS // 3, CELLS // 3 + AT_ONCE // 2, CELLS)
     quick = model.predict(strip)
-    with patch.object(Field, "predict_quickly", exactly):
+    with patch.object(Field, "predict_quickly", exactly), patch.object(fields, "_MANY_TARGETS", CELLS):
         return float((quick / model.predict(strip) - 1).abs().max(axis=None))
 
 
-def released(checkout: Path) -> Measured:
-    """The same work by the package in another checkout. A new process takes its path from this one."""
-    with patch.object(sys, "path", [str(checkout), *sys.path]):
-        return measure(ours, CELLS)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--released", type=Path, help="A checkout of commit 14f83dc, to time beside this one.")
-    checkout = parser.parse_args().released
     runs = [("PyKrige, moving window", PART, measure(moving_window, PART))]
-    if checkout:
-        runs.append(("`fusion` of version 0.1.0", CELLS, released(checkout)))
-    runs += [("`fusion`", count, measure(ours, count)) for count in (PART, CELLS // 10, CELLS)]
+    runs += [("`fusion`", count, measure(ours, count)) for count in (PART, CELLS)]
     peer = runs[0][2].result / PART
     rows = [
         [label, f"{count:,}", f"{each.result:.1f}", f"{peer * count / each.result:.0f}×", f"{each.peak_gb:.2f}"]
         for label, count, each in runs
     ]
-    headings = ["estimate and variance by", "cells", "processor seconds", "speed a cell", "peak GB"]
-    write_table("speed.md", "national", headings, rows)
-    write_table("speed.md", "exactness", ["largest difference from exact values"], [[f"{largest_difference():.2%}"]])
+    headings = ["estimate and variance by", "cells", "processor seconds", "speed a cell", "peak GB", "off exact by"]
+    differences = ["", "", f"{largest_difference():.2%}"]
+    write_table("speed.md", "national", headings, [[*row, off] for row, off in zip(rows, differences, strict=True)])
 
 
 if __name__ == "__main__":

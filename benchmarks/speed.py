@@ -135,7 +135,7 @@ CASES = [
     (gwr, "GWR bandwidth search and fit, 1,400 stations", "mgwr", 20, 1e-4),
     (independent_effects, "mixed model, 9 independent daily effects, 33,000 rows", "lme4", 30, 0.1),
     (correlated_effects, "mixed model, 3 correlated daily effects, 33,000 rows", "statsmodels", 20, 0.1),
-    (kriging, "kriging with variance, 93 stations onto 300,000 cells", "PyKrige", 4, 0.01),
+    (kriging, "kriging with variance, 93 stations onto 300,000 cells", "PyKrige", 7.5, 0.01),
 ]
 
 
@@ -157,7 +157,7 @@ def main() -> None:
         )
     headings = ["work", "peer", "faster by", "aim", "seconds, ours / peer", "peak GB", "largest difference"]
     write_table("speed.md", "speed", headings, rows)
-    runs = {days: measure(large_gtwr, days) for days in (36, 360, 365)}
+    runs = {days: measure(large_gtwr, days) for days in (36, 360)}
     rows = [
         [days, f"{run.result:.2f}", f"{run.result / runs[36].result:.1f}×", f"{run.peak_gb:.2f}"]
         for days, run in runs.items()

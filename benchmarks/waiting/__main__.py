@@ -12,15 +12,16 @@ from benchmarks.waiting.bench import Bench
 from benchmarks.waiting.timing import Version, install
 
 _PARTS: dict[str, Callable[[Bench], None]] = {
-    "start": commands.without_workspace,
+    "province": aims.province,
+    "province-aod": aims.province_with_aod,
+    "china-year": aims.china,
+    "demo": aims.demo,
+    "compare": aims.compare,
+    "beijing-ingest": aims.ingest,
+    "national": national.daily_run,
     "beijing": partial(commands.on_region, regions.beijing),
     "po": partial(commands.on_region, regions.po_valley),
-    "first-year": aims.first_year,
     "china": partial(commands.on_region, regions.china),
-    "compare": aims.compare,
-    "national-set-up": national.set_up_both,
-    "national": national.daily_run,
-    "hourly-files": aims.hourly_files,
     "pages": dashboard.pages,
     "ingest": growth.ingest,
     "archive": growth.archive,
@@ -30,7 +31,7 @@ _PARTS: dict[str, Callable[[Bench], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"Any of {', '.join(_PARTS)}; by default all.")
-    parser.add_argument("--released", type=Path, required=True, help="A checkout of commit 14f83dc.")
+    parser.add_argument("--released", type=Path, required=True, help="A checkout of commit f76afad.")
     parser.add_argument(
         "--keep",
         type=Path,
@@ -43,8 +44,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         kept = (given.keep or scratch / "kept").resolve()
-        released = Version(install(given.released, scratch / "released"), kept / "released", is_released=True)
-        now = Version(install(ROOT, scratch / "now"), kept / "now", is_released=False)
+        released = Version(install(given.released, scratch / "released"), kept / "released")
+        now = Version(install(ROOT, scratch / "now"), kept / "now")
         for part in given.parts or _PARTS:
             _PARTS[part](Bench(released, now, scratch))
 

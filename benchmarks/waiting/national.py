@@ -8,7 +8,7 @@ from benchmarks.report import data
 from benchmarks.waiting.bench import Bench, change_setting
 from benchmarks.waiting.kept import Steps, built
 from benchmarks.waiting.simulated import CHINA, make_workspace, write_grids
-from benchmarks.waiting.tables import in_words, renew_aim
+from benchmarks.waiting.tables import renew_timed_aim
 from benchmarks.waiting.timing import Timing, Version
 
 CELL_KM = 1
@@ -17,14 +17,7 @@ _NEW_DAY = date(2019, 1, 15)
 
 
 def daily_run(bench: Bench) -> None:
-    (released, released_words), (now, now_words) = (_daily_run(bench, version) for version in bench.versions)
-    renew_aim("national", released_words, now_words, released.cpu_seconds / now.cpu_seconds)
-
-
-def set_up_both(bench: Bench) -> None:
-    """Nothing here is timed, so it may run beforehand on a busy machine."""
-    for version in bench.versions:
-        set_up(version)
+    renew_timed_aim("national", *(_daily_run(bench, version) for version in bench.versions))
 
 
 def set_up(version: Version) -> Path:
@@ -43,16 +36,9 @@ def set_up(version: Version) -> Path:
     return folder
 
 
-def _daily_run(bench: Bench, version: Version) -> tuple[Timing, str]:
+def _daily_run(bench: Bench, version: Version) -> Timing:
     with bench.folder(copy_of=set_up(version)) as folder:
-        before = _maps(folder)
-        timing = version.pm25("run", folder)
-        made = _maps(folder) - before
-    return timing, f"{len(made)} maps: {in_words(timing)}"
-
-
-def _maps(folder: Path) -> set[Path]:
-    return set((folder / "maps").rglob("*.tif"))
+        return version.pm25("run", folder)
 
 
 def _write_days(inbox: Path, days: list[date]) -> None:

@@ -13,7 +13,6 @@ from benchmarks.report import data
 from benchmarks.waiting.bench import change_setting
 from benchmarks.waiting.kept import Steps, built
 from benchmarks.waiting.timing import Version, in_all
-from pm25core.store.layout import POINTER
 
 PREFECTURES = "data/boundaries/china_prefectures.geojson"
 CHINA_STATIONS = "data/china-cnemc-2019/station.csv"
@@ -43,7 +42,7 @@ class Region:
         return version.workspaces / self.name
 
     def build(self, version: Version) -> Steps:
-        """The timings of `init`, `ingest` and the first `run`, whose sign is its first publication."""
+        """The timings of `init`, `ingest` and the first `run`."""
         folder = self.workspace(version)
         outlines = "--boundaries", self.outlines, "--name-field", "city"
 
@@ -53,7 +52,7 @@ class Region:
                 change_setting(folder, "comparison", "months", self.compared_months)
             others = [version.pm25("ingest", folder, path) for path in (self.stations, self.grids) if path]
             ingest = version.pm25("ingest", folder, self.readings, *self.read_options)
-            run = version.pm25("run", folder, *self.run_options, sign=(folder / POINTER).exists)
+            run = version.pm25("run", folder, *self.run_options)
             return {"init": init, "ingest": in_all([*others, ingest]), "run": run}
 
         return built(folder, steps)

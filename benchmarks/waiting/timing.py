@@ -8,15 +8,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-
-from tests.support.browser import free_port, is_listening
 
 _SAMPLE_SECONDS = 0.05
 
@@ -26,7 +24,6 @@ class Timing:
     seconds: float
     cpu_seconds: float
     peak_gb: float  # resident in all its processes at once
-    sign_seconds: float | None = None  # until the sign that was watched for
 
 
 @dataclass(frozen=True)
@@ -35,18 +32,9 @@ class Version:
 
     code: Path
     workspaces: Path
-    is_released: bool
 
-    def pm25(self, *arguments: object, sign: Callable[[], bool] | None = None, status: int = 0) -> Timing:
-        return timed(self._command(arguments), self.code, sign, status=status)
-
-    def until_serving(self, *arguments: object) -> Timing:
-        port = free_port()
-        return timed(self._command((*arguments, "--port", port)), self.code, lambda: is_listening(port), stop=True)
-
-    @staticmethod
-    def _command(arguments: Sequence[object]) -> list[str]:
-        return [sys.executable, "-P", "-m", "pm25core.cli", *map(str, arguments)]
+    def pm25(self, *arguments: object) -> Timing:
+        return timed([sys.executable, "-P", "-m", "pm25core.cli", *map(str, arguments)], self.code)
 
 
 def install(checkout: Path, folder: Path) -> Path:
@@ -70,33 +58,24 @@ def quickest(timings: Sequence[Timing]) -> Timing:
     return min(timings, key=lambda each: each.cpu_seconds)
 
 
-def timed(
-    command: list[str], code: Path, sign: Callable[[], bool] | None = None, stop: bool = False, status: int = 0
-) -> Timing:
-    """Run it to its end, or with `stop` until the `sign`. Any other exit status than `status` ends the benchmark."""
+def timed(command: list[str], code: Path) -> Timing:
+    """Run it to its end. If it fails, the benchmark ends."""
     with tempfile.TemporaryFile("w+") as output, ThreadPoolExecutor(1) as waiter:
         started = time.perf_counter()
         process = subprocess.Popen(command, stdout=output, stderr=output, env=os.environ | {"PYTHONPATH": str(code)})
         family = _Family(process.pid)
         ending = waiter.submit(_ending, process)
-        sign_seconds = None
         try:
             while not wait([ending], _SAMPLE_SECONDS).done:
                 family.sample()
-                if sign and sign_seconds is None and sign():
-                    sign_seconds = time.perf_counter() - started
-                    if stop:
-                        return Timing(sign_seconds, family.cpu_seconds, family.peak_gb)
         finally:
             family.end()
         ended, reaped_seconds = ending.result()
-        if stop or process.returncode != status:
+        if process.returncode:
             output.seek(0)
             sys.exit(f"{shlex.join(command)} ended with status {process.returncode}:\n{output.read()}")
-    if sign and sign_seconds is None and sign():
-        sign_seconds = ended - started
     # The kernel's count leaves out helpers that were not waited for, and the samples each one's last moments.
-    return Timing(ended - started, max(reaped_seconds, family.cpu_seconds), family.peak_gb, sign_seconds)
+    return Timing(ended - started, max(reaped_seconds, family.cpu_seconds), family.peak_gb)
 
 
 def _ending(process: subprocess.Popen[bytes]) -> tuple[float, float]:
