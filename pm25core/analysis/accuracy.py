@@ -6,6 +6,8 @@ The tables are made from rows of `columns.HELD_OUT`.
 import numpy as np
 import pandas as pd
 
+from pm25core.analysis.sampling import Design
+
 _DISTANCES_KM = (0, 5, 10, 25, 50, 100, 200)
 _NEAR_KM = 25
 
@@ -82,13 +84,14 @@ def interval_coverage(held_out: pd.DataFrame, with_aod: pd.Series) -> pd.DataFra
 
 
 def monthly_scores(held_out: pd.DataFrame) -> pd.DataFrame:
-    """A month that was scored under two schemes `cv` takes the leading one alone, which sorts first."""
+    """Of sampled rows, with their `fold` and `share`. Of two schemes `cv`, a month takes the one that sorts first."""
     months = []
     for month, scored in held_out.groupby(held_out["day"].dt.to_period("M")):
         cv = scored["cv"].min()
         rows = scored[scored["cv"] == cv]
         figures = score(rows["measured"].to_numpy(), rows["estimate"].to_numpy())
         own = {"r2": figures["r2"], "bias": figures["bias"], "coverage": coverage(rows), "cv": cv}
+        own["rmse_margin"] = Design(rows["share"].min()).margins(rows).rmse
         months.append({"month": month.start_time} | _beside_baseline(rows) | own)
     return pd.DataFrame(months)
 

@@ -12,7 +12,13 @@ SCORED_SHARE = 1.5 * _LEAST_DAYS / MISSED_DAYS
 _LEAST_MISS = 0.15  # of the estimate: less is within what two sound instruments differ by
 
 
-def missed_monitors(held_out: pd.DataFrame) -> pd.DataFrame:
+def short_of_days(held_out: pd.DataFrame) -> set[str]:
+    """The monitors that seem to be missed, but on too few days to say so."""
+    seeming = missed_monitors(held_out, least_days=1)
+    return set(seeming.loc[seeming["days"] < _LEAST_DAYS, "station_id"]) if len(seeming) else set()
+
+
+def missed_monitors(held_out: pd.DataFrame, least_days: int = _LEAST_DAYS) -> pd.DataFrame:
     """Those that were `high`, `low` or `erratic` in the latest days, with that `reason` and the span."""
     rows = held_out[held_out["day"] > held_out["day"].max() - pd.Timedelta(days=MISSED_DAYS)]
     if rows.empty:
@@ -34,7 +40,7 @@ def missed_monitors(held_out: pd.DataFrame) -> pd.DataFrame:
     outside = rows[rows["high"] + rows["low"] > 0]
     monitors = monitors.join(outside.groupby("station_id")["day"].agg(first_day="min", last_day="max"))
     matters = monitors.pop("miss") >= _LEAST_MISS * monitors["estimate_mean"]
-    judged = (monitors["days"] >= _LEAST_DAYS) & matters
+    judged = (monitors["days"] >= least_days) & matters
     shares = {"high": monitors.pop("high"), "low": monitors.pop("low"), "erratic": monitors["outside_share"]}
     monitors["reason"] = np.select([judged & (each >= _LEAST_SHARE) for each in shares.values()], list(shares), "")
     missed = monitors[monitors["reason"] != ""]

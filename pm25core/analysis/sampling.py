@@ -53,6 +53,9 @@ class Design(NamedTuple):
         odds = (1 - self.share) / self.share * (_WANTED_MARGIN / margin) ** 2
         return self._replace(share=_rounded_up(1 / (1 + odds)))
 
+    def within(self, most: Self) -> Self:
+        return self._replace(share=min(self.share, most.share))
+
     def margins(self, rows: pd.DataFrame) -> Margins:
         """From the `day`, `fold`, `measured`, `estimate` and `baseline` of its readings, by the delta method."""
         own, baseline = (((rows[name] - rows["measured"]) ** 2).to_numpy() for name in ("estimate", "baseline"))

@@ -7,11 +7,10 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import psutil
 
@@ -24,6 +23,11 @@ if TYPE_CHECKING:
 log = logging.getLogger("pm25")
 _OUTCOME = "outcome: "
 _NICENESS = 15
+
+
+class _Outcome(NamedTuple):
+    error: str | None
+    busy: bool = False
 
 
 def run_here(folder: Path, on_published: Callable[[str | None], object] | None = None) -> str | None:
@@ -50,18 +54,27 @@ def run_here(folder: Path, on_published: Callable[[str | None], object] | None =
         return plain_message(failure)
 
 
-def run_apart(folder: Path) -> str | None:
-    """The same, in another process, whose output joins this one's log. It returns while that one goes on to score."""
-    outcomes: SimpleQueue[dict[str, Any]] = SimpleQueue()
-    threading.Thread(target=_follow, args=(folder, outcomes), daemon=True).start()
-    outcome = outcomes.get()
-    if outcome["busy"]:
-        raise WorkspaceBusy(outcome["error"])
-    return outcome["error"] and Reason.decode(outcome["error"])
+def run_apart(folder: Path, on_scored: Callable[[str | None], object]) -> str | None:
+    """The same, in another process, whose output joins this one's log.
+
+    It returns while that one goes on to score. Another thread then tells `on_scored` why that failed, or None.
+    """
+    outcomes = _outcomes(folder)
+    outcome = next(outcomes)
+
+    def follow() -> None:
+        for later in outcomes:
+            on_scored(later.error)
+
+    threading.Thread(target=follow, daemon=True).start()
+    if outcome.busy:
+        raise WorkspaceBusy(outcome.error)
+    return outcome.error
 
 
-def _follow(folder: Path, outcomes: SimpleQueue[dict[str, Any]]) -> None:
-    """Only the first outcome is read, so one that is put for a killed process counts only if it gave none."""
+def _outcomes(folder: Path) -> Iterator[_Outcome]:
+    """That of the run, and then that of its scoring, if it gets so far."""
+    told = False
     try:
         with subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(folder)],
@@ -74,13 +87,15 @@ def _follow(folder: Path, outcomes: SimpleQueue[dict[str, Any]]) -> None:
         ) as process:
             for line in process.stdout or ():
                 if line.startswith(_OUTCOME):
-                    outcomes.put(json.loads(line.removeprefix(_OUTCOME)))
+                    error, busy = json.loads(line.removeprefix(_OUTCOME))
+                    told = True
+                    yield _Outcome(error and Reason.decode(error), busy)
                 else:
                     log.info("%s", line.rstrip())
-        error = Reason("run_killed", status=process.returncode)
+        if process.returncode or not told:
+            yield _Outcome(Reason("run_killed", status=process.returncode))
     except OSError as failure:
-        error = Reason.of(plain_message(failure))
-    outcomes.put({"error": error.stored, "busy": False})
+        yield _Outcome(Reason.of(plain_message(failure)))
 
 
 def end_with_input() -> None:
@@ -97,27 +112,19 @@ def _main(folder: Path) -> None:
     # Libraries stay at ERROR: below it, HTTP clients log whole addresses, with any key in them.
     logging.basicConfig(level=logging.ERROR, format="%(message)s")
     log.setLevel(logging.INFO)
-    published = threading.Event()
 
     def before_scoring(error: str | None) -> None:
         _tell(error)
-        published.set()
         _lower_priority()
 
     try:
-        error = run_here(folder, before_scoring)
+        _tell(run_here(folder, before_scoring))
     except WorkspaceBusy as busy:
         _tell(str(busy), busy=True)
-        return
-    if not published.is_set():
-        _tell(error)
-    elif error:
-        log.error("After the maps were published: %s", error)
 
 
 def _tell(error: str | None, busy: bool = False) -> None:
-    stored = error if busy else error and Reason.of(error).stored
-    print(_OUTCOME + json.dumps({"error": stored, "busy": busy}), flush=True)
+    print(_OUTCOME + json.dumps([error and Reason.of(error).stored, busy]), flush=True)
 
 
 def _lower_priority() -> None:

@@ -13,6 +13,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from apscheduler.executors.pool import ThreadPoolExecutor
@@ -57,10 +58,11 @@ class DailyTrigger(BaseTrigger):
 class Worker:
     """Puts its jobs on a scheduler. `run` makes one run, and returns why it failed."""
 
-    def __init__(self, folder: Path, scheduler: BaseScheduler, run: Callable[[Path], str | None] = run_apart) -> None:
+    def __init__(self, folder: Path, scheduler: BaseScheduler, run: Callable[[Path], str | None] | None = None) -> None:
         self._folder = folder
         self._scheduler = scheduler
-        self._run_once = run
+        self._run_once = run or partial(run_apart, on_scored=self.scoring_ended)
+        self._scoring_error: str | None = None  # it stands until scoring succeeds, so that it is told once
         self._alerts = Alerts(folder)
         self._settings = load_settings(folder)
         self._last_seen = self._watched()
@@ -71,6 +73,24 @@ class Worker:
         scheduler.add_job(self._watch, "interval", seconds=self._pause.total_seconds(), next_run_time=now, id="watch")
         minute = self._settings.schedule.hourly_minute
         scheduler.add_job(self._update_hours, "cron", minute=minute, executor=HOURLY, id="hourly")
+
+    def scoring_ended(self, error: str | None) -> None:
+        """From any thread."""
+        self._scheduler.add_job(self._after_scoring, args=[error])
+
+    def _after_scoring(self, error: str | None) -> None:
+        self._scoring_error = error
+        self._report(error)
+
+    def _report(self, error: str | None) -> list[str]:
+        """Returns what the webhook could not be told."""
+        if error:
+            log.error("The run failed: %s", error)
+            record_failure(self._folder, error)
+        troubles = self._alerts.send_news(self._settings, error or self._scoring_error)
+        for trouble in troubles:
+            log.warning("%s", trouble)
+        return troubles
 
     def _update_hours(self) -> None:
         try:
@@ -104,12 +124,7 @@ class Worker:
             log.info("%s", busy)
             return False
         self._ran_on = self._last_seen
-        if error:
-            log.error("The run failed: %s", error)
-            record_failure(self._folder, error)
-        troubles = self._alerts.send_news(self._settings, error)
-        for trouble in troubles:
-            log.warning("%s", trouble)
+        troubles = self._report(error)
         owed = any(source["error"] or source["days_awaited"] for source in read_status(self._folder).sources.values())
         for name in ("retry", "postponed"):
             with suppress(JobLookupError):

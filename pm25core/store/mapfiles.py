@@ -56,10 +56,15 @@ class MapImage:
 def as_stored(band: str, values: np.ndarray) -> np.ndarray:
     """Concentrations to within 0.004 µg/m³, and chances to 0.0002, which leaves a third of a map's bytes.
 
-    They are rounded down, so that no value reaches a limit that it was short of.
+    Categories change at tenths, so no concentration is rounded across one.
     """
-    steps = _STEPS_A_CONCENTRATION if band in BAND_UNITS else _STEPS_A_CHANCE if band == "exceedance" else None
-    return np.floor(values * steps) / steps if steps else values
+    if band == "exceedance":
+        return np.floor(values * _STEPS_A_CHANCE) / _STEPS_A_CHANCE
+    if band not in BAND_UNITS:
+        return values
+    steps = np.floor(values * _STEPS_A_CONCENTRATION)
+    steps += steps * 10 < np.floor(values * 10) * _STEPS_A_CONCENTRATION
+    return steps / _STEPS_A_CONCENTRATION
 
 
 def encode_map(image: MapImage, threads: int = 1) -> bytes:

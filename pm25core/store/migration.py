@@ -131,7 +131,7 @@ def _as_format_3(old: dict[str, str]) -> list[tuple[str, str]]:
             "score_sample",  # every day was scored
             """SELECT slot, station_id, by_site, 0 AS fold, 1 AS share FROM (
                    SELECT *, false AS by_site FROM held_out UNION ALL SELECT *, true FROM held_out_by_site
-               ) SEMI JOIN (FROM scored_slots WHERE recent) USING (slot)""",
+               )""",
         ),
     ]
     for table, step, key in (("summarised_slots", "exposure", "slot"), ("condition_days", "conditions", "day")):

@@ -58,8 +58,8 @@ def save_rows(db: Database, schemes: list[str], scored: list[Scored], rows: pd.D
         # Version 0.1.0 scored by another scheme.
         by_station = "SELECT slot FROM scored_slots WHERE cv = 'station'"
         db.execute(f"DELETE FROM held_out WHERE {AMONG_SLOTS} AND slot IN ({by_station})", [slots])
-        db.execute(f"DELETE FROM scored_slots WHERE {AMONG_SLOTS}", [slots])
-        append(db, "scored_slots", records)
+        with registered(db, "records", records):
+            db.execute("INSERT OR REPLACE INTO scored_slots BY NAME FROM records")
         with registered(db, "replaced", replaced):
             for table in (_TABLES[scheme] for scheme in schemes):
                 db.execute(f"DELETE FROM {table} WHERE (slot, station_id) IN (SELECT slot, station_id FROM replaced)")
@@ -82,7 +82,10 @@ def load_rows(db: Database, scheme: str, slots: list[Slot]) -> pd.DataFrame:
 
 
 def choose_sample(db: Database, recent: list[Slot], samples: Mapping[str, tuple[pd.DataFrame, float]]) -> None:
-    """By scheme: the rows that count in the published score, with each one's `fold`, and their share of the trials."""
+    """By scheme: the rows that count in the published score, with each one's `fold`, and their share of the trials.
+
+    Earlier slots keep their sample, for the scores by month.
+    """
     keys = [slot.key for slot in recent]
     trials = value(db, f"SELECT {rows_digest('slot', 'fingerprint')} FROM scored_slots WHERE {AMONG_SLOTS}", [keys])
     finished = digest([trials, [(len(rows), share) for rows, share in samples.values()]])
@@ -90,22 +93,29 @@ def choose_sample(db: Database, recent: list[Slot], samples: Mapping[str, tuple[
         return
     with transaction(db):
         db.execute(f"UPDATE scored_slots SET recent = NOT recent WHERE recent != ({AMONG_SLOTS})", [keys])
-        db.execute("DELETE FROM score_sample")
+        db.execute(f"DELETE FROM score_sample WHERE {AMONG_SLOTS}", [keys])
         for scheme, (rows, share) in samples.items():
             chosen = rows[["slot", "station_id", "fold"]]
             append(db, "score_sample", chosen.assign(by_site=scheme == "site", share=share))
         set_meta(db, FINISHED, finished)
 
 
+def sampled_share(db: Database, scheme: str, slots: list[Slot]) -> float:
+    """The least that any of them has had, or 1."""
+    query = f"SELECT coalesce(min(share), 1) FROM score_sample WHERE {AMONG_SLOTS} AND by_site = ?"
+    return float(value(db, query, [[slot.key for slot in slots], scheme == "site"]))
+
+
 def load_held_out(db: Database) -> pd.DataFrame:
     """`HELD_OUT` with each row's scheme `cv` and `slot`, and the `method` of its map.
 
-    The rows of the published score also have a `fold` and a `share`.
+    A row that was in a sample has its `fold` and `share`. It counts in the published score if it is also `recent`.
     """
     return db.execute(
-        """SELECT own.* EXCLUDE (by_site), method, fold, share FROM (
+        """SELECT own.* EXCLUDE (by_site), method, fold, share, recent FROM (
                SELECT held_out.*, cv, false AS by_site FROM held_out JOIN scored_slots USING (slot)
                UNION ALL SELECT *, 'site', true FROM held_out_by_site
-           ) own JOIN maps USING (slot) LEFT JOIN score_sample USING (slot, station_id, by_site)
+           ) own JOIN maps USING (slot) JOIN (SELECT slot, recent FROM scored_slots) USING (slot)
+           LEFT JOIN score_sample USING (slot, station_id, by_site)
            ORDER BY own.slot, own.station_id, own.cv"""
     ).df()

@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 from datetime import UTC, date, datetime, timedelta
+from queue import SimpleQueue
 
 import pandas as pd
 import pytest
@@ -9,9 +11,11 @@ from playwright.sync_api import expect
 from pm25core.clock import local_time
 from pm25core.config import load_settings
 from pm25core.errors import WorkspaceBusy
-from pm25core.scheduler.job import run_here
+from pm25core.pipeline.run import run
+from pm25core.scheduler.job import run_apart, run_here
 from pm25core.scheduler.worker import DailyTrigger
 from pm25core.store.snapshot import open_snapshot
+from pm25core.store.status import read_status
 from pm25core.workspace.open import open_workspace
 from tests.support.browser import chromium, serving, settle
 from tests.support.region import STATIONS, make_workspace, ok, pm25, query, write_days
@@ -164,6 +168,30 @@ def test_the_webhook_hears_once_of_each_failure_stale_input_and_episode(folder, 
     ok("run", folder)
     SteppedWorker(folder, job).look()
     assert events(webhook) == ["failure"]
+
+
+def test_the_webhook_hears_once_that_scoring_fails_although_every_run_publishes(folder, clock, webhook):
+    write_readings(folder, TODAY - timedelta(1), 20)
+    stepped = SteppedWorker(folder, lambda folder: run(folder, scoring=False).error)
+    for error, told in (("Broke.", ["failure"]), ("Broke.", []), (None, []), ("Broke.", ["failure"])):
+        clock.shift(timedelta(1))
+        stepped.look()
+        stepped.worker.scoring_ended(error)
+        stepped.look()
+        assert events(webhook) == told
+        assert read_status(folder).error == error
+
+
+@pytest.mark.parametrize(("ending", "error"), [("", None), ("os._exit(9)", "status 9"), ("1 / 0", "division by zero")])
+def test_a_run_apart_tells_how_its_scoring_ended(folder, tmp_path, monkeypatch, ending, error):
+    write_readings(folder, TODAY - timedelta(1), 20)
+    fault = f"import os, pm25core.pipeline.run as run\nrun.score = lambda *_: {ending or None}"
+    (tmp_path / "sitecustomize.py").write_text(fault)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    endings = SimpleQueue()
+    assert run_apart(folder, endings.put) is None
+    told = endings.get(timeout=60)
+    assert error in told if error else told is None
 
 
 def test_a_backup_restores_elsewhere_and_needs_no_work(folder, tmp_path):

@@ -23,3 +23,9 @@ def test_a_stored_map_is_within_half_a_hundredth_of_its_estimates(tmp_path_facto
 
 def test_a_value_just_short_of_a_limit_stays_short_of_it():
     assert (as_stored("pm25", np.float32([75.4999, 75.5])) >= 75.5).tolist() == [False, True]
+
+
+@given(st.integers(1, 9999), st.floats(-0.005, 0.005))
+def test_no_concentration_is_rounded_into_another_tenth(tenths, offset):
+    exact = np.float32([tenths / 10, tenths / 10 + offset])
+    assert np.floor(as_stored("pm25", exact) * 10).tolist() == np.floor(exact * 10).tolist()

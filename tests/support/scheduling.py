@@ -32,7 +32,7 @@ class SteppedWorker(BaseScheduler):
         super().__init__(
             executors={"default": self._queue, HOURLY: self._hourly}, job_defaults=JOB_DEFAULTS, timezone=UTC
         )
-        Worker(folder, self, run)
+        self.worker = Worker(folder, self, run)
         self.start()
 
     def look(self):

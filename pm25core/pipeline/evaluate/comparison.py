@@ -48,6 +48,7 @@ def compare_models(workspace: Workspace, matcher: Matcher, scorer: Scorer, remak
     stored = comparisons.load_comparison(db)
     is_outdated = stored and any(each["method"] < model_class(each["model"]).method for each in stored.results)
     if remake and stored and (is_outdated or not comparisons.has_study(db)):
+        comparisons.forget_comparison(db)  # so that the next run goes on, if this one gives way
         stored = None
     elif comparison_inputs(workspace, matcher) == get_meta(db, LOOKED_AT):
         return False

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pm25core.analysis.misses import MISSED_DAYS, SCORED_SHARE
+from pm25core.analysis.misses import MISSED_DAYS, SCORED_SHARE, short_of_days
 from pm25core.analysis.sampling import Design
 from pm25core.dates import Span, days_between, month_end, month_start
 from pm25core.errors import UsageError
@@ -24,13 +24,11 @@ from pm25core.models.splitters import DISTANCE, SITE
 from pm25core.parallel import Workers
 from pm25core.pipeline.evaluate.folds import choose_folds
 from pm25core.pipeline.evaluate.scoring import Scoring, Trial
-from pm25core.pipeline.maps.plan import MapPlan, Planner
+from pm25core.pipeline.maps.plan import MapPlan, planner_of
 from pm25core.pipeline.maps.tune import Tuner, tuning_key
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.slots import Slot
 from pm25core.store import results, scores
-from pm25core.store.database import get_meta
-from pm25core.store.region import OUTLINES
 from pm25core.workspace.open import Workspace
 
 _METHOD = 3
@@ -41,6 +39,7 @@ _MONITORS_A_JOB = 6000
 _MOST_TRIALS_A_JOB = 60
 _NO_TRIALS = Design(0)
 _ALL_TRIALS = Design()
+_WITHOUT_AOD = "-aod"
 
 
 class Sample(NamedTuple):
@@ -56,9 +55,7 @@ class Scorer:
         self._matcher = matcher
         self.workers = workers
         self._tuner = Tuner(workspace, matcher)
-        digests = matcher.reading_digests, matcher.evidence_digests
-        self._planner = Planner(workspace.settings, matcher.catalogue, *digests, get_meta(workspace.db, OUTLINES))
-        self._plan = cache(self._planner.plan)
+        self._plan = cache(planner_of(workspace, matcher).plan)
         self._maps = results.load_maps(workspace.db)
         months = workspace.settings.model.score_months
         self._since = month_start(max(self._maps).day, 1 - months) if self._maps and months else date.max
@@ -70,17 +67,18 @@ class Scorer:
         slots = [slot for slot in self._maps if slot.day >= self._since]
         plans = [plan for slot in slots if isinstance(plan := self._plan(slot), MapPlan) and self._is_mapped(plan)]
 
+        unscorable = list(set(slots) - {plan.slot for plan in plans})
+
         def rows(scheme: str, design: Design) -> pd.DataFrame:
-            self._make(scheme, plans, design)
+            self._make(scheme, self._trials(scheme, plans, design))
             return self._sampled(scheme, scores.load_rows(db, scheme, slots), design)
 
-        samples = {
-            scheme: _precise(self._first_design(scheme, len(slots) if plans else 0), partial(rows, scheme))
-            for scheme in (DISTANCE, SITE)
-        }
-        # Judging one monitor takes more of its days than judging the maps does.
-        latest = [plan for plan in plans if plan.slot.day > slots[-1].day - timedelta(MISSED_DAYS)]
-        self._make(SITE, latest, max(self._first_design(SITE, len(latest)), Design(SCORED_SHARE)))
+        samples = {}
+        for scheme in (DISTANCE, SITE):
+            most = Design(scores.sampled_share(db, scheme, unscorable))
+            first = self._first_design(scheme, len(slots)) if plans else most
+            samples[scheme] = _precise(first, partial(rows, scheme), most)
+        self._score_for_misses([plan for plan in plans if plan.slot.day > slots[-1].day - timedelta(MISSED_DAYS)])
         scores.choose_sample(db, slots, {scheme: (each.rows, each.design.share) for scheme, each in samples.items()})
 
     def sample(self, scheme: str, span: Span) -> Sample:
@@ -94,13 +92,20 @@ class Scorer:
 
         def rows(design: Design) -> pd.DataFrame:
             nonlocal done
-            unmapped.extend(self._make(scheme, plans, design, done))
+            unmapped.extend(self._make(scheme, self._trials(scheme, plans, design, done)))
             done = design
             stored = scores.load_rows(self._workspace.db, scheme, mapped)
             return self._sampled(scheme, pd.concat([stored, *unmapped], ignore_index=True), design)
 
         every = max(len({month_start(day) for day in days}) // _MONTHS_A_FOLD, 1)
         return _precise(self._first_design(scheme, len(plans), every), rows)
+
+    def _score_for_misses(self, latest: list[MapPlan]) -> None:
+        """Judging one monitor takes more of its days than judging the maps does, and all of a sampler's."""
+        design = max(self._first_design(SITE, len(latest)), Design(SCORED_SHARE))
+        self._make(SITE, self._trials(SITE, latest, design))
+        doubted = short_of_days(scores.load_rows(self._workspace.db, SITE, [plan.slot for plan in latest]))
+        self._make(SITE, [trial for trial in self._trials(SITE, latest) if doubted & set(trial.fold.station_ids)])
 
     def _first_design(self, scheme: str, slots: int, every: int = 1) -> Design:
         return Design.first(slots * len(self.folds.of_scheme[scheme]), slots * len(self.folds.on_map), every)
@@ -112,15 +117,10 @@ class Scorer:
     def _is_mapped(self, plan: MapPlan) -> bool:
         return plan.slot in self._maps and self._maps[plan.slot].fingerprint == plan.fingerprint.key
 
-    def _make(self, scheme: str, plans: list[MapPlan], design: Design, done: Design = _NO_TRIALS) -> list[pd.DataFrame]:
-        """Make and store the missing trials. Returns the rows of unmapped slots, beyond those that are `done`."""
+    def _make(self, scheme: str, wanted: list[Trial]) -> list[pd.DataFrame]:
+        """Make and store those that are missing. Returns the rows of unmapped slots, which are not stored."""
         stored = scores.scored_slots(self._workspace.db)
-        trials = [
-            trial
-            for plan in plans
-            for trial in self._trials(scheme, plan, design, _NO_TRIALS if self._is_mapped(plan) else done)
-            if self._key(scheme, trial) not in stored.get(plan.slot, ())
-        ]
+        trials = [trial for trial in wanted if not self._keys(scheme, trial) <= stored.get(trial.plan.slot, set())]
         to_tune = [(plan, trial.fold) for trial in trials for plan in trial.plans]
         self._tuner.prepare(to_tune, self.workers, "Tuning without the held-out monitors")
         unmapped = []
@@ -132,15 +132,24 @@ class Scorer:
         return unmapped
 
     def _trials(
-        self, scheme: str, plan: MapPlan, design: Design = _ALL_TRIALS, done: Design = _NO_TRIALS
+        self, scheme: str, plans: list[MapPlan], design: Design = _ALL_TRIALS, done: Design = _NO_TRIALS
     ) -> list[Trial]:
+        """Those of `design` that are not `done`."""
         folds = self.folds.of_scheme[scheme]
-        day = np.array([plan.slot.day], "datetime64[D]")
-        turns = day, np.array([fold.number for fold in folds], int), self.folds.count(scheme)
-        chosen = design.includes(*turns) & ~done.includes(*turns)
-        credits_satellite = plan.slot.day >= self._since and (scheme == DISTANCE or self.folds.are_one)
-        without_aod = _without_aod(self._workspace, plan) if credits_satellite and chosen.any() else None
-        return [Trial(plan, fold, without_aod) for fold in compress(folds, chosen)]
+        numbers = np.array([fold.number for fold in folds], int)
+        trials: list[Trial] = []
+        for plan in plans:
+            turns = np.array([plan.slot.day], "datetime64[D]"), numbers, self.folds.count(scheme)
+            chosen = design.includes(*turns) & ~done.includes(*turns)
+            credits_satellite = plan.slot.day >= self._since and (scheme == DISTANCE or self.folds.are_one)
+            without_aod = _without_aod(self._workspace, plan) if credits_satellite and chosen.any() else None
+            trials += (Trial(plan, fold, without_aod) for fold in compress(folds, chosen))
+        return trials
+
+    def _keys(self, scheme: str, trial: Trial) -> set[str]:
+        """One that was also made without AOD has a second key."""
+        key = self._key(scheme, trial)
+        return {key, key + _WITHOUT_AOD} if trial.without_aod else {key}
 
     def _key(self, scheme: str, trial: Trial) -> str:
         """A digest of all that its estimates depend on."""
@@ -174,10 +183,11 @@ class Scorer:
             assert isinstance(plan, MapPlan)
             new = list(own)
             possible = {
-                self._key(each, trial): trial for each in (DISTANCE, SITE) for trial in self._trials(each, plan)
+                self._key(each, trial): trial for each in (DISTANCE, SITE) for trial in self._trials(each, [plan])
             }
-            stored[slot] = (stored.get(slot, set()) & possible.keys()) | {self._key(scheme, trial) for trial in new}
-            trials = [possible[key] for key in stored[slot]]
+            kept = {key for key in stored.get(slot, ()) if key.removesuffix(_WITHOUT_AOD) in possible}
+            stored[slot] = kept.union(*(self._keys(scheme, trial) for trial in new))
+            trials = [possible[key] for key in stored[slot] & possible.keys()]
             plans = [(each, trial.fold) for trial in trials for each in trial.plans]
             tunings = {tuning_key(tuning, fold) for each, fold in plans for tuning in (each.tuning, each.baseline)}
             withheld = [name for trial in new for name in trial.fold.station_ids]
@@ -185,10 +195,11 @@ class Scorer:
         scores.save_rows(self._workspace.db, self._schemes(scheme), scored, rows)
 
 
-def _precise(design: Design, rows_of: Callable[[Design], pd.DataFrame]) -> Sample:
-    """The first sample that tells the model from the baseline well enough."""
+def _precise(design: Design, rows_of: Callable[[Design], pd.DataFrame], most: Design = _ALL_TRIALS) -> Sample:
+    """The first sample that tells the model from the baseline well enough, or the `most` that can be had."""
+    design = design.within(most)
     rows = rows_of(design)
-    while (enlarged := design.enlarged(rows)) != design:
+    while (enlarged := design.enlarged(rows).within(most)) != design:
         design = enlarged
         rows = rows_of(design)
     return Sample(rows, design)

@@ -16,9 +16,13 @@ from pm25core.fingerprint import Fingerprint, digest
 from pm25core.models import BASELINE, model_class
 from pm25core.pipeline.match.catalogue import COMPOSITE_REACH_DAYS, Catalogue
 from pm25core.pipeline.match.population import population_rasters
+from pm25core.pipeline.match.station_table import Matcher
 from pm25core.reasons import Reason
 from pm25core.slots import Slot
+from pm25core.store.database import get_meta
+from pm25core.store.region import OUTLINES
 from pm25core.variables import VARIABLES
+from pm25core.workspace.open import Workspace
 
 # Of matching and mapping themselves. Raise it whenever the same inputs and model would give another map.
 _METHOD = 1
@@ -202,3 +206,9 @@ class Planner:
 
     def _list_variables(self, day: date) -> set[str]:
         return {name for slot in self._catalogue.slots_on(day) for name in self._catalogue.layers_for(slot)}
+
+
+def planner_of(workspace: Workspace, matcher: Matcher) -> Planner:
+    """Of the workspace's own maps, as its data stand."""
+    digests = matcher.reading_digests, matcher.evidence_digests
+    return Planner(workspace.settings, matcher.catalogue, *digests, get_meta(workspace.db, OUTLINES))

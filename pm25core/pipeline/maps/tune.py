@@ -51,28 +51,30 @@ class Tuner:
     def __init__(self, workspace: Workspace, matcher: Matcher) -> None:
         self._workspace = workspace
         self._matcher = matcher
-        self._known: dict[tuple[TuningPlan, Fold | None], TuningRecord] = {}
+        self._known: dict[str, TuningRecord] = {}
 
     def tunings(self, plan: MapPlan, fold: Fold | None = None) -> Tunings:
-        needed = (plan.tuning, plan.baseline)
-        if any((each, fold) not in self._known for each in needed):
+        keys = {each: tuning_key(each, fold) for each in (plan.tuning, plan.baseline)}
+        if any(key not in self._known for key in keys.values()):
             self.prepare([(plan, fold)], Workers(), "")
-        return {each: self._known[each, fold] for each in needed}
+        return {each: self._known[key] for each, key in keys.items()}
 
     def prepare(self, maps: Iterable[tuple[MapPlan, Fold | None]], workers: Workers, description: str) -> None:
         """Do all the tuning that these maps still need, each without its fold."""
         db = self._workspace.db
+        pairs = dict.fromkeys((each, fold) for plan, fold in maps for each in (plan.tuning, plan.baseline))
         missing = []
-        for wanted in dict.fromkeys((each, fold) for plan, fold in maps for each in (plan.tuning, plan.baseline)):
-            if tuning := self._known.get(wanted) or results.load_tuning(db, tuning_key(*wanted)):
-                self._known[wanted] = tuning
+        # Folds whose stations all joined after a tuning's span share that tuning.
+        for key, wanted in {tuning_key(*pair): pair for pair in pairs}.items():
+            if tuning := self._known.get(key) or results.load_tuning(db, key):
+                self._known[key] = tuning
             else:
                 missing.append(wanted)
         for (plan, fold), tuning in workers.each(missing, self._job, description):
+            key = tuning_key(plan, fold)
             # Diagnostics are kept for the published maps alone, and travel to no other process.
-            bare = replace(tuning, tables={})
-            results.save_tuning(db, tuning_key(plan, fold), bare if fold else tuning, fold.number if fold else None)
-            self._known[plan, fold] = bare
+            self._known[key] = bare = replace(tuning, tables={})
+            results.save_tuning(db, key, bare if fold else tuning, fold.number if fold else None)
 
     def _job(self, wanted: tuple[TuningPlan, Fold | None]) -> Job[TuningRecord]:
         plan, fold = wanted

@@ -11,7 +11,7 @@ from pm25core.parallel import Workers
 from pm25core.pipeline.driver import Driver
 from pm25core.pipeline.maps.estimate import SlotEstimator
 from pm25core.pipeline.maps.make import MadeMap, MapJob, NoMap
-from pm25core.pipeline.maps.plan import MapPlan, Planner
+from pm25core.pipeline.maps.plan import MapPlan, planner_of
 from pm25core.pipeline.maps.provisional import awaited_by_day
 from pm25core.pipeline.maps.report import MapsReport
 from pm25core.pipeline.maps.revisions import MapStore
@@ -23,9 +23,8 @@ from pm25core.pipeline.match.targets import TargetSampler
 from pm25core.reasons import Reason
 from pm25core.slots import Slot
 from pm25core.store import results, revisions
-from pm25core.store.database import get_meta, leave_room
+from pm25core.store.database import leave_room
 from pm25core.store.records import MapRecord
-from pm25core.store.region import OUTLINES
 from pm25core.store.snapshot import open_snapshot
 from pm25core.workspace.checks import check_covariates
 from pm25core.workspace.open import Workspace
@@ -126,10 +125,7 @@ def _plan(
     workspace: Workspace, matcher: Matcher, mapped_days: set[date], first: date | None, last: date | None
 ) -> tuple[list[MapPlan], dict[Slot, Reason]]:
     """The plan of every slot that can have a map, in order of time; and why each other one cannot."""
-    outlines = get_meta(workspace.db, OUTLINES)
-    planner = Planner(
-        workspace.settings, matcher.catalogue, matcher.reading_digests, matcher.evidence_digests, outlines
-    )
+    planner = planner_of(workspace, matcher)
     today = local_today(workspace.timezone)
     days = planner.default_days()
     # Weather is forecast for all of today, and is no reason to map it before anything has been seen of it.

@@ -115,13 +115,14 @@ def _write_snapshot(workspace: Workspace, maps_to_come: int) -> Path | None:
     if publish.is_published(db, workspace.folder, contents):
         return None
     held_out = scores.load_held_out(db)
-    recent = held_out[held_out["share"].notna()]
+    sampled = held_out[held_out["share"].notna()]
+    recent = sampled[sampled["recent"]]
     leading = recent[recent["cv"] == recent.loc[recent["cv"] != "site", "cv"].min()]
     rows = {
         "places": places,
         "error_by_distance": accuracy.error_by_distance(leading, recent[recent["cv"] == "site"]),
         "interval_coverage": accuracy.interval_coverage(leading, leading["source"] == CellSource.MODEL_WITH_SATELLITE),
-        "monthly_scores": accuracy.monthly_scores(held_out[held_out["cv"] != "site"]),
+        "monthly_scores": accuracy.monthly_scores(sampled[sampled["cv"] != "site"]),
         "city_monitors": city_means(db, date.min, date.max),
         **exclusions.published_tables(db, settings.region.excluded_days),
         # A monitor is judged beside its neighbours, not with its whole town left out.

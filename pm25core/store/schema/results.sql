@@ -94,4 +94,5 @@ CREATE TABLE score_sample (
     fold INTEGER NOT NULL,
     share DOUBLE NOT NULL         -- of each fold's days
 );
-CREATE VIEW recent_held_out AS FROM held_out SEMI JOIN (FROM score_sample WHERE NOT by_site) USING (slot, station_id);
+CREATE VIEW recent_sample AS FROM score_sample SEMI JOIN (FROM scored_slots WHERE recent) USING (slot);
+CREATE VIEW recent_held_out AS FROM held_out SEMI JOIN (FROM recent_sample WHERE NOT by_site) USING (slot, station_id);

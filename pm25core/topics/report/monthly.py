@@ -134,6 +134,8 @@ def _accuracy_words(snapshot: Snapshot, month: Period, text: Text) -> str:
         return text("report.not_scored", month=text.period(month))
     score = own.iloc[0]
     figures = {name: number(score[name]) for name in ("rmse", "baseline_rmse")}
-    return text(
+    scored = text(
         "report.scored", month=text.period(month), rows=score["n"], bias=number(score["bias"], "+.1f"), **figures
     )
+    margin = score["rmse_margin"]
+    return text.sentences(scored, text("report.sampled", margin=number(margin)) if margin else "")

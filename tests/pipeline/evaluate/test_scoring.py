@@ -99,6 +99,54 @@ def test_a_sample_has_the_rows_of_every_days_score_and_says_how_precise_it_is(sc
     assert f"RMSE ±{figures['rmse_margin']:.2f} µg/m³" in output
     assert f"RMSE by {figures['rmse_margin']:.1f} µg/m³" in visit(folder, "models")
     assert "Scoring them all" not in visit(scored[0], "models")
+    ok("export", folder, "report", "--month", "2020-03", "--out", folder / "report.html")
+    assert f"RMSE by {figures['rmse_margin']:.1f} µg/m³" in (folder / "report.html").read_text(encoding="utf-8")
+
+    # Closed maps of another model cannot be scored again, so their sample stays one.
+    ok("close", folder, "--through", "2020-03-31")
+    set_setting(folder, 'name = "idw"', 'name = "kriging"')
+    monkeypatch.undo()
+    run(folder)
+    after = open_snapshot(folder).scores[0]
+    assert [after[name] for name in ("n", "share_of_days")] == [figures[name] for name in ("n", "share_of_days")]
+
+
+def network_of(tmp_path, days, reports=lambda number, station: True, factors=1):
+    """Fifteen monitors in the same air, as `reports` and `factors` have it."""
+    folder = make_workspace(tmp_path, "--model", "kriging")
+    random = np.random.default_rng(0)
+    number, station = np.indices((len(days), 15)).reshape(2, -1)
+    pm25 = (50 + 20 * np.sin(number) + random.normal(0, 2, len(number))) * np.resize(factors, len(number))
+    places = {"lon": 116.08 + 0.21 * (station // 3), "lat": 35.08 + 0.17 * (station % 3)}
+    rows = pd.DataFrame({"station_id": [f"s{each}" for each in station], "date": days[number], "pm25": pm25} | places)
+    rows[np.vectorize(reports)(number, station)].to_csv(folder / "inbox/readings.csv", index=False)
+    return folder
+
+
+def test_monitors_that_join_after_a_tunings_months_are_scored(tmp_path):
+    days = pd.date_range("2020-03-15", "2020-04-03")
+    folder = network_of(tmp_path, days, lambda number, station: station < 4 or (station < 6 and number >= 17))
+    run(folder)
+    assert {"s4", "s5"} <= set(open_snapshot(folder).held_out["station_id"])
+
+
+def test_a_sampler_that_the_map_misses_is_named_whatever_the_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr(sampling, "_LEAST_TRIALS", 40)
+    days = pd.date_range("2020-03-01", "2020-03-31")
+    factors = np.where(np.arange(15) == 7, 1.5, 1)
+    folder = network_of(tmp_path, days, lambda number, station: station != 7 or number % 3 == 0, factors)
+    run(folder)
+    named = open_snapshot(folder).table("suspect_monitors")
+    assert named[["station_id", "reason", "days"]].to_numpy().tolist() == [["s7", "high", 10]]
+
+
+def test_a_month_that_only_the_comparison_scored_has_no_score_of_its_own(folder):
+    set_setting(folder, "score_months = 3", "score_months = 1")
+    write_days(folder / "inbox", range(DAYS, DAYS + 3))
+    run(folder)
+    snapshot = open_snapshot(folder)
+    assert snapshot.comparison.results
+    assert snapshot.table("monthly_scores")["month"].tolist() == [pd.Timestamp("2020-04-01")]
 
 
 def interrupting(folder, monkeypatch, work):

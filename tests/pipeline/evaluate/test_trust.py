@@ -79,7 +79,7 @@ def test_the_summaries_equal_a_computation_from_the_held_out_rows(demo):
     coverage = snapshot.table("interval_coverage").set_index("subset")["coverage"]
     assert coverage["highest_tenth"] == pytest.approx(top["measured"].between(top["lower"], top["upper"]).mean())
     assert 0.85 < coverage["all"] < 0.95
-    assert snapshot.table("monthly_scores")["n"].iloc[-1] == len(rows)
+    assert snapshot.table("monthly_scores")["n"].sum() == len(rows)
 
 
 def test_monitors_that_read_high_or_stick_are_named(tmp_path, simulation):
