@@ -97,6 +97,8 @@ class Workers(ExitStack):
             self._count = min(self._count, _free_bytes() // _PROCESS_BYTES - 1)
         if self._count < 2:
             return None
+        # After Ctrl+C, Python frees their semaphores, and need not say so.
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         return self.enter_context(
             ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
         )

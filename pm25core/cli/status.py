@@ -52,6 +52,8 @@ def _print(report: dict[str, Any]) -> None:
     print_scores(report["scores"])
     if last_run := report["last_run"]:
         console.print(f"Last run: {last_run['finished_at']}, {'failed' if last_run['error'] else 'done'}")
+        if not (last_run["error"] or last_run.get("is_scored", True)):
+            console.print("  Scoring has not finished. Unless it is still going on, `pm25 run` resumes it.")
     for problem in report["problems"]:
         console.print(problem, style="red")
 

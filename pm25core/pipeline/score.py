@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any, cast
 
 from pm25core.errors import WorkspaceBusy, plain_message
 from pm25core.parallel import Workers
@@ -17,6 +18,7 @@ from pm25core.pipeline.publish.snapshot import is_up_to_date, publish_snapshot
 from pm25core.pipeline.summary import RunSummary
 from pm25core.progress import announce
 from pm25core.store import results, status
+from pm25core.store.records import LastRun
 from pm25core.store.snapshot import open_snapshot
 from pm25core.workspace.locks import GaveWay, giving_way, scoring_lock
 from pm25core.workspace.open import Workspace, open_workspace, record_failure
@@ -55,6 +57,7 @@ def _score(workspace: Workspace, summary: RunSummary, workers: Workers, remake: 
     _publish(workspace, summary)
     of_maps = {tuning_key(each) for plan in summary.maps.plans for each in (plan.tuning, plan.baseline)}
     results.forget_unused_tunings(workspace.db, of_maps)
+    _amend_last_run(workspace.folder, is_scored=True)
 
 
 def _publish(workspace: Workspace, summary: RunSummary) -> None:
@@ -62,7 +65,10 @@ def _publish(workspace: Workspace, summary: RunSummary) -> None:
         summary.published = published
         snapshot = open_snapshot(workspace.folder)
         summary.scores = snapshot.scores if snapshot else []
-        last = status.read_status(workspace.folder)
-        status.write_status(
-            workspace.folder, replace(last, last_run=last.last_run and last.last_run | {"scores": summary.scores})
-        )
+        _amend_last_run(workspace.folder, scores=summary.scores)
+
+
+def _amend_last_run(folder: Path, **news: Any) -> None:
+    stored = status.read_status(folder)
+    if stored.last_run:
+        status.write_status(folder, replace(stored, last_run=cast(LastRun, stored.last_run | news)))

@@ -93,7 +93,12 @@ def _record(workspace: Workspace, started: datetime, summary: RunSummary) -> Non
     runs.record_run(workspace.db, started, finished, summary.error, summary.counts)
     news = replace(
         workspace.status(),
-        last_run={"finished_at": f"{finished:%FT%T}+00:00", "error": summary.error, **summary.counts},
+        last_run={
+            "finished_at": f"{finished:%FT%T}+00:00",
+            "error": summary.error,
+            "is_scored": False,
+            **summary.counts,
+        },
         recent_runs=runs.recent_runs(workspace.db),
         sources={
             name: SourceState(files=report.files, days_awaited=report.days_awaited, error=report.error)

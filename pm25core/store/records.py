@@ -95,6 +95,7 @@ class ComparisonResult(Figures):
     covariates: list[str]
     parameters: dict[str, Any]
     fallbacks: dict[str, int]
+    not_in_maps: NotRequired[list[str]]  # of the maps' model: covariates that it had here alone
     by_season: NotRequired[dict[str, Figures]]
     by_station: NotRequired[dict[str, Figures]]
 
@@ -177,6 +178,7 @@ class RunCounts(TypedDict, total=False):
 
 
 class LastRun(RunCounts):
+    is_scored: NotRequired[bool]  # false from its publication until its scoring has ended
     finished_at: str
     error: str | None
 

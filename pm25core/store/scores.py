@@ -100,10 +100,11 @@ def choose_sample(db: Database, recent: list[Slot], samples: Mapping[str, tuple[
         set_meta(db, FINISHED, finished)
 
 
-def sampled_share(db: Database, scheme: str, slots: list[Slot]) -> float:
-    """The least that any of them has had, or 1."""
-    query = f"SELECT coalesce(min(share), 1) FROM score_sample WHERE {AMONG_SLOTS} AND by_site = ?"
-    return float(value(db, query, [[slot.key for slot in slots], scheme == "site"]))
+def sampled_shares(db: Database, scheme: str, slots: list[Slot]) -> dict[Slot, float]:
+    """Of those that have been in a finished sample."""
+    query = f"SELECT DISTINCT slot, share FROM score_sample WHERE {AMONG_SLOTS} AND by_site = ?"
+    rows = db.execute(query, [[slot.key for slot in slots], scheme == "site"]).fetchall()
+    return {Slot.parse(slot): share for slot, share in rows}
 
 
 def load_held_out(db: Database) -> pd.DataFrame:

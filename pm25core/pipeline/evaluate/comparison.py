@@ -94,7 +94,8 @@ def _compare(
     models = {name: dict[str, object]() for name in [*settings.comparison.models, DEFAULT] if name not in idle}
     models[chosen.name] = chosen.parameters
     # With a covariate that only the monitors' tables have, it is not the model that makes the maps.
-    is_as_mapped = not model_class(chosen.name).uses_covariates or set(covariates) <= matcher.catalogue.variables
+    ungridded = [name for name in covariates if name not in matcher.catalogue.variables]
+    is_as_mapped = not (ungridded and model_class(chosen.name).uses_covariates)
     splits = []
     for scheme in dict.fromkeys(settings.comparison.schemes):
         with suppress(UsageError):  # it cannot split these rows
@@ -110,13 +111,17 @@ def _compare(
     )
     for name in idle:
         comparison.leave_out(name, Reason("no_covariate_to_regress_on"))
+    outcomes = comparison.results()
+    for each in outcomes:
+        if each["model"] == chosen.name and not is_as_mapped:
+            each["not_in_maps"] = ungridded
     record = ComparisonRecord(
         fingerprint=fingerprint,
         first_day=table["day"].min(),
         last_day=table["day"].max(),
         covariates=list(covariates),
         left_out=left_out,
-        results=comparison.results(),
+        results=outcomes,
         details={name: _details(entry.model, table) for name, entry in comparison.entries.items() if entry.model},
     )
     predictions = list(comparison.predictions.values())

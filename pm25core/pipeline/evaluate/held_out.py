@@ -19,7 +19,7 @@ from pm25core.analysis.sampling import Design
 from pm25core.dates import Span, days_between, month_end, month_start
 from pm25core.errors import UsageError
 from pm25core.fingerprint import Fingerprint, digest
-from pm25core.models import make_model, model_class
+from pm25core.models import BASELINE, make_model, model_class
 from pm25core.models.splitters import DISTANCE, SITE
 from pm25core.parallel import Workers
 from pm25core.pipeline.evaluate.folds import choose_folds
@@ -64,18 +64,23 @@ class Scorer:
     def score_maps(self) -> None:
         """Choose the sample that the published score rests on. The maps of an older method keep the rows they have."""
         db = self._workspace.db
-        slots = [slot for slot in self._maps if slot.day >= self._since]
+        models = (
+            self._workspace.settings.model.name,
+            BASELINE,
+        )  # closed maps may be of another
+        slots = [slot for slot, each in self._maps.items() if slot.day >= self._since and each.model in models]
         plans = [plan for slot in slots if isinstance(plan := self._plan(slot), MapPlan) and self._is_mapped(plan)]
-
         unscorable = list(set(slots) - {plan.slot for plan in plans})
+        shares = {scheme: scores.sampled_shares(db, scheme, unscorable) for scheme in (DISTANCE, SITE)}
 
         def rows(scheme: str, design: Design) -> pd.DataFrame:
             self._make(scheme, self._trials(scheme, plans, design))
-            return self._sampled(scheme, scores.load_rows(db, scheme, slots), design)
+            whole = [*(plan.slot for plan in plans), *shares[scheme]]  # not those whose scoring was cut short
+            return self._sampled(scheme, scores.load_rows(db, scheme, whole), design)
 
         samples = {}
         for scheme in (DISTANCE, SITE):
-            most = Design(scores.sampled_share(db, scheme, unscorable))
+            most = Design(min(shares[scheme].values(), default=1.0))
             first = self._first_design(scheme, len(slots)) if plans else most
             samples[scheme] = _precise(first, partial(rows, scheme), most)
         self._score_for_misses([plan for plan in plans if plan.slot.day > slots[-1].day - timedelta(MISSED_DAYS)])

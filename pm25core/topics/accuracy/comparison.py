@@ -30,6 +30,10 @@ def trust_words(snapshot: Snapshot, text: Text) -> str:
     selected = snapshot.settings.model.name
     if selected not in errors:
         return words
+    assert snapshot.comparison
+    if lacking := {name for each in snapshot.comparison.results for name in each.get("not_in_maps", ())}:
+        inputs = text.listing([text.name("variable", name) for name in sorted(lacking)])
+        return text.sentences(words, text("models.trust_unmapped", inputs=inputs))
     verdict = "selected" if selected == best else "close" if errors[selected] <= _AS_GOOD * errors[best] else "worse"
     own = text(f"models.trust_{verdict}", selected=text.name("model", selected), rmse=errors[selected])
     return text.sentences(words, own)

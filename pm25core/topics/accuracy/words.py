@@ -146,7 +146,8 @@ def comparison_table(snapshot: Snapshot) -> pd.DataFrame:
     results = comparison_results(snapshot)
     for result in results:
         name = result["model"]
-        role = "selected" if name == snapshot.settings.model.name else "baseline" if result["is_baseline"] else ""
+        makes_the_maps = name == snapshot.settings.model.name and "not_in_maps" not in result
+        role = "selected" if makes_the_maps else "baseline" if result["is_baseline"] else ""
         row = rows.setdefault(name, {"model": name, "method": result["method"], "role": role, "error": None})
         row |= {f"{result['cv']}_{figure}": result.get(figure) for figure in _HELD_OUT}
         row["error"] = row["error"] or result["error_code"]

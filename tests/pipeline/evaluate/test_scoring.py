@@ -102,13 +102,51 @@ def test_a_sample_has_the_rows_of_every_days_score_and_says_how_precise_it_is(sc
     ok("export", folder, "report", "--month", "2020-03", "--out", folder / "report.html")
     assert f"RMSE by {figures['rmse_margin']:.1f} µg/m³" in (folder / "report.html").read_text(encoding="utf-8")
 
-    # Closed maps of another model cannot be scored again, so their sample stays one.
+    # Closed maps of other settings cannot be scored again, so their sample stays one.
     ok("close", folder, "--through", "2020-03-31")
-    set_setting(folder, 'name = "idw"', 'name = "kriging"')
+    set_setting(folder, "parameters = {}", "parameters = { power = 3 }")
     monkeypatch.undo()
     run(folder)
     after = open_snapshot(folder).scores[0]
     assert [after[name] for name in ("n", "share_of_days")] == [figures[name] for name in ("n", "share_of_days")]
+
+
+def test_closed_maps_are_not_credited_to_the_next_model(scored, tmp_path):
+    folder = shutil.copytree(scored[0], tmp_path / "region")
+    ok("close", folder, "--through", "2020-03-28")
+    set_setting(folder, 'name = "idw"', 'name = "ols"')
+    own = run(folder).scores[0]
+    assert (own["model"], own["first_day"]) == ("ols", "2020-03-29")
+
+
+def test_closed_days_whose_scoring_was_cut_short_are_left_out(folder, monkeypatch):
+    def stop(made):
+        if made:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(held_out, "_MOST_TRIALS_A_JOB", 7)
+    noting_trials(monkeypatch, stop)
+    with pytest.raises(KeyboardInterrupt):
+        run(folder)
+    assert "Scoring has not finished" in ok("status", folder).output
+    monkeypatch.undo()
+    ok("close", folder, "--through", "2020-03-28")
+    set_setting(folder, "parameters = {}", "parameters = { power = 3 }")
+    assert run(folder).scores[0]["first_day"] == "2020-03-29"
+    assert "Scoring has not finished" not in ok("status", folder).output
+
+
+def test_a_comparison_with_inputs_that_the_maps_lack_does_not_pass_for_their_score(tmp_path, visit):
+    folder = network_of(tmp_path, pd.date_range("2020-03-15", "2020-03-31"))
+    set_setting(folder, 'name = "kriging"', 'name = "fusion"')
+    set_setting(folder, "\nmonths = 0", "\nmonths = 1")
+    set_setting(folder, '["ols", "gwr", "gtwr", "esf", "lme", "lme_gwr"]', "[]")
+    path = folder / "inbox/readings.csv"
+    pd.read_csv(path).eval("aod = pm25 / 100").to_csv(path, index=False)
+    run(folder)
+    page = visit(folder, "models", "tab=comparison")
+    assert "which the maps lack: Satellite AOD" in page
+    assert "akes the maps" not in page
 
 
 def network_of(tmp_path, days, reports=lambda number, station: True, factors=1):
