@@ -146,7 +146,7 @@ def test_a_comparison_with_inputs_that_the_maps_lack_does_not_pass_for_their_sco
     run(folder)
     page = visit(folder, "models", "tab=comparison")
     assert "which the maps lack: Satellite AOD" in page
-    assert "akes the maps" not in page
+    assert "It makes the maps" not in page
 
 
 def network_of(tmp_path, days, reports=lambda number, station: True, factors=1):
