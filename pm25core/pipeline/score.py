@@ -54,6 +54,7 @@ def _score(workspace: Workspace, summary: RunSummary, workers: Workers, remake: 
     _publish(workspace, summary)
     if compare_models(workspace, matcher, scorer, remake, partial(study_of, workspace, matcher, workers.track)):
         summary.compared = True
+        scorer.score_maps()  # it has added trials, which the next run would otherwise take for news
     _publish(workspace, summary)
     of_maps = {tuning_key(each) for plan in summary.maps.plans for each in (plan.tuning, plan.baseline)}
     results.forget_unused_tunings(workspace.db, of_maps)

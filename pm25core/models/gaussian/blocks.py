@@ -67,8 +67,7 @@ def predict_in_blocks(posterior: Posterior, targets: Targets, rows: np.ndarray) 
 
     mean, explained, nearest = np.empty((3, len(rows)))
     for part in chunks(len(rows), len(inputs), _BLOCK_VALUES):
-        r = left @ right[:, part]
-        np.sqrt(r.clip(0, _FURTHEST**2, out=r), out=r)
+        r = _distances(left, right[:, part], dtype)
         nearest[part] = r.min(axis=0)
         block = _correlations(kernel, r)
         _add_short_range(kernel, places, coordinates[PLACE, part], block)
@@ -90,15 +89,14 @@ def means_in_blocks(posterior: Posterior, weights: np.ndarray, targets: Targets,
     of_sill = (kernel.sill * weights.T).astype(targets.dtype)
     means = np.empty((weights.shape[1], len(rows)))
     for part in chunks(len(rows), len(inputs), _BLOCK_VALUES):
-        r = left @ right[:, part]
-        np.sqrt(r.clip(0, _FURTHEST**2, out=r), out=r)
-        means[:, part] = of_sill @ _correlations(kernel, r)
+        means[:, part] = of_sill @ _correlations(kernel, _distances(left, right[:, part], targets.dtype))
     return means.T + kernel.level * weights.sum(axis=0)
 
 
 def _distance_factors(kernel: Kernel, inputs: np.ndarray, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(n, 4 + p) and (4 + p, m), whose product is r² = ‖a‖² + ‖b‖² − 2a·b."""
-    dtype = coordinates.dtype
+    # The difference loses the digits of a short distance, which shows where a shape has a cusp at zero.
+    dtype = np.float64 if kernel.shape in ("spherical", "exponential") else coordinates.dtype
     own = np.delete(inputs, DAY, axis=1)
     centre = own.mean(axis=0).astype(dtype)
     own = (own - centre) * kernel.stretch_factors
@@ -109,6 +107,11 @@ def _distance_factors(kernel: Kernel, inputs: np.ndarray, coordinates: np.ndarra
     right[-2] = 1
     right[-1] = np.einsum("ij,ij->j", stretched, stretched)
     return left, right
+
+
+def _distances(left: np.ndarray, right: np.ndarray, dtype: type) -> np.ndarray:
+    r: np.ndarray = (left @ right).astype(dtype, copy=False)
+    return np.sqrt(r.clip(0, _FURTHEST**2, out=r), out=r)
 
 
 def _correlations(kernel: Kernel, r: np.ndarray) -> np.ndarray:

@@ -77,6 +77,7 @@ def test_the_comparison_has_the_maps_own_score_and_no_trial_is_made_twice(scored
         assert compared[own["model"]] == pytest.approx((own["n"], own["rmse"]))
     assert compared["ols"][0] == snapshot.scores[0]["n"]
     assert set(made.values()) == {1}
+    assert run(folder).published is None
 
 
 def test_a_sites_instruments_share_every_fold(scored):
