@@ -38,12 +38,13 @@ COMPANIONS = {
             (),
             _MASSES | {"micrograms/cubicmeter25c": (1, 0)},
         ),
-        _gas("no2", 46.006, 4000, "nitrogen_dioxide", "二氧化氮"),
-        _gas("so2", 64.066, 20_000, "sulfur_dioxide", "sulphur_dioxide", "二氧化硫"),
-        _gas("co", 28.010, 200, "carbon_monoxide", "一氧化碳", in_milligrams=True),
-        _gas("o3", 47.997, 2000, "ozone", "臭氧"),
+        _gas("no2", 46.006, 4000, "nitrogen_dioxide", "二氧化氮", "이산화질소"),
+        _gas("so2", 64.066, 20_000, "sulfur_dioxide", "sulphur_dioxide", "二氧化硫", "아황산가스"),
+        _gas("co", 28.010, 200, "carbon_monoxide", "一氧化碳", "일산화탄소", in_milligrams=True),
+        _gas("o3", 47.997, 2000, "ozone", "臭氧", "오존"),
     )
 }
+GASES = ("no2", "so2", "co", "o3")
 POLLUTANTS = {"pm25": VARIABLES["pm25"]} | COMPANIONS
 _NAMES = {other: each.name for each in COMPANIONS.values() for other in (each.name, *each.synonyms)}
 

@@ -127,7 +127,16 @@ VARIABLES = {
             ("t2m", "t2", "tas"),
             _TEMPERATURE,
         ),
-        Variable("wind", "m/s", "weather", 0, 100, ("wind_speed", "风速", "平均风速"), ("si10", "ws"), _SPEED),
+        Variable(
+            "wind",
+            "m/s",
+            "weather",
+            0,
+            100,
+            ("wind_speed", "windspeed", "wspeed", "amb_wspeed", "wspd", "wspm", "风速", "風速", "平均风速", "풍속"),
+            ("si10", "ws"),
+            _SPEED,
+        ),
         Variable("wind_u", "m/s", "weather", -100, 100, ("eastward_wind",), ("u10", "u10m"), _SPEED),
         Variable("wind_v", "m/s", "weather", -100, 100, ("northward_wind",), ("v10", "v10m"), _SPEED),
         Variable(

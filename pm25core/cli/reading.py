@@ -39,6 +39,10 @@ OF_TABLES: dict[str, Any] = {
     "clock": Annotated[
         str | None, typer.Option(metavar="ZONE", help="The clock of a table's times, like Europe/Berlin or UTC+1.")
     ],
+    "averaging": Annotated[Literal["hour", "day"] | None, typer.Option(help="What a table's values are the means of.")],
+    "gas_unit": Annotated[
+        list[str] | None, typer.Option(metavar="GAS=UNIT", help="The unit of a gas that has none, like no2=ppb.")
+    ],
     "encoding": Annotated[str | None, typer.Option(metavar="NAME", help="A table's encoding, like cp1250 or big5.")],
 }
 OF_ANY_FILE: dict[str, Any] = {
@@ -86,4 +90,10 @@ def command_to_try(start: list[str], options: "ReadOptions", refusal: str | Base
     from pm25core.reasons import Reason
 
     suggested = suggested_options(Reason.of(refusal))
-    return f"\n{shlex.join(['pm25', *start, *options.arguments])} {suggested}" if suggested else ""
+    if not suggested:
+        return ""
+    roles = {word.partition("=")[0] for word in shlex.split(suggested)}
+    kept = options.model_copy(
+        update={"column": {role: text for role, text in options.column.items() if role not in roles}}
+    )
+    return f"\n{shlex.join(['pm25', *start, *kept.arguments])} {suggested}"

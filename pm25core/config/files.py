@@ -11,11 +11,12 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
-from pm25core.companions import companion_named
+from pm25core.companions import COMPANIONS, GASES, companion_named
 from pm25core.config.section import Section
 from pm25core.errors import suggest
 from pm25core.variables import canonical_name
 
+BLANK = "___"  # in a suggested command, where the file does not show what to write
 _OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([+-])\s*(\d\d?)(?::?([0-5]\d))?)?", re.I)
 _OTHER_NAMES = {"station": "station_id", "longitude": "lon", "latitude": "lat", "day": "date", "role": "listed_role"}
 
@@ -51,7 +52,7 @@ def _by_role(given: Any) -> Any:
         name = canonical_name(written)
         role = companion_named(name) or _OTHER_NAMES.get(name, name)
         if not (role and heading.strip()):
-            raise ValueError(f"write '{written}' as ROLE=HEADING, like pm25=Feinstaub")
+            raise ValueError(f"write '{written}' as ROLE=HEADING, like pm25=Feinstaub; or as GAS=UNIT")
         if by_role.setdefault(role, heading.strip()) != heading.strip():
             raise ValueError(f"{role} is given twice")
     return by_role
@@ -76,6 +77,23 @@ class ReadOptions(Section):
     at: tuple[float, float] | None = None
     clock: Clock | None = None
     encoding: str | None = None
+    averaging: Literal["hour", "day"] | None = None
+    gas_unit: Columns = Field({})
+
+    @field_validator("column", "station")
+    @classmethod
+    def _filled_in(cls, given: Any) -> Any:
+        if BLANK in (given.values() if isinstance(given, dict) else [given]):
+            raise ValueError(f"write what is true of the file in place of {BLANK}")
+        return given
+
+    @field_validator("gas_unit")
+    @classmethod
+    def _units_of_gases(cls, units: dict[str, str]) -> dict[str, str]:
+        for gas, unit in units.items():
+            if gas not in GASES or not COMPANIONS[gas].conversion_from(unit):
+                raise ValueError(f"write one of {', '.join(GASES)} with ug/m3, mg/m3, ppb or ppm, like no2=ppb")
+        return units
 
     @field_validator("scale")
     @classmethod
@@ -129,7 +147,8 @@ class ReadOptions(Section):
 
     def over(self, weaker: "ReadOptions") -> "ReadOptions":
         """These, and the weaker ones where these say nothing."""
-        return ReadOptions(**weaker._set("python") | self._set("python") | {"column": weaker.column | self.column})
+        merged = {"column": weaker.column | self.column, "gas_unit": weaker.gas_unit | self.gas_unit}
+        return ReadOptions(**weaker._set("python") | self._set("python") | merged)
 
     def _set(self, mode: str) -> dict[str, Any]:
         return self.model_dump(mode=mode, include=set(ReadOptions.model_fields), exclude_defaults=True)

@@ -38,6 +38,7 @@ class Provider(Section):
     clock: Clock | None = None
     hourly: bool = False  # even where every stamp is a midnight
     hour_ending: bool | None = None
+    repeats_days: bool = False  # some stations write their daily mean into every hour
     date_order: Literal["dmy", "mdy", "ymd"] | None = None  # where the dates do not show theirs
     invalid_flags: str | None = None
     station_in_name: str | None = None  # a pattern whose first group is the station, for a table that names none

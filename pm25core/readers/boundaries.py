@@ -49,6 +49,7 @@ def read_cities(
         index=features.index,
     )
     cities = cities[~(cities.geometry.is_empty | cities.geometry.isna())]
+    cities = cities[~_repeats_a_feature(cities)]
     if cities.empty:
         raise RefusedFile(f"{path.name} holds no polygons. A boundary file needs one polygon a city.")
     if (faulty := cities["city_id"].isna() | cities["city_id"].duplicated()).any():
@@ -65,6 +66,13 @@ def read_cities(
         )
     cities = (_clipped(cities, bbox) if bbox else cities).reset_index(drop=True)
     return cities.assign(inside=_enclosing(cities))
+
+
+def _repeats_a_feature(cities: gpd.GeoDataFrame) -> pd.Series:
+    """The same name and outline, wherever its rings begin."""
+    is_namesake = cities["city"].duplicated(keep=False)
+    outlines = cities.geometry[is_namesake].normalize().to_wkb()
+    return pd.DataFrame({"city": cities["city"], "outline": outlines}).duplicated().reindex(cities.index) & is_namesake
 
 
 def _chosen(features: gpd.GeoDataFrame, where: Sequence[tuple[str, str]]) -> gpd.GeoDataFrame:

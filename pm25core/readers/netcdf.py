@@ -211,12 +211,26 @@ def _grid(field: xr.DataArray, east: str, north: str) -> Grid:
     return Grid.from_transform(crs.to_wkt() if crs else WGS84, transform, field.sizes[east], field.sizes[north])
 
 
+def _along_valid_time(field: xr.DataArray) -> xr.DataArray:
+    """Of several runs of a forecast, the latest that reaches each time."""
+    import xarray as xr
+
+    clocks = {each.ndim: each for each in field.coords.values() if each.dtype.kind == "M"}
+    if not ({1, 2} <= clocks.keys() and set(clocks[1].dims) < set(clocks[2].dims)):
+        return field
+    valid, runs = xr.broadcast(clocks[2], clocks[1])
+    steps = pd.DataFrame({"valid": valid.to_numpy().ravel(), "run": runs.to_numpy().ravel()})
+    chosen = steps.dropna().sort_values(["valid", "run"]).drop_duplicates("valid", keep="last").index
+    positions = zip(valid.dims, np.unravel_index(chosen, valid.shape), strict=True)
+    return field.isel({name: xr.Variable("valid", at) for name, at in positions}).drop_vars(str(clocks[1].name))
+
+
 def _steps(
     field: xr.DataArray, axes: tuple[str, str], path: Path, context: ReadContext
 ) -> Iterator[tuple[When, np.ndarray]]:
     """Each two-dimensional slice of a field, with its day or instant."""
     field = field.squeeze([name for name in field.dims if name not in axes and field.sizes[name] == 1])
-    field = field.transpose(..., *axes)
+    field = _along_valid_time(field).transpose(..., *axes)
     others = list(field.dims[:-2])
     clocks = [
         coordinate

@@ -53,6 +53,8 @@ class _Summary:
     moments: set[date] = field(default_factory=set)
     pm25_moments: set[date] = field(default_factory=set)
     stations: set[str] = field(default_factory=set)
+    pm25_stations: set[str] = field(default_factory=set)
+    last_listed: set[str] = field(default_factory=set)
     rain_so_far: dict[tuple[str, datetime], np.ndarray] = field(default_factory=dict)
 
     def add(self, piece: Piece) -> None:
@@ -60,10 +62,12 @@ class _Summary:
             case Raster() | Pixels():
                 self._add_field(piece)
             case StationList(sites, ids_share_sites):
-                self.stations.update(f"{site.lon} {site.lat}" if ids_share_sites else site.station_id for site in sites)
+                self.last_listed = {f"{site.lon} {site.lat}" if ids_share_sites else site.station_id for site in sites}
+                self.stations |= self.last_listed
             case Readings(table):
                 only_companions = piece.covariates and table["pm25"].isna().all()
                 self._add_rows(table, piece.covariates if only_companions else ["pm25", *piece.covariates])
+                self.pm25_stations |= set() if only_companions else self.last_listed
                 self.pm25_moments.update(_ends(table.loc[table["pm25"].notna(), ["day", "time_utc"]]))
             case PointWeather(table):
                 hours = piece.rain_hours[1] - piece.rain_hours[0]
@@ -126,7 +130,7 @@ def summarise(pieces: Iterable[Piece], context: ReadContext) -> dict[str, Any]:
         "format": context.format_name,
         "start": _written(moments[0]) if moments else None,
         "end": _written(moments[-1]) if moments else None,
-        "stations": len(summary.stations),
+        "stations": len(summary.pm25_stations or summary.stations),
         "columns": context.columns,
         "variables": {name: tally.figures() for name, tally in summary.tallies.items()},
         "screened": dict(context.screened),

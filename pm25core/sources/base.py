@@ -95,6 +95,11 @@ class Source(ABC):
             self.fetch(self.days[0])
 
     @classmethod
+    def later_looks(cls, day: date) -> tuple[date, ...]:
+        """When to ask again for a day that has long been settled, since better values may have replaced its own."""
+        return ()
+
+    @classmethod
     def parts(cls, settings: SourceSettings) -> dict[str, str]:
         """What to call each part that can fall silent alone, by the start of its files' names."""
         return {"": "It"}

@@ -11,9 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
+import numpy as np
 import pandas as pd
 
 from pm25core.errors import SourceFailed
+from pm25core.readers.ground.periods import repeated_days
 from pm25core.sources.base import Source
 from pm25core.store.layout import write_json
 
@@ -28,6 +30,7 @@ _VERIFIED = 2
 _PM25 = 6001
 _LIST_KEPT = timedelta(7)
 _COLUMNS = ["Samplingpoint", "Pollutant", "Start", "Value", "Unit", "AggType", "Validity"]
+_POINT = ["SamplingPoint", "Longitude"]  # two countries may use one id
 
 Point = dict[str, str]
 
@@ -48,6 +51,11 @@ class Eea(Source):
             self.download_folder.put(f"eea_{day:%Y%m%d}_{period}s.csv", table.to_csv(index=False).encode())
         hours = rows.loc[rows["AveragingTime"] == "hour", "start"]
         return bool(hours.max() >= self.area.hours(day)[-1]) if len(hours) else not rows.empty
+
+    @classmethod
+    def later_looks(cls, day: date) -> tuple[date, ...]:
+        """Countries send a month again after it ends. Their verified year is due by October, and is often late."""
+        return day + timedelta(45), date(day.year + 1, 10, 15), date(day.year + 2, 2, 1)
 
     def check(self) -> str:
         self._points = self._listed_points()
@@ -89,18 +97,18 @@ class Eea(Source):
         return points
 
     def _readings(self, first: date, last: date) -> pd.DataFrame:
-        """A country's verified readings for a day, or else its recent ones. A year is verified the next autumn."""
+        """For each point and hour, the verified reading, or else the recent one. The two sets meet within a day."""
         data_sets = [_VERIFIED, _UNVERIFIED] if first.year < self.now.year else [_UNVERIFIED]
         parts = []
         for country in sorted({point.partition("/")[0] for point in self._points}):
-            covered: set[date] = set()
             for data_set in data_sets:
                 # Stamps name no zone. They are UTC+1 all year, but for Italy's recent ones.
                 zone = "Europe/Rome" if (country, data_set) == ("IT", _UNVERIFIED) else "Etc/GMT-1"
-                series = [self._dated(table, zone) for table in self._series(country, data_set, first, last)]
-                parts += [rows[~rows["day"].isin(covered)] for rows in series]
-                covered.update(*(rows["day"] for rows in series))
-        return pd.concat(parts) if parts else pd.DataFrame(columns=["SamplingPoint", "AveragingTime", "day", "start"])
+                parts += [self._dated(table, zone) for table in self._series(country, data_set, first, last)]
+        if not parts:
+            return pd.DataFrame(columns=["SamplingPoint", "AveragingTime", "day", "start"])
+        rows = pd.concat(parts, ignore_index=True).drop_duplicates([*_POINT, "DatetimeBegin"])
+        return _with_days_as_days(rows).drop_duplicates([*_POINT, "DatetimeBegin"])
 
     def _series(self, country: str, data_set: int, first: date, last: date) -> Iterator[pd.DataFrame]:
         request = {
@@ -111,6 +119,7 @@ class Eea(Source):
             "dateTimeStart": f"{first - timedelta(1)}T00:00:00Z",
             "dateTimeEnd": f"{last + timedelta(2)}T00:00:00Z",
             "source": "API",
+            "compress": True,
         }
         reply = self.web.post(f"{self.settings.eea_url}/ParquetFile", request)
         if not reply.content:
@@ -139,3 +148,12 @@ class Eea(Source):
             day=day,
             start=start,
         )
+
+
+def _with_days_as_days(rows: pd.DataFrame) -> pd.DataFrame:
+    """Some Italian regions write a day's mean into its hours. One day's file could not tell that from a fault."""
+    is_hour = rows["AveragingTime"] == "hour"
+    valid = rows["Concentration"].where(is_hour & (rows["Validity"] > 0))
+    means = repeated_days(rows["SamplingPoint"].to_numpy(), rows["day"].to_numpy(), valid.to_numpy())
+    days = rows[valid == means].assign(AveragingTime="day", DatetimeBegin=lambda own: own["day"].astype("str"))
+    return pd.concat([rows[~is_hour | np.isnan(means)], days])

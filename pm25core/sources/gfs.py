@@ -49,9 +49,10 @@ class Gfs(Source):
         for run in (latest, latest - timedelta(hours=_BETWEEN_RUNS)):
             *steps, last = range(3, (end - run) // timedelta(hours=1) + 3, 3)
             if self._fetch_forecast(run, last):
-                self.fetch_each(partial(self._fetch_forecast, run), steps)
-                return
-        raise NotPublished
+                if self.fetch_each(partial(self._fetch_forecast, run), steps) and run == latest:
+                    return
+                break
+        raise NotPublished  # so that a later run asks again
 
     @staticmethod
     def name_of(run: datetime, step: int) -> str:
@@ -84,7 +85,10 @@ class Gfs(Source):
         return True
 
     def _fetch_hour(self, hour: datetime) -> bool:
-        """The shortest forecast for the hour, or else the run before it. Step 0 has no rain, so step 6 stands in."""
+        """Whether the shortest forecast for the hour has come. Until it does, the run before it stands in.
+
+        Step 0 has no rain, so step 6 is taken instead.
+        """
         step = hour.hour % _BETWEEN_RUNS or _BETWEEN_RUNS
         run = hour - timedelta(hours=step)
         before = run - timedelta(hours=_BETWEEN_RUNS), step + _BETWEEN_RUNS
@@ -102,9 +106,9 @@ class Gfs(Source):
                 if not self.download_folder.has(self.name_of(*before)):
                     self._take(*before)
             except NotPublished:
-                if isinstance(failure, NotPublished):
-                    return False
-                raise failure from None
+                if not isinstance(failure, NotPublished):
+                    raise failure from None
+            return False
         return True
 
     def _locate(self, run: datetime, step: int) -> tuple[str, list[ByteRange]]:

@@ -10,10 +10,11 @@ from itertools import count
 from typing import Any
 
 from pm25core.advice import DAYS_AHEAD
+from pm25core.dates import days_between
 from pm25core.errors import SourceFailed
 from pm25core.sources.area import utc_days
 from pm25core.sources.base import Source
-from pm25core.sources.web import RateLimited, remedied
+from pm25core.sources.web import ShareUsed, remedied
 
 _VARIABLES = (
     "boundary_layer_height",
@@ -32,6 +33,7 @@ CALLS_A_RUN = 1200
 _RECENT_DAYS = 30
 
 Place = tuple[float, float]  # longitude, latitude
+Reply = dict[str, Any]  # of one place
 
 
 @dataclass
@@ -42,28 +44,34 @@ class OpenMeteo(Source):
     _calls: int = 0
 
     def fetch(self, day: date) -> bool:
-        if self._calls + len(self._places) > CALLS_A_RUN:
-            raise RateLimited("This run has used its share of the quota. A later run goes on.")
-        batches = range(0, len(self._places), _PLACES_A_REQUEST)
-        replies = [
-            reply for start in batches for reply in self._ask(day, self._places[start : start + _PLACES_A_REQUEST])
-        ]
-        hours = {int(hour.replace(tzinfo=UTC).timestamp()) for hour in self.area.hours(day)}
-        for reply in replies:
-            reply.pop("generationtime_ms", None)
-            kept = [index for index, time in enumerate(reply["hourly"]["time"]) if time in hours]
-            reply["hourly"] = {name: [values[index] for index in kept] for name, values in reply["hourly"].items()}
-        known = [value is not None for reply in replies for value in reply["hourly"]["temperature_2m"]]
-        if any(known):
-            self.download_folder.put(f"open_meteo_{day:%Y%m%d}.json", json.dumps(replies).encode())
-        return sum(known) == len(hours) * len(replies)
+        # One share is kept for the forecast, which no later run can make up for.
+        if self._calls + 2 * len(self._places) > CALLS_A_RUN:
+            raise ShareUsed("This run has used its share of the quota. A later run goes on.")
+        return self._keep(day, self._replies(day, day))
 
     def fetch_ahead(self) -> None:
-        for ahead in range(DAYS_AHEAD + 1):
-            self.fetch(self.days_ago(-ahead))
+        """In one request, since up to two weeks count as one call."""
+        days = days_between(self.days_ago(0), self.days_ago(-DAYS_AHEAD))
+        replies = self._replies(days[0], days[-1])
+        for day in days:
+            self._keep(day, replies)
+
+    def _replies(self, first: date, last: date) -> list[Reply]:
+        starts = range(0, len(self._places), _PLACES_A_REQUEST)
+        batches = (self._places[start : start + _PLACES_A_REQUEST] for start in starts)
+        return [reply for places in batches for reply in self._ask(first, last, places)]
+
+    def _keep(self, day: date, replies: list[Reply]) -> bool:
+        """Store a day's hours. True if they are all there."""
+        hours = {int(hour.replace(tzinfo=UTC).timestamp()) for hour in self.area.hours(day)}
+        own = [_within(reply, hours) for reply in replies]
+        known = [value is not None for reply in own for value in reply["hourly"]["temperature_2m"]]
+        if any(known):
+            self.download_folder.put(f"open_meteo_{day:%Y%m%d}.json", json.dumps(own).encode())
+        return sum(known) == len(hours) * len(own)
 
     def check(self) -> str:
-        self._ask(self.days_ago(2), self._places[:1])
+        self._ask(self.days_ago(2), self.days_ago(2), self._places[:1])
         terms = "" if os.environ.get("OPEN_METEO_API_KEY") else "; without a key, for non-commercial use only"
         return f"{len(self._places)} calls for each day{terms}"
 
@@ -83,8 +91,8 @@ class OpenMeteo(Source):
             if abs(row * step) <= 90
         ]
 
-    def _ask(self, day: date, places: list[Place]) -> list[dict[str, Any]]:
-        dates = utc_days(self.area.period(day))
+    def _ask(self, first: date, last: date, places: list[Place]) -> list[Reply]:
+        dates = utc_days((self.area.period(first)[0], self.area.period(last)[1]))
         query = {
             "longitude": ",".join(f"{lon:g}" for lon, _ in places),
             "latitude": ",".join(f"{lat:g}" for _, lat in places),
@@ -98,7 +106,7 @@ class OpenMeteo(Source):
         }
         if key := os.environ.get("OPEN_METEO_API_KEY", "").strip():
             query["apikey"] = key
-        recent = day >= self.days_ago(_RECENT_DAYS)
+        recent = first >= self.days_ago(_RECENT_DAYS)
         with remedied("Check OPEN_METEO_API_KEY; a key needs the customer addresses."):
             reply = self.web.get(
                 self.settings.open_meteo_url if recent else self.settings.open_meteo_archive_url, query
@@ -110,3 +118,9 @@ class OpenMeteo(Source):
             raise SourceFailed(f"{reply.host} answered for {len(replies)} of {len(places)} places.")
         # A reply gives the middle of the weather model's cell, and those of several models form no lattice.
         return [item | {"longitude": lon, "latitude": lat} for item, (lon, lat) in zip(replies, places, strict=True)]
+
+
+def _within(reply: Reply, hours: set[int]) -> Reply:
+    kept = [index for index, time in enumerate(reply["hourly"]["time"]) if time in hours]
+    hourly = {name: [values[index] for index in kept] for name, values in reply["hourly"].items()}
+    return {key: value for key, value in reply.items() if key != "generationtime_ms"} | {"hourly": hourly}

@@ -5,6 +5,7 @@ import io
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from itertools import count
@@ -13,7 +14,7 @@ from typing import Any
 from pm25core.clock import local_time
 from pm25core.errors import SourceFailed
 from pm25core.sources.base import Source
-from pm25core.sources.web import Denied, remedied
+from pm25core.sources.web import Denied, NotPublished, remedied
 
 PAGE_SIZE = 1000
 _PM25 = 2
@@ -21,6 +22,7 @@ _COLUMNS = ("location_id", "sensors_id", "location", "datetime", "lat", "lon", "
 _REMEDY = "Put a key from explore.openaq.org in OPENAQ_API_KEY."
 
 Record = dict[str, Any]
+Interval = tuple[datetime, datetime]
 Rows = dict[date, list[tuple[Any, ...]]]
 
 
@@ -65,12 +67,30 @@ class OpenAq(Source):
         rows: Rows = defaultdict(list)
         for site in (site for site in self._sites if _reported(site, start, end)):
             for sensor in (sensor for sensor in site["sensors"] if sensor["parameter"]["id"] == _PM25):
-                for hour in self._pages(f"sensors/{sensor['id']}/hours", query):
-                    began, ended = (_instant(hour["period"][edge]) for edge in ("datetimeFrom", "datetimeTo"))
-                    if hour["value"] is not None:
-                        stamp = local_time(ended, self.area.timezone).isoformat()
-                        rows[local_time(began, self.area.timezone).date()].append(_row(site, sensor, hour, stamp))
+                hours = [
+                    each for each in self._pages(f"sensors/{sensor['id']}/hours", query) if each["value"] is not None
+                ]
+                errors = self._errors(site, sensor, hours, query)
+                for hour in hours:
+                    began, ended = _span(hour["period"])
+                    is_invalid = _is_flagged(hour) and any(since < ended and began < until for since, until in errors)
+                    stamp = local_time(ended, self.area.timezone).isoformat()
+                    rows[local_time(began, self.area.timezone).date()].append(
+                        _row(site, sensor, hour, stamp, is_invalid)
+                    )
         return rows
+
+    def _errors(self, site: Record, sensor: Record, hours: list[Record], query: Record) -> list[Interval]:
+        """The periods of the flags that reject readings. Those of the other levels are notes."""
+        flagged = [_span(hour["period"]) for hour in hours if _is_flagged(hour)]
+        if not flagged:
+            return []
+        flags = list(self._pages(f"sensors/{sensor['id']}/flags", query))
+        spans = list(map(_span, flags))
+        if not all(any(since <= ended and began <= until for since, until in spans) for began, ended in flagged):
+            with suppress(NotPublished):  # a flag of the whole station is not among its sensors'
+                flags += self._pages(f"locations/{site['id']}/flags", query)
+        return [_span(flag) for flag in flags if flag["flagType"]["level"].upper() == "ERROR"]
 
     def _pages(self, path: str, query: Record) -> Iterator[Record]:
         if not (key := os.environ.get("OPENAQ_API_KEY", "").strip()):
@@ -90,12 +110,22 @@ class OpenAq(Source):
                 return
 
 
-def _row(site: Record, sensor: Record, hour: Record, stamp: str) -> tuple[Any, ...]:
+def _row(site: Record, sensor: Record, hour: Record, stamp: str, is_invalid: bool) -> tuple[Any, ...]:
     """Of `_COLUMNS`."""
     place = site["coordinates"]["latitude"], site["coordinates"]["longitude"]
-    flag = "invalid" if (hour.get("flagInfo") or {}).get("hasFlags") else ""
+    flag = "invalid" if is_invalid else ""
     unit = sensor["parameter"]["units"]
     return site["id"], sensor["id"], site["name"], stamp, *place, "pm25", unit, hour["value"], flag
+
+
+def _is_flagged(hour: Record) -> bool:
+    return bool((hour.get("flagInfo") or {}).get("hasFlags"))
+
+
+def _span(period: Record) -> Interval:
+    """A flag may have no end yet."""
+    until = period.get("datetimeTo") or {}
+    return _instant(period["datetimeFrom"]), _instant(until) if until.get("utc") else datetime.max
 
 
 def _reported(site: Record, start: datetime, end: datetime) -> bool:

@@ -52,6 +52,10 @@ class RateLimited(Transient):
     """The quota is used up. That is no fault: a later run goes on."""
 
 
+class ShareUsed(RateLimited):
+    """The run has used its own share of a quota. The service would still answer."""
+
+
 @dataclass(frozen=True)
 class Reply:
     host: str

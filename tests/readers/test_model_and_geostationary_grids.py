@@ -62,3 +62,44 @@ def test_of_annual_nlcd_only_land_cover_is_land_cover(tmp_path):
         "cannot be called 'cell'"
         in pm25("inspect", write_tif(tmp_path / "a.tif", classes), "--variable", "cell").output
     )
+
+
+def test_of_several_cams_runs_each_hour_has_the_latest(tmp_path):
+    runs = np.array(["2024-01-15T00", "2024-01-15T12"], "datetime64[ns]")
+    leads = np.array([0, 6, 12, 18])
+    along = "forecast_period", "forecast_reference_time"
+    micrograms = np.add.outer(leads, [100, 200])
+    field = (
+        (*along, "latitude", "longitude"),
+        np.tile(micrograms[..., None, None] * 1e-9, (2, 2)),
+        {"units": "kg m**-3"},
+    )
+    places = {"latitude": [35.4, 35.0], "longitude": [116, 116.4]}
+    valid = along, np.add.outer(leads.astype("timedelta64[h]"), runs)
+    xr.Dataset({"pm2p5": field}, {along[0]: leads, along[1]: runs, "valid_time": valid} | places).to_netcdf(
+        tmp_path / "cams.nc"
+    )
+    found = [(each.time.hour, round(float(each.values.mean()))) for each in read_file(tmp_path / "cams.nc")[0]]
+    assert found == [(0, 100), (6, 106), (12, 200), (18, 206), (0, 212), (6, 218)]
+
+
+@pytest.mark.parametrize("name", ["gfs_one_extra_byte.grib2", "gfs_prate.grib2"])
+def test_grib_with_a_byte_to_spare_or_rain_as_a_rate(name):
+    found = inspected(SMALL / name)["variables"]
+    assert (found["precip"]["min"], found["precip"]["max"], found["temp"]["mean"]) == pytest.approx(
+        (3, 3, 10), rel=0.01
+    )
+
+
+def test_a_feature_that_comes_twice_is_one_city(tmp_path):
+    ok(
+        "init",
+        tmp_path / "region",
+        "--boundaries",
+        SMALL / "duplicate_feature.geojson",
+        "--name-field",
+        "name",
+        "--timezone",
+        "Europe/London",
+    )
+    assert query(tmp_path / "region", "SELECT city FROM cities ORDER BY city") == [("Alder",), ("Birch",)]

@@ -1,6 +1,5 @@
 """Providers' downloads, and other offices' files. Those in monitors/ have invented names and values."""
 
-import json
 import shlex
 from pathlib import Path
 
@@ -20,13 +19,6 @@ def figures(summary):
     """The count and mean of PM2.5, the stations, and the first hour in UTC or the first day."""
     pm = summary["variables"]["pm25"]
     return pm["count"], round(pm["mean"], 3), summary["stations"], summary["start"][:16]
-
-
-def as_suggested(path, *options):
-    """What the command that a refusal ends with gives."""
-    refusal = pm25("inspect", path, *options)
-    assert refusal.status == 1
-    return json.loads(pm25(*shlex.split(refusal.output.splitlines()[-1])[1:], "--json").stdout)
 
 
 @pytest.mark.parametrize("cells_at_once", [500_000, 2], ids=["whole", "in parts"])
@@ -58,6 +50,8 @@ def as_suggested(path, *options):
         ("stuck_999_and_one_real_peak.csv", (), (13, 67.692, 2, "2024-01-10T00:00")),
         ("mg_unit_column.csv", (), (2, 55, 1, "2024-01-10")),
         ("same_name_two_cities.csv", (), (2, 50, 2, "2024-01-10")),
+        ("madrid_wide.csv", (), (20, 20, 1, "2024-01-15T04:00")),
+        ("airkorea_ppm.csv", (), (24, 20, 1, "2024-01-15T00:00")),
         ("buddhist_short.csv", ("--timezone", "Asia/Bangkok"), (2, 15, 1, "2024-01-15")),
     ],
 )
@@ -84,12 +78,6 @@ def test_real_files(name, options, expected):
     assert figures(inspected(path, *options)) == expected
 
 
-def test_a_real_loggers_report_goes_in_by_the_suggested_command():
-    [path] = shared("formats/monitors/real").glob("us_deq/*")
-    summary = as_suggested(path)
-    assert figures(summary) == (24, 19.898, 1, "2023-06-16T00:00") and "SHIRLEY" in summary["columns"]["station_id"]
-
-
 @pytest.mark.parametrize(
     ("name", "words"),
     [
@@ -104,29 +92,6 @@ def test_a_real_loggers_report_goes_in_by_the_suggested_command():
 def test_what_is_no_pm25_or_cannot_be_dated_is_refused(name, words):
     result = pm25("inspect", SMALL / name, "--station", "S")
     assert result.status == 1 and words in result.output
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [("mx_rama.csv", (48, 25, 3, "2024-01-15T00:00")), ("ukair_many_pollutants.csv", (24, 20, 1, "2024-01-20T00:00"))],
-)
-def test_the_suggested_command_works(name, expected):
-    assert figures(as_suggested(SMALL / name)) == expected
-
-
-@pytest.mark.parametrize(
-    ("text", "count"),
-    [
-        ("Päivä;Asema;Pienhiukkaset\n15.1.2024;Kallio;10,5\n16.1.2024;Kallio;29,5\n", 2),
-        ("Ngày,Giờ,Trạm,Bụi mịn\n2024-01-15,1,A,10\n2024-01-15,2,A,30\n", 2),
-        ("Ημέρα,Αθήνα,Πάτρα\n2024-01-15,10,30\n", 2),
-        ("Rapport\nTidpunkt,Ämne,Halt\n2024-01-15 01:00,PM2.5,20\n2024-01-15 01:00,NO2,70\n", 1),
-        (",Kod,Halt\n2024-01-15,7,10\n2024-01-15,8,30\n", 2),
-    ],
-)
-def test_headings_in_any_language_get_a_command_that_works(tmp_path, text, count):
-    (tmp_path / "export.csv").write_text(text, encoding="utf-8")
-    assert figures(as_suggested(tmp_path / "export.csv"))[:2] == (count, 20)
 
 
 HOURS = range(1, 25)

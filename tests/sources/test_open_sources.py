@@ -6,9 +6,7 @@ from datetime import date, datetime, timedelta
 import numpy as np
 import pytest
 
-from pm25core.store.downloads import reopen_days
 from pm25core.store.snapshot import open_snapshot
-from pm25core.workspace.open import open_workspace
 from tests.support.region import make_workspace, ok, pm25, query, value_at
 from tests.support.services import (
     GRANULE_BYTES,
@@ -143,15 +141,13 @@ def test_a_stale_index_is_made_up_for_by_the_run_before_in_version_17s_layout(tm
     assert gfs_weather(folder, YESTERDAY) == pytest.approx({"temp": 16.85, "precip": 6}, rel=1e-4)
 
 
-def test_a_longer_forecast_that_is_at_hand_does_not_keep_out_the_shortest(tmp_path, services, clock):
+def test_a_day_for_which_an_older_run_stood_in_stays_open_until_the_right_one_comes(tmp_path, services, clock):
     services.stale = {(datetime(2026, 1, 19, 12), 3)}
     folder = live_workspace(tmp_path, services.url, use=["gfs"], start_days=1)
     ok("run", folder)
     assert "gfs.20260119.t06z.pgrb2.0p25.f009.grib2" in downloads(folder, "gfs")
     services.stale = set()
-    with open_workspace(folder) as workspace:
-        reopen_days(workspace.db, "gfs")
-    ok("run", folder)
+    assert "still to come" not in ok("run", folder).output
     assert "gfs.20260119.t12z.pgrb2.0p25.f003.grib2" in downloads(folder, "gfs")
 
 

@@ -153,16 +153,17 @@ def test_open_meteo_keeps_within_its_quota_and_goes_on_later(using, services, mo
         ]
 
     services.others["open_meteo"] = forecast
-    monkeypatch.setattr("pm25core.sources.open_meteo.CALLS_A_RUN", 250)
+    monkeypatch.setattr("pm25core.sources.open_meteo.CALLS_A_RUN", 400)
     monkeypatch.setenv("OPEN_METEO_API_KEY", SECRET)
     folder = using("open_meteo", start_days=2)
     assert "1 day still to come" in ok("run", folder).output
     calls = [request.query["latitude"].count(",") + 1 for request in services.requests]
-    assert sum(calls) <= 250
+    assert sum(calls) <= 400
+    assert query(folder, "SELECT max(day) FROM weather_readings") == [(TODAY + timedelta(3),)]
     assert waits[0] > 60 * calls[0] / 600
     result = ok("run", folder)
     days = query(folder, "SELECT day, count(DISTINCT time), avg(value) FROM weather_readings GROUP BY day ORDER BY day")
-    assert days == [(YESTERDAY - timedelta(1), 24, 12.5), (YESTERDAY, 24, 12.5)]
+    assert days == [(TODAY + timedelta(ahead), 24, 12.5) for ahead in range(-2, 4)]
     assert_kept_secret(folder, result)
 
 
@@ -189,13 +190,23 @@ def test_openaq_pages_waits_for_its_limit_and_stamps_hours_rightly(using, servic
             rows = [
                 {
                     "value": began.hour,
-                    "flagInfo": {"hasFlags": began.hour == 12},
+                    "flagInfo": {"hasFlags": began.hour in (12, 13, 15, 20)},
                     "period": {
                         "datetimeFrom": {"utc": began.isoformat()},
                         "datetimeTo": {"utc": (began + timedelta(hours=1)).isoformat()},
                     },
                 }
                 for began in hours
+            ]
+        if request.path.endswith("/flags"):
+            flags = [("ERROR", 12, 13), ("INFO", 15, 16)] if "sensors" in request.path else [("ERROR", 20, 21)]
+            rows = [
+                {"flagType": {"level": level}}
+                | {
+                    edge: {"utc": f"{YESTERDAY}T{hour}:00:00Z"}
+                    for edge, hour in (("datetimeFrom", first), ("datetimeTo", last))
+                }
+                for level, first, last in flags
             ]
         size, page = int(request.query["limit"]), int(request.query["page"])
         limits = {"x-ratelimit-remaining": int(page != 2), "x-ratelimit-reset": 41}
@@ -208,7 +219,7 @@ def test_openaq_pages_waits_for_its_limit_and_stamps_hours_rightly(using, servic
     monkeypatch.setenv("OPENAQ_API_KEY", SECRET)
     results = ok("run", folder), ok("doctor", folder)
     stored = "SELECT station_id, day, count(*), bool_and(pm25 = hour(time)) FROM readings GROUP BY ALL ORDER BY 1, 2"
-    days = (YESTERDAY, 23), (TODAY, 7)
+    days = (YESTERDAY, 22), (TODAY, 7)
     assert query(folder, stored) == [(f"openaq-{number}", *day, True) for number in (0, 2) for day in days]
     assert max(waits) == pytest.approx(41, abs=1)
     assert_kept_secret(folder, *results)
@@ -358,6 +369,53 @@ def test_the_eeas_points_become_sites_with_their_hours_days_and_flags(using, ser
     assert query(folder, "SELECT day, pm25 FROM readings WHERE time IS NULL") == [(YESTERDAY, 19)]
     assert query(folder, "SELECT count(*), count(DISTINCT site_id) FROM twins") == [(2, 1)]
     assert query(folder, "SELECT day FROM maps") == [(YESTERDAY,)]
+
+
+@pytest.fixture
+def eea(services):
+    """By data set, the first and last hour in UTC+1 of one point's series, and its values."""
+    sets = {}
+    listed = (
+        "Air Quality Station EoI Code,Air Quality Station Name,Sampling Point Id,Air Pollutant,Longitude,Latitude\n"
+    )
+    listed += f"LU001,Site,A,PM2.5,{MONITORS['lon'][0]},{MONITORS['lat'][0]}\n"
+
+    def api(request):
+        if (asked := json.loads(request.body)["dataset"]) not in sets:
+            return b""
+        first, last, values = sets[asked]
+        starts = pd.date_range(first, last, freq="h")
+        rows = pd.DataFrame({"Samplingpoint": "LU/A", "Pollutant": 6001, "Start": starts, "Value": values(starts)})
+        return zipped({"A.parquet": rows.assign(Unit="ug.m-3", AggType="hour", Validity=1).to_parquet()})
+
+    services.others = {"eea": api, "eea_stations": lambda request: zipped({"DataExtract.csv": listed})}
+    return sets
+
+
+def test_the_eeas_new_years_day_has_both_sets_and_later_its_better_values(using, eea, clock):
+    def around(level):
+        return lambda starts: level + starts.hour % 2
+
+    # The region's day begins at 06:00 in the EEA's stamps.
+    eea[2] = "2025-12-30", "2026-01-01 06:00", around(34)
+    eea[1] = "2025-12-30", "2026-01-03", around(10)
+    folder = using("eea")
+    ok("run", folder, "--from", "2025-12-31", "--to", "2026-01-01")
+    stored = "SELECT count(*), round(avg(pm25), 1) FROM readings WHERE day = '2026-01-01'"
+    assert query(folder, stored) == [(24, 11.5)]
+    for today, data_set, level in ((date(2026, 2, 16), 1, 20), (date(2027, 10, 16), 2, 30)):
+        eea[data_set] = "2025-12-30", "2026-01-03", around(level)
+        eea.pop(2 if data_set == 1 else 1)
+        clock.move_to(morning(today))
+        pm25("run", folder)
+        assert query(folder, stored) == [(24, level + 0.5)]
+
+
+def test_the_eeas_daily_means_in_every_hour_become_days(using, eea):
+    eea[1] = "2026-01-17 06:00", "2026-01-20 05:00", lambda starts: (starts - timedelta(hours=6)).day
+    folder = using("eea")
+    ok("run", folder)
+    assert query(folder, "SELECT day, time, pm25 FROM readings") == [(YESTERDAY, None, 19)]
 
 
 def test_live_turns_the_eea_on_in_europe():

@@ -17,7 +17,7 @@ from pm25core.progress import Track
 from pm25core.sources import SOURCES
 from pm25core.sources.area import Area
 from pm25core.sources.base import DownloadFolder, Source
-from pm25core.sources.web import Denied, RateLimited, Transient, Web
+from pm25core.sources.web import Denied, RateLimited, ShareUsed, Transient, Web
 from pm25core.store import downloads
 from pm25core.store.database import get_meta, set_meta
 from pm25core.store.layout import DOWNLOADS
@@ -117,6 +117,7 @@ class _Round:
         self.report = SourceReport()
         self._fetching = date.min
         self._is_stopped = False
+        self._still_answers = True
 
     @contextmanager
     def opened(self, first: date | None, last: date | None) -> Iterator[Source]:
@@ -142,7 +143,7 @@ class _Round:
         today = self.owed.today
         mark = f"ahead of {self._name}"
         this_hour = f"{self.owed.now:%FT%H}"
-        if self._is_stopped or get_meta(db, mark) in (this_hour, today.isoformat()):
+        if not self._still_answers or get_meta(db, mark) in (this_hour, today.isoformat()):
             return
         # A feed of daily means may answer for today with the mean of a few hours.
         if self._name == "feeds" and readings.hourly_readings(db, today - timedelta(3), today).empty:
@@ -164,10 +165,12 @@ class _Round:
         try:
             with odd_replies_explained():
                 complete = source.fetch(day)
-        except RateLimited:
+        except RateLimited as limit:
             self._is_stopped = True
+            self._still_answers = isinstance(limit, ShareUsed)
         except (Transient, Denied) as failure:  # the other days would fare no better
             self._is_stopped = True
+            self._still_answers = False
             self.report.error = self.report.error or str(failure)
         except SourceFailed as failure:
             # If later days came whole, the fault is this day's own, and may never be mended.

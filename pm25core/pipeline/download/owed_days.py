@@ -57,7 +57,7 @@ class OwedDays:
         if first or last:
             downloads.expect_days(self._db, self._name, days_between(start, end))
             # Asking for days by name also reopens those that had been given up.
-            done = {state.day for state in self._states() if state.complete and not self._is_due(state)}
+            done = {state.day for state in self._states() if self._is_done(state)}
             return [day for day in reversed(days_between(start, end)) if day not in done]
         mark = f"followed {self._name}"  # the day up to which earlier runs have listed what is owed
         if followed := get_meta(self._db, mark):
@@ -98,8 +98,19 @@ class OwedDays:
         return downloads.source_days(self._db, self._name)
 
     def _is_due(self, state: SourceDay) -> bool:
-        just_seen = state.complete and state.asked_at and self.now - state.asked_at < _SECOND_LOOK
-        return not (just_seen or self._is_settled(state))
+        return not (self._is_just_seen(state) or self._is_settled(state)) or self._is_worth_a_later_look(state)
+
+    def _is_done(self, state: SourceDay) -> bool:
+        """For a day that is asked for by name."""
+        is_final = self._is_settled(state) and not self._kind.later_looks(state.day)
+        return state.complete and (self._is_just_seen(state) or is_final)
+
+    def _is_just_seen(self, state: SourceDay) -> bool:
+        return bool(state.complete and state.asked_at and self.now - state.asked_at < _SECOND_LOOK)
+
+    def _is_worth_a_later_look(self, state: SourceDay) -> bool:
+        asked_on = self._local_day(state.asked_at) if state.asked_at else date.min
+        return any(asked_on < look <= self.today for look in self._kind.later_looks(state.day))
 
     def _is_settled(self, state: SourceDay) -> bool:
         limit = self._kind.revised_days if state.complete else self._kind.patience_days

@@ -1,35 +1,35 @@
-"""Why a table cannot be read as it is, and the options that are likely to mend that.
+"""Why a table cannot be read as it is, and the options that would mend that.
 
-Columns are guessed from their contents here, for a person to confirm. Nothing is read on such a guess.
+An option is filled in only where the table itself settles it. Otherwise it is left blank, beside the candidates.
 """
 
 import re
 import shlex
-from pathlib import Path
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from pm25core.companions import is_row_number
-from pm25core.errors import RefusedFile
-from pm25core.readers.ground.naming import positions_named, shown
+from pm25core.config.files import BLANK
+from pm25core.readers.ground import wide_table
+from pm25core.readers.ground.evidence import ROWS_JUDGED, Column, column_at, free_columns, telling_apart
+from pm25core.readers.ground.naming import EVERY_OTHER, positions_named, shown
 from pm25core.readers.ground.parameter_rows import column_of_pollutants
-from pm25core.readers.ground.wide_table import by_time_or_station, texts_among, value_columns
+from pm25core.readers.ground.periods import wrong_period
+from pm25core.readers.ground.repeats import ConflictingRows
+from pm25core.readers.tables.averaging import Averaging
 from pm25core.readers.tables.cells import Sheet
 from pm25core.readers.tables.columns import position_of
-from pm25core.readers.tables.dates import parse_stamps
-from pm25core.readers.tables.headings import parse_heading, quantities_in
-from pm25core.readers.tables.numbers import parse_numbers
 from pm25core.readers.tables.spellings import labels_in
+from pm25core.readers.tables.timing import CLOCK_ROLES
 from pm25core.reasons import Reason
-from pm25core.variables import VARIABLES
 
-_ROWS_JUDGED = 300
-_COLUMNS_JUDGED = 60
 _AOD = re.compile(r"(?<![a-z])ao[dt](?![a-z])|optical.depth", re.I)
-_VALUE = re.compile(r"val|conc|wert|mess|med|result", re.I)
-_CODE = re.compile(r"c[oó]d|kod|^id|id$|sta|site|sens", re.I)
-_ASK = "HEADING"
+_STATION = re.compile(r"station|site|monitor|sensor|location|estaci|stazion|stacj|站|측정소", re.I)
+_OF_A_STATION = re.compile(r"type|class|area|zone|owner|operator|address|height|类型", re.I)
+_HOURS_OF_A_DAY = 20  # at least, on one date, before a column of numbers is surely the hour
+_MOST_CANDIDATES = 8
+_ONE_STATION = "station"  # the role of --station
 
 
 def suggested_options(reason: Reason) -> str | None:
@@ -41,136 +41,223 @@ def suggested_options(reason: Reason) -> str | None:
 def no_pm25_row(heading: str | None, parameters: pd.Series) -> Reason:
     if heading is None:  # they were the headings
         return Reason("holds_other_quantity", column=str(parameters.iloc[0]))
-    values = labels_in(parameters).categories
-    return Reason("no_pm25_among", column=heading, found=shown(values))
+    return Reason("no_pm25_among", column=heading, found=shown(labels_in(parameters).categories))
 
 
-def refusal(sheet: Sheet, cells: pd.DataFrame, roles: set[str], is_named: bool, path: Path) -> Reason:
+def missed_column(sheet: Sheet, conflict: ConflictingRows, of_values: set[str]) -> Reason:
+    """`of_values` are the headings over the values that were read."""
+    columns = telling_apart(sheet.cells, conflict.lines, of_values)
+    if not columns:
+        return Reason("no_column_tells_apart", reason=conflict)
+    return Reason("column_missed", reason=conflict, columns="; ".join(_described(sheet, each) for each in columns))
+
+
+def refusal(sheet: Sheet, cells: pd.DataFrame, roles: set[str], is_named: bool) -> Reason:
     """`cells` has the headings as the options left them. `is_named`: something says that its values are PM2.5."""
-    guess = _Guess(cells.iloc[:_ROWS_JUDGED], roles, is_named)
-    if "pm25" not in roles and not guess.hints:
-        if aod := next((text for text in guess.others if _AOD.search(text)), None):
-            return Reason("aod_series", column=aod)
-        if guess.others and not guess.numbers and roles.isdisjoint({"value", "pm10"}):
-            return Reason("holds_other_quantity", column=guess.others[0])
-    headings = {role: _called(sheet, at) for role, at in guess.columns.items()}
-    if guess.lacks_values:
-        role = "value" if "parameter" in guess.roles else "pm25"
-        headings[role] = "*" if guess.is_wide else _ASK if guess.values is None else _called(sheet, guess.values)
-    if guess.roles.isdisjoint({"date", "time"}) and not guess.is_wide:
-        headings["date"] = _ASK
-    if len(position := {"lon", "lat"} - roles) == 1:
-        headings[position.pop()] = _ASK
-    arguments = [word for role, heading in headings.items() for word in ("--column", f"{role}={heading}")]
-    missing = [role for role in ("station_id", "pm25", "value", "date", "lon", "lat") if role in headings]
-    if guess.is_of_one_station:
-        arguments += ["--station", path.name.partition(".")[0] or "ID"]
-        missing.insert(0, "station_id")
-    found = shown(sheet.cells.columns)
-    may_be_garbled = not found.isascii() and "date" in headings and not sheet.name
-    return Reason(
-        "missing_columns_garbled" if may_be_garbled else "missing_columns_try",
-        missing=" or ".join(missing or ["pm25"]),
-        found=found,
-        options=shlex.join(arguments or ["--column", f"pm25={_ASK}"]),
-    )
+    advice = _Advice(sheet, cells, set(roles), is_named, free_columns(cells))
+    if cause := advice.what_it_holds_instead():
+        return cause
+    advice.find_dates()
+    advice.find_parameter()
+    advice.find_hours()
+    advice.find_station()
+    advice.find_values()
+    return advice.worded()
 
 
-class _Guess:
-    """What the first rows suggest of the columns whose headings are not known."""
+@dataclass
+class _Advice:
+    """Each step settles a role or leaves it blank. A column that is settled is no candidate for the later ones."""
 
-    def __init__(self, first: pd.DataFrame, known: set[str], is_named: bool) -> None:
-        free = dict(list(value_columns(first).items())[:_COLUMNS_JUDGED])
-        named = {at: quantities_in(text) for at, text in free.items()}
-        self.hints = [at for at in free if "pm25" in named[at] and "index" not in named[at]]
-        self.others = [
-            text for at, text in free.items() if named[at] - {"pm25"} or parse_heading(text).name in VARIABLES
+    sheet: Sheet
+    cells: pd.DataFrame
+    roles: set[str]
+    is_named: bool
+    free: list[Column]
+    settled: dict[str, Column] = field(default_factory=dict)
+    blanks: dict[str, list[str]] = field(default_factory=dict)  # by role, its candidates in words
+
+    def what_it_holds_instead(self) -> Reason | None:
+        if "year" in self.roles and not (self._is_dated or self._spread.columns or self._those("holds_dates")):
+            period = Averaging.MONTH if "month" in self.roles else Averaging.YEAR
+            return None if self._hours_or_days(31) else wrong_period(period, Reason("by_no_day"))
+        if self.roles & {"pm25", "value"} or any(each.names_pm25 for each in self._those("may_be_pm25")):
+            return None
+        others = self._those("is_another_quantity")
+        if aod := next((each for each in others if _AOD.search(each.heading)), None):
+            return Reason("aod_series", column=aod.heading)
+        if self._those("may_be_pm25"):
+            return None
+        if named := [each for each in self._those("names_pm25") if each.averaging > Averaging.DAY]:
+            return wrong_period(named[0].averaging, Reason("by_column", column=named[0].heading))
+        if others and "pm10" not in self.roles:
+            return Reason("holds_other_quantity", column=others[0].heading)
+        return None
+
+    def find_dates(self) -> None:
+        if not (self._is_dated or self._spread.columns):
+            dates = self._those("holds_dates")
+            self._choose("date", dates or self._hours_or_days(31), is_shown=bool(dates))
+
+    def find_parameter(self) -> None:
+        if self.roles.isdisjoint({"pm25", "parameter"}) and (at := column_of_pollutants(self._first)) is not None:
+            self._choose("parameter", [column_at(self.cells, at)], is_shown=True)
+
+    def find_hours(self) -> None:
+        if "hour" in self.roles or {"date", "time"} <= self.roles or self._spreads_times or not self._repeats():
+            return
+        times = self._those("holds_times")
+        whole_days = [each for each in self._hours_or_days(24) if self._counts_hours(each)]
+        if times or whole_days:
+            self._choose("hour", times or whole_days, is_shown=True)
+
+    def find_station(self) -> None:
+        if self.roles & {"station_id", "name"} or {"lon", "lat"} <= self.roles:
+            return
+        labels = [each for each in self._labels() if not _OF_A_STATION.search(each.heading)]
+        if called_so := [each for each in labels if _STATION.search(each.heading)]:
+            self._choose("station_id", called_so, is_shown=True)
+        elif self._repeats() and labels:
+            self._choose("station_id", labels, is_shown=False)
+        elif not self._may_have_a_column_a_station:
+            self.blanks[_ONE_STATION] = [self._described(each) for each in labels if each.holds_words]
+
+    def find_values(self) -> None:
+        if len(half := {"lon", "lat"} - self.roles) == 1:
+            self._choose(half.pop(), self._those("holds_numbers"), is_shown=False)
+        is_said = self.is_named or "parameter" in self.roles
+        candidates = self._those("may_be_pm25")
+        if "pm25" in self.roles or (is_said and (self._spreads_times or "value" in self.roles)):
+            return
+        if self._spreads_times:
+            self._find_quantity_of_spread()
+        elif named := [each for each in candidates if each.names_pm25]:
+            best = min(each.averaging for each in named)
+            self._choose("pm25", [each for each in named if each.averaging == best], is_shown=True)
+        elif (at := position_of(self.cells, "value")) is not None:
+            self._choose("pm25", [column_at(self.cells, at)], is_shown=False)
+        elif candidates or "pm10" not in self.roles:
+            self._choose("value" if "parameter" in self.roles else "pm25", candidates, is_said)
+            self._offer_all_together(candidates)
+
+    def worded(self) -> Reason:
+        given = {role: _called(self.sheet, each) for role, each in self.settled.items()}
+        given |= dict.fromkeys(self.blanks or ([] if given else ["pm25"]), BLANK)
+        words = [
+            ("--station", BLANK) if role == _ONE_STATION else ("--column", f"{role}={text}")
+            for role, text in given.items()
         ]
-        self.columns = _clock_columns(first, free, known)
-        if known.isdisjoint({"pm25", "parameter"}) and (at := column_of_pollutants(first)) is not None:
-            self.columns["parameter"] = at
-        rest = [at for at in free if at not in self.columns.values() and first.iloc[:, at].notna().any()]
-        texts = texts_among(first, rest)
-        words = [at for at in texts if not _holds_dates(first.iloc[:, at])]
-        numbers = [at for at in rest if at not in texts and not is_row_number(parse_heading(free[at]).name)]
-        has_station = not known.isdisjoint({"station_id", "name"}) or {"lon", "lat"} <= known
-        coded = [at for at in words + numbers if _CODE.search(free[at]) and at not in self.hints]
-        if not has_station and (coded or words):
-            self.columns["station_id"] = (coded or words)[0]
-            has_station = True
-        self.numbers = [at for at in numbers if free[at] not in self.others and at not in self.columns.values()]
-        self.roles = known | self.columns.keys()
-        role_at = {at: role for role, at in self.columns.items()}
-        renamed = first.set_axis([role_at.get(at, text) for at, text in enumerate(first.columns)], axis="columns")
-        spread = by_time_or_station(renamed, {}, has_station)
-        has_values = bool(self.hints) or not known.isdisjoint({"pm25", "value"})
-        self.is_wide = len(spread.columns) > 1 and not has_values and not (spread.of_stations and self.others)
-        self.is_of_one_station = not (has_station or (self.is_wide and spread.of_stations))
-        likely = self.hints or [at for at in [position_of(first, "value")] if at is not None]
-        likely = likely or [at for at in self.numbers if _VALUE.search(free[at]) or len(self.numbers) == 1]
-        self.values = likely[0] if likely else None
-        is_said = (self.is_wide or "value" in known) and (is_named or "parameter" in self.roles)
-        is_pm10_alone = "pm10" in known and not (self.hints or self.numbers)
-        self.lacks_values = not ("pm25" in known or is_said or is_pm10_alone)
+        details = {
+            "missing": " or ".join("station_id" if role == _ONE_STATION else role for role in given),
+            "found": shown(self.sheet.cells.columns),
+            "options": shlex.join(word for pair in words for word in pair),
+        }
+        if BLANK in given.values():
+            lines = [f"\n  {role}: {'; '.join(own)}" for role, own in self.blanks.items() if own]
+            code = "missing_columns_among" if lines else "missing_columns_blank"
+            reason = Reason(code, **details, **({"candidates": "".join(lines)} if lines else {}))
+        else:
+            reason = Reason("missing_columns_try", **details)
+        may_be_garbled = not details["found"].isascii() and "date" in given and not self.sheet.name
+        return Reason("may_be_garbled", reason=reason) if may_be_garbled else reason
+
+    def _find_quantity_of_spread(self) -> None:
+        """A row has the hours or days of something. If a station has several rows a date, a column says of what."""
+        if self._repeats() and "station_id" not in self.blanks:
+            self._choose("parameter", [each for each in self._labels() if each.texts.nunique() > 1], is_shown=False)
+            self.blanks["pm25"] = ["the code of PM2.5 in that column"]
+        else:
+            self.blanks["pm25"] = [f"'{EVERY_OTHER}' (if every value is PM2.5)"]
+
+    def _offer_all_together(self, candidates: list[Column]) -> None:
+        if "pm25" not in self.blanks or len(candidates) < 2:
+            return
+        if wide_table.are_alternatives(self.cells, [each.position for each in candidates]):
+            joined = "|".join(_called(self.sheet, each) for each in candidates)
+            self.blanks["pm25"].append(f"'{joined}' (the first of these that has a value)")
+        elif self._may_have_a_column_a_station:
+            self.blanks["pm25"].append(f"'{EVERY_OTHER}' (if each column is one station's PM2.5)")
+
+    def _choose(self, role: str, candidates: list[Column], is_shown: bool) -> None:
+        """`is_shown`: the table shows that one of the candidates has this role."""
+        if is_shown and len(candidates) == 1:
+            self.settled[role] = candidates[0]
+            self.roles.add(role)
+            self.free = [each for each in self.free if each.position != candidates[0].position]
+        else:
+            self.blanks[role] = [self._described(each) for each in candidates[:_MOST_CANDIDATES]]
+
+    def _those(self, test: str) -> list[Column]:
+        return [each for each in self.free if getattr(each, test)]
+
+    def _labels(self) -> list[Column]:
+        """Words, or whole numbers, that are no quantity and no values of hours or days."""
+        spread = self._spread.columns if self._spreads_times else {}
+        return [
+            each
+            for each in self.free
+            if (each.holds_words or each.holds_whole_numbers)
+            and not (each.is_a_quantity or each.position in spread or wide_table.is_validity(each.heading))
+        ]
+
+    def _hours_or_days(self, most: int) -> list[Column]:
+        return [each for each in self._labels() if each.holds_whole_numbers and each.numbers.max() <= most]
+
+    def _counts_hours(self, column: Column) -> bool:
+        rows = self._as_settled
+        if (at := position_of(rows, "date", "time")) is None:
+            return False
+        by_date = rows.iloc[:, column.position].groupby(rows.iloc[:, at].astype("str").to_numpy())
+        steps = np.diff(column.numbers)
+        return by_date.nunique().max() >= _HOURS_OF_A_DAY and np.isin(steps, (0, 1)).mean() > 0.8
+
+    def _repeats(self) -> bool:
+        """Whether rows are alike in all the roles that are known so far."""
+        rows = self._as_settled
+        roles = (*CLOCK_ROLES, "station_id", "name", "lon", "parameter")
+        keys = [at for role in roles if (at := position_of(rows, role)) is not None]
+        return bool(keys) and bool(pd.DataFrame(rows.iloc[:, keys].to_numpy(object)).duplicated().any())
+
+    def _described(self, column: Column) -> str:
+        return _described(self.sheet, column)
+
+    @property
+    def _first(self) -> pd.DataFrame:
+        return self.cells.iloc[:ROWS_JUDGED]
+
+    @property
+    def _as_settled(self) -> pd.DataFrame:
+        role_at = {each.position: role for role, each in self.settled.items()}
+        return self._first.set_axis([role_at.get(at, text) for at, text in enumerate(self.cells)], axis="columns")
+
+    @property
+    def _is_dated(self) -> bool:
+        return not self.roles.isdisjoint({"date", "time"})
+
+    @property
+    def _spread(self) -> wide_table.Spread:
+        has_station = not self.roles.isdisjoint({"station_id", "name", "lon"})
+        return wide_table.by_time_or_station(self._as_settled, {}, has_station)
+
+    @property
+    def _spreads_times(self) -> bool:
+        return len(self._spread.columns) > 1 and not self._spread.of_stations
+
+    @property
+    def _may_have_a_column_a_station(self) -> bool:
+        spread = self._spread
+        are_all_values = {each.position for each in self._those("may_be_pm25")} >= set(list(spread.columns)[:50])
+        is_plain = not (self.roles & {"pm25", "value"} or self._those("names_pm25") or self._repeats())
+        are_stations = spread.of_stations and not wide_table.are_alternatives(self.cells, list(spread.columns))
+        return are_stations and len(spread.columns) > 1 and are_all_values and is_plain
 
 
-def may_hold_readings(cells: pd.DataFrame) -> bool:
-    """Whether what would pass for a list of stations has dates under an unknown heading, and values for them."""
-    first = cells.iloc[:_ROWS_JUDGED]
-    free = dict(list(value_columns(first).items())[:_COLUMNS_JUDGED])
-    dated = [at for at in free if _holds_dates(first.iloc[:, at])]
-    if not dated:
-        return False
-    numbers = set(free) - set(dated) - set(texts_among(first, list(free)))
-    if position_of(cells, "value") is not None or any("pm25" in quantities_in(free[at]) for at in numbers):
-        return True
-    at = position_of(cells, "station_id", "name", "lon")
-    return bool(numbers) and at is not None and cells.iloc[:, at].nunique() <= len(cells) / 10
+def _described(sheet: Sheet, column: Column) -> str:
+    return f"'{_called(sheet, column)}' ({column.examples})"
 
 
-def _called(sheet: Sheet, at: int) -> str:
+def _called(sheet: Sheet, column: Column) -> str:
     """The column's heading, or its number if the heading would not find it."""
-    text = sheet.cells.columns[at].strip()
+    at = column.position
+    text = sheet.cells.columns[at].strip() if at < sheet.cells.shape[1] else column.heading
     return text if text and positions_named(sheet.cells, text) == [at] and "|" not in text else f"#{at + 1}"
-
-
-def _clock_columns(first: pd.DataFrame, free: dict[int, str], roles: set[str]) -> dict[str, int]:
-    guessed = {}
-    date = position_of(first, "date", "time")
-    if date is None:
-        unnamed = [at for at, text in enumerate(first.columns[:_COLUMNS_JUDGED]) if not text.strip()]
-        date = next((at for at in [*free, *unnamed] if _holds_dates(first.iloc[:, at])), None)
-        if date is None:
-            return {}
-        guessed["date"] = date
-    has_times = first.iloc[:, date].astype("str").str.contains(r"\d:\d|^\d{10}").any()
-    if (
-        "hour" not in roles
-        and not {"date", "time"} <= roles
-        and not has_times
-        and first.iloc[:, date].duplicated().any()
-    ):
-        uncoded = [at for at in free if at != date and not _CODE.search(free[at])]
-        hours = [at for at in uncoded if _holds_hours(first.iloc[:, at], first.iloc[:, date])]
-        guessed |= {"hour": hours[0]} if hours else {}
-    return guessed
-
-
-def _holds_dates(column: pd.Series) -> bool:
-    written = column.dropna()
-    if written.empty or written.astype("str").str.fullmatch(r"[\d.,]{1,7}|\d+[.,]\d+").mean() > 0.5:
-        return False
-    try:
-        stamps = parse_stamps(written, None, "dmy")
-    except RefusedFile:
-        return True
-    return bool((~np.isnat(stamps.days[stamps.codes])).mean() > 0.5)
-
-
-def _holds_hours(column: pd.Series, dates: pd.Series) -> bool:
-    """Times of day, or whole numbers up to 24 that count up within a date."""
-    if column.dropna().astype("str").str.match(r"\d\d?:\d\d").mean() > 0.5:
-        return True
-    numbers = parse_numbers(column, ".")[0]
-    steps = pd.Series(numbers).groupby(dates.astype("str").to_numpy()).diff().dropna()
-    return bool(np.nanmax([0, *numbers]) <= 24 and steps.isin((0, 1)).mean() > 0.8 and (steps == 1).any())

@@ -56,7 +56,7 @@ def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
     for name in present:
         values = np.full((len(firsts), len(stations)), None)
         values[hour_of[pollutants == name]] = given[np.ix_(pollutants == name, list(stations))]
-        columns[name] = as_categories(values)
+        columns[f"{name} ({POLLUTANTS[name].unit})"] = as_categories(values)
     yield from read_rows(pd.DataFrame(columns, rows.index, copy=False), context, Feed.REAL_TIME, _CLOCK, present[0])
 
 

@@ -3,7 +3,6 @@
 A value is PM2.5 only if a heading, a parameter column, a title, the file's name or an option says so.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,22 +11,25 @@ import pandas as pd
 
 from pm25core.companions import POLLUTANTS
 from pm25core.config.providers import Provider
-from pm25core.errors import NotATable
-from pm25core.readers.ground import advice, naming, wide_table
+from pm25core.errors import NotATable, RefusedFile
+from pm25core.readers.ground import advice, evidence, naming, trimming, wide_table
+from pm25core.readers.ground.one_station import with_station
 from pm25core.readers.ground.parameter_rows import pollutants_in, read_by_pollutant, with_parameter_found
 from pm25core.readers.ground.providers import OWN
+from pm25core.readers.ground.repeats import ConflictingRows
 from pm25core.readers.ground.station_table import read_rows
 from pm25core.readers.ground.wide_table import Spread
 from pm25core.readers.shapes import Feed, Piece, ReadContext, StationList
 from pm25core.readers.tables import titles
+from pm25core.readers.tables.averaging import Averaging, averaging_in
 from pm25core.readers.tables.cells import Sheet
 from pm25core.readers.tables.columns import constant, meanings, position_of
-from pm25core.readers.tables.headings import ROLES, parse_heading, quantities_in
+from pm25core.readers.tables.headings import ROLES, parse_heading, quantities_in, unit_in
+from pm25core.readers.tables.spellings import categories_of, labels_in
 from pm25core.readers.tables.timing import ClockRule
 from pm25core.reasons import Reason
 from pm25core.variables import VARIABLES, name_key
 
-_ROWS_UNDER_A_HEADER = 6
 _OF_A_STATION = {*naming.STATION_ROLES, "city"}
 _ENOUGH = {"pm25": {"pm25"}, "particles": {"pm25", "pm10"}, "nothing": set(POLLUTANTS)}
 
@@ -48,9 +50,13 @@ class MonitorTable:
             self.context = replace(self.context, options=options.model_copy(update={"invalid_flags": flags}))
         named = {name_key(text): role for role, text in (provider.column | options.column).items()}
         self._labels = titles.labels_of(self.sheet.title, named)
-        rows = naming.providers_rows(self.sheet.cells, provider, self.context)
-        cells, self._codes = naming.renamed(rows, provider, self._labels, self.context)
-        self._cells = self._without_more_headings(cells, named)
+        cells = trimming.providers_rows(self.sheet.cells, provider, self.context)
+        cells, self._codes = naming.renamed(cells, provider, self._labels, self.context)
+        cells = trimming.without_service_dates(cells)
+        cells = naming.with_ends_as_clock(cells)
+        subheadings, cells = trimming.split_subheadings(cells)
+        self._labels = titles.labels_of(subheadings, named) | self._labels
+        self._cells = trimming.without_footer(cells, self.context)
         naming.note_columns(self._cells, self.context)
 
     @property
@@ -72,37 +78,25 @@ class MonitorTable:
         """A supplement, under another table in its sheet, may hold any pollutant."""
         cells = self._cells if self._codes else with_parameter_found(self._cells, self.context)
         enough = _ENOUGH["nothing" if is_supplement else self.provider.needs] | self.context.options.column.keys()
-        found = meanings(cells)
-        is_dated = not found.isdisjoint({"date", "time"})
-        has_pollutant = not found.isdisjoint(POLLUTANTS)
-        has_values = (
-            "value" in found and is_dated and "pm25" not in found and ("parameter" in found or not has_pollutant)
-        )
-        if has_values:
-            spread = Spread()
-        elif has_pollutant:
-            spread = wide_table.by_pollutant_and_station(cells, self._labels)
-        else:
-            spread = self._by_time_or_station(cells)
+        spread = self._spread(cells)
         try:
             if spread.columns:
-                self.form = ", wide"
-                for role in {"station_id", "date", "hour"}.intersection(*spread.columns.values()):
-                    self.context.columns[role] = f"one for each of {len(spread.columns)} columns"
-                for part in spread.in_parts(len(cells)):
-                    yield from self._read_values(self._stacked(cells, part), enough)
-            elif has_values:
-                self.form = ", one row a pollutant" if "parameter" in found else ""
+                yield from self._read_wide(cells, spread, enough)
+            elif _has_column_of_values(cells):
+                self.form = ", one row a pollutant" if "parameter" in meanings(cells) else ""
                 yield from self._read_values(self._with_station(cells), enough)
             else:
                 yield from self._read_long(self._with_station(cells), enough)
+        except ConflictingRows as conflict:
+            of_values = {cells.columns[at] for at in spread.columns} | {
+                self.context.columns.get(role, "") for role in ("value", "pm25")
+            }
+            raise RefusedFile(advice.missed_column(self.sheet, conflict, of_values)) from None
         except NotATable as refusal:
             if Reason.of(refusal).code != "missing_columns":
                 raise
             is_named = titles.quantity_of(self.sheet, self.path) == "pm25" or self._is_told
-            raise NotATable(
-                advice.refusal(self.sheet, cells, meanings(self._with_station(cells)), is_named, self.path)
-            ) from None
+            raise NotATable(advice.refusal(self.sheet, cells, meanings(self._with_station(cells)), is_named)) from None
 
     @property
     def _is_told(self) -> bool:
@@ -114,6 +108,13 @@ class MonitorTable:
         return Feed[self.provider.feed.upper()]
 
     @property
+    def _units(self) -> dict[str, str]:
+        """For the pollutants and variables whose own heading gives none: the title's, or else the provider's."""
+        of_particles = titles.titles_unit(self.sheet)
+        units = self.provider.units | titles.titles_gas_units(self.sheet)
+        return units | (dict.fromkeys(("pm25", "pm10"), of_particles) if of_particles else {})
+
+    @property
     def _clock_rule(self) -> ClockRule:
         provider = self.provider
         rule = ClockRule(
@@ -121,6 +122,8 @@ class MonitorTable:
             hour_ending=provider.hour_ending,
             usual_order=provider.date_order,
             clock=provider.clock,
+            averaging=titles.titles_averaging(self.sheet, self.path),
+            repeats_days=provider.repeats_days,
         )
         rule = titles.with_titles_clock(rule, self.sheet)
         if clock := self.context.options.clock or rule.clock:
@@ -128,18 +131,15 @@ class MonitorTable:
         return rule
 
     def _with_station(self, cells: pd.DataFrame) -> pd.DataFrame:
-        return naming.with_station(cells, self.provider, self._labels, self.path, self.context)
+        return with_station(cells, self.provider, self._labels, self.path, self.context)
 
-    def _without_more_headings(self, cells: pd.DataFrame, named: dict[str, str]) -> pd.DataFrame:
-        """Rows without a date, just under the header, describe the columns or rule a line."""
-        if (at := position_of(cells, "date", "time")) is None:
-            return cells
-        first = cells.iloc[:_ROWS_UNDER_A_HEADER, at].tolist()
-        count = next((row for row, cell in enumerate(first) if pd.isna(cell) or re.search(r"\d", str(cell))), 0)
-        if count:
-            rows = cells.iloc[:count].astype(object).fillna("").astype(str).to_numpy().tolist()
-            self._labels = titles.labels_of(rows, named) | self._labels
-        return cells.iloc[count:] if count else cells
+    def _spread(self, cells: pd.DataFrame) -> Spread:
+        """The columns of values, if the table is wide."""
+        if _has_column_of_values(cells):
+            return Spread()
+        if meanings(cells) & POLLUTANTS.keys():
+            return wide_table.by_pollutant_and_station(cells, self._labels)
+        return self._by_time_or_station(cells)
 
     def _by_time_or_station(self, cells: pd.DataFrame) -> Spread:
         options = self.context.options
@@ -150,10 +150,19 @@ class MonitorTable:
         headings = [parse_heading(cells.columns[at]) for at in spread.columns]
         if any(each.name in VARIABLES or "other" in quantities_in(each.text) for each in headings):
             return Spread()
+        if wide_table.are_alternatives(cells, list(spread.columns)):
+            return Spread()
         if self._is_told:
             return spread
         names_a_quantity = any(quantities_in(each.text) for each in headings)
         return spread if not names_a_quantity and wide_table.looks_like_stations(cells, spread) else Spread()
+
+    def _read_wide(self, cells: pd.DataFrame, spread: Spread, enough: set[str]) -> Iterator[Piece]:
+        self.form = ", wide"
+        for role in {"station_id", "date", "hour"}.intersection(*spread.columns.values()):
+            self.context.columns[role] = f"one for each of {len(spread.columns)} columns"
+        for part in spread.in_parts(len(cells)):
+            yield from self._read_values(self._stacked(cells, part), enough)
 
     def _stacked(self, cells: pd.DataFrame, spread: Spread) -> pd.DataFrame:
         first = next(iter(spread.columns.values()))
@@ -184,10 +193,10 @@ class MonitorTable:
             self.context.columns[quantity] = f"every value, as {grounds}"
             pollutants = pd.Series(constant(quantity, len(cells)), cells.index)
         at = position_of(cells, "value")
-        unit = parse_heading(cells.columns[at]).unit or titles.titles_unit(self.sheet)
-        units = self.provider.units | (dict.fromkeys(("pm25", "pm10"), unit) if unit else {})
+        stated = unit_in(cells.columns[at], "no2")
+        units = self._units | (dict.fromkeys(POLLUTANTS, stated) if stated else {})
         kept = [parse_heading(text).name in ROLES.keys() - {"parameter", "value"} for text in cells.columns]
-        rows = cells.loc[:, kept].assign(pollutant=pollutants.array, value=cells.iloc[:, at].array)
+        rows = cells.loc[:, kept].assign(pollutant=pollutants.array, value=cells.iloc[:, at].array, **_remarks(cells))
         yield from read_by_pollutant(rows, self.context, self._feed, self._clock_rule, units)
 
     def _read_long(self, cells: pd.DataFrame, enough: set[str]) -> Iterator[Piece]:
@@ -199,13 +208,13 @@ class MonitorTable:
         pollutant = next((name for name in POLLUTANTS if is_dated and name in found & enough), "pm25")
         if hints_at_pm25 and pollutant not in self.context.options.column:
             pollutant = "pm25"
-        if self.provider is OWN and not is_dated and advice.may_hold_readings(cells):
+        if self.provider is OWN and not is_dated and evidence.may_hold_readings(cells):
             raise NotATable(Reason("missing_columns", missing="date", found=""))
         if self.provider is not OWN:
             named = self.provider.column.keys() | self.context.options.column.keys()
             cells = cells.loc[:, [each.is_known or each.name in named for each in map(parse_heading, cells.columns)]]
         context = self.context if pollutant == "pm25" else self.context.for_companions
-        for piece in read_rows(self._with_titles_unit(cells), context, self._feed, self._clock_rule, pollutant):
+        for piece in read_rows(naming.with_units(cells, self._units), context, self._feed, self._clock_rule, pollutant):
             yield (
                 replace(piece, ids_share_sites=self.provider.ids_share_sites)
                 if isinstance(piece, StationList)
@@ -214,9 +223,26 @@ class MonitorTable:
         if pollutant != "pm25" and not enough >= _ENOUGH["nothing"]:
             self.context.count(Reason("no_pm25"))
 
-    def _with_titles_unit(self, cells: pd.DataFrame) -> pd.DataFrame:
-        at = position_of(cells, "pm25")
-        if at is None or not (unit := titles.titles_unit(self.sheet)):
-            return cells
-        has_own = VARIABLES["pm25"].conversion_from(parse_heading(cells.columns[at]).unit or "")
-        return cells if has_own else cells.rename(columns={cells.columns[at]: f"pm25 ({unit})"})
+
+def _has_column_of_values(cells: pd.DataFrame) -> bool:
+    """Which holds whatever another column, or the title, names."""
+    found = meanings(cells)
+    is_dated = not found.isdisjoint({"date", "time"})
+    has_own_columns = "pm25" in found or ("parameter" not in found and not found.isdisjoint(POLLUTANTS))
+    return "value" in found and is_dated and not has_own_columns
+
+
+def _remarks(cells: pd.DataFrame) -> dict[str, pd.Categorical]:
+    """Columns `period` and `unit`, where only the values' heading or a parameter like `NO2 (ppb)` gives those."""
+    found = meanings(cells)
+    heading = cells.columns[position_of(cells, "value")]
+    at = position_of(cells, "parameter")
+    parameters = constant(heading, len(cells)) if at is None else labels_in(cells.iloc[:, at])
+    remarks = {}
+    periods = {text: f"{text} {heading}" for text in parameters.categories}
+    if "period" not in found and any(averaging_in(text) != Averaging.UNSTATED for text in periods.values()):
+        remarks["period"] = parameters.rename_categories(periods)
+    units = [unit_in(text, "no2") or "" for text in parameters.categories]
+    if "unit" not in found and at is not None and any(units):
+        remarks["unit"] = categories_of(parameters.codes, [*units, ""])
+    return remarks

@@ -76,7 +76,8 @@ def _measurements(results: list[Result], path: Path, context: ReadContext) -> It
         length = (end - start) / pd.Timedelta(hours=1)
         row = {"station_id": _station(sensor[1] if sensor else ""), "value": each["value"]}
         row |= {"pollutant": each["parameter"]["name"], "unit": each["parameter"]["units"]}
-        row["flag"] = "invalid" if (each.get("flagInfo") or {}).get("hasFlags") else ""
+        # A flag may be a mere note, and the reply does not say which.
+        row["flag"] = "flagged" if (each.get("flagInfo") or {}).get("hasFlags") else ""
         if length <= 1:
             hours.append(row | {"time": start.isoformat()})
         elif not 23 <= length <= 25:

@@ -21,17 +21,15 @@ _WORST = re.compile(r"prominent|dominant|primary|main|critical|首要|主要", r
 
 
 def pollutants_in(parameters: pd.Series, codes: dict[str, str] | None = None) -> pd.Series:
-    """Each row's pollutant; missing for anything else, such as a running mean or an index.
+    """Each row's pollutant; missing for anything else, such as an index.
 
     `codes` gives the pollutants of a provider's own words, by key, and then no other word means those.
     """
     codes = codes or {}
     written = labels_in(parameters)
     usual = POLLUTANTS.keys() - codes.values()
-    names = [
-        codes.get(name_key(text), name if (name := parse_heading(text).name) in usual else None)
-        for text in written.categories
-    ]
+    headings = [parse_heading(text) for text in written.categories]
+    names = [codes.get(name_key(each.text), each.name if each.name in usual else None) for each in headings]
     found = pd.Categorical([*names, None], list(POLLUTANTS))
     return pd.Series(found.take(written.codes), parameters.index)
 

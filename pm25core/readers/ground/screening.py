@@ -113,38 +113,3 @@ def flagged_invalid(columns: dict[str, pd.Series], pollutant: str, context: Read
     reason = Reason("flagged_invalid") if pollutant == "pm25" else Reason("companion_flagged", variable=pollutant)
     context.count(reason, (invalid & ~columns[pollutant].array.isna()).sum())
     return invalid
-
-
-def one_row_a_time(table: pd.DataFrame, marks: list[pd.Series], context: ReadContext) -> pd.DataFrame:
-    """Exact repeats are dropped; other values for one station and hour, or day, are averaged.
-
-    `marks` are the columns by which equal values may still differ, such as the minute or the instrument.
-    """
-    stations = table["station_id"].array.codes
-    moments = table["time_utc"].to_numpy()
-    if (daily := np.isnat(moments)).any():
-        moments = np.where(daily, table["day"].to_numpy(), moments)
-    if _is_in_order(stations, moments):
-        return table
-    # Seconds since 1970 leave the lowest 24 bits for the station.
-    keys = moments.astype("datetime64[s]").view(np.int64)
-    keys <<= 24
-    keys += stations
-    keys.sort()
-    if (keys[1:] != keys[:-1]).all():
-        return table
-    del keys
-    told_apart = table.assign(**{f" {at}": mark.array for at, mark in enumerate(marks)})
-    distinct = table[~told_apart.duplicated()]
-    context.count(Reason("repeated_row"), len(table) - len(distinct))
-    merged = distinct.groupby(["station_id", "day", "time_utc"], dropna=False, observed=True, as_index=False).mean()
-    context.count(Reason("second_value_averaged"), len(distinct) - len(merged))
-    return merged
-
-
-def _is_in_order(stations: np.ndarray, moments: np.ndarray) -> bool:
-    """Whether each station's rows stand together, in rising time. Most long tables do, and then need no sorting."""
-    starts = np.flatnonzero(stations[1:] != stations[:-1]) + 1
-    rising = moments[1:] > moments[:-1]
-    rising[starts - 1] = True
-    return bool(rising.all()) and pd.Index(np.r_[stations[:1], stations[starts]]).is_unique

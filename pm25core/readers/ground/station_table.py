@@ -7,24 +7,28 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pm25core.companions import POLLUTANTS
+from pm25core.companions import GASES, POLLUTANTS
 from pm25core.errors import NotATable, RefusedFile
 from pm25core.readers.gridded import RESERVED_NAMES, known_conversion
-from pm25core.readers.ground import rain
+from pm25core.readers.ground import rain, wind
+from pm25core.readers.ground.gases import units_by_size
+from pm25core.readers.ground.periods import Series, by_period, period_kind, periods_spanned
 from pm25core.readers.ground.places import placed_rows
+from pm25core.readers.ground.repeats import one_row_a_time
 from pm25core.readers.ground.screening import (
     TABLE_VARIABLES,
+    Unit,
     When,
     flagged_invalid,
-    one_row_a_time,
     rows_among,
     screen_values,
     wrong_unit,
 )
 from pm25core.readers.shapes import Feed, ReadContext, Readings, StationList
+from pm25core.readers.tables.averaging import Averaging
 from pm25core.readers.tables.columns import by_meaning, clock_of, headings_of, table_mark
 from pm25core.readers.tables.headings import ROLES, Heading
-from pm25core.readers.tables.numbers import parse_numbers
+from pm25core.readers.tables.numbers import count_bounds, parse_numbers
 from pm25core.readers.tables.spellings import spellings
 from pm25core.readers.tables.timing import ClockRule, days_and_hours
 from pm25core.reasons import Reason
@@ -47,32 +51,39 @@ def read_rows(
         yield stations
         return
     clocks, clock_rule = clock_of(headings, columns, context, clock_rule)
+    spans = periods_spanned(headings, columns, clock_rule, context)
+    if spans is not None and (spans == Averaging.HOUR).any():
+        clock_rule = replace(clock_rule, hourly=True)
     filled = ~columns[pollutant].array.isna()
-    days, hours, twice_shown = days_and_hours(clocks, station_ids.codes, context, clock_rule, filled)
-    when: When = {"station_id": station_ids, "day": days, "time_utc": hours}
+    timing = days_and_hours(clocks, station_ids.codes, context, clock_rule, filled)
+    when: When = {"station_id": station_ids, "day": timing.days, "time_utc": timing.hours}
     measured = _measurements(headings, columns, pollutant, mark, when, context)
     if pollutant not in measured:
         return
+    series = Series(headings[pollutant], station_ids.codes, measured[pollutant], timing)
+    timing, is_of_another_period = by_period(series, spans, columns.get("period"), clock_rule, context)
+    when |= {"day": timing.days, "time_utc": timing.hours}
     if "precip" in measured and rain.is_depth(headings["precip"].unit):
         measured["precip"] = rain.daily_rates(measured["precip"], pd.DataFrame(when), clocks.values())
-    if "pm25" not in measured:
-        measured["pm25"] = np.full(len(days), np.nan)
-    dated = ~np.isnat(days)
+    if "wind_direction" in columns and "wind_u" not in measured:
+        measured |= wind.components(columns["wind_direction"], measured.get("wind"), mark, context)
+    context.count(Reason("undated_row"), np.isnat(timing.days).sum())
+    usable = ~np.isnat(timing.days) & ~is_of_another_period
     invalid = None
-    if (flagged := flagged_invalid(columns, pollutant, context) & dated).any():
+    if (flagged := flagged_invalid(columns, pollutant, context) & usable).any():
         invalid = rows_among(when, flagged).assign(variable=pollutant, value=measured[pollutant][flagged])
         measured[pollutant][flagged] = np.nan
-    table = pd.DataFrame(when | measured, copy=False)
-    marks = [columns[role] for role in (*clocks, "instrument") if role in columns]
-    if not dated.all():
-        context.count(Reason("undated_row"), (~dated).sum())
-        table = table[dated]
-        marks = [mark[dated] for mark in marks]
+    table = pd.DataFrame(when | measured | ({} if "pm25" in measured else {"pm25": np.nan}), copy=False)
+    marks = [columns[role] for role in (*clocks, "minute", "instrument") if role in columns]
+    if not usable.all():
+        table = table[usable]
+        marks = [mark[usable] for mark in marks]
         with_rows = set(table["station_id"].unique())
         stations = StationList([site for site in stations.sites if site.station_id in with_rows])
-    table = one_row_a_time(table, marks, context)
+    # A feed's layout is known, and it may not tell a site's instruments apart.
+    table = one_row_a_time(table, marks, context, None if feed >= Feed.REAL_TIME else pollutant)
     yield stations
-    yield Readings(table, feed, None if invalid is None else _unanswered(invalid, table, pollutant), twice_shown)
+    yield Readings(table, feed, None if invalid is None else _unanswered(invalid, table, pollutant), timing.twice_shown)
 
 
 def _unanswered(invalid: pd.DataFrame, table: pd.DataFrame, pollutant: str) -> pd.DataFrame:
@@ -110,53 +121,109 @@ def _measurements(
     if context.options.unit:
         known_conversion(VARIABLES["pm25"], context.options.unit)
     others = [name for name in columns if name not in ROLES and name not in RESERVED_NAMES and name != pollutant]
+    is_hourly = not np.isnat(when["time_utc"]).all()
+    others = [name for name in others if not _has_another_period(headings[name], is_hourly, context)]
+    parsed = {name: parse_numbers(columns[name], mark) for name in (pollutant, *others)}
+    if "pm25" in parsed:
+        _require_numbers(headings["pm25"], columns["pm25"], parsed["pm25"], when)
+    units = _units(headings, columns, pollutant, {name: values for name, (values, _) in parsed.items()}, context)
     measured = {}
-    for name in (pollutant, *others):
-        heading = headings[name]
-        values, unreadable = parse_numbers(columns[name], mark)
-        numbers = int((~np.isnan(values)).sum())
-        is_given = name == "pm25" and context.options.unit
-        factors = (
-            _factors(columns["unit"], heading) if name == pollutant and "unit" in columns and not is_given else None
-        )
-        if name == "pm25":
-            if (wordy := unreadable & ~np.isnat(when["day"])).sum() > numbers:
-                line, text = next(columns[name][wordy].items())
-                raise RefusedFile(Reason("column_of_text", column=heading.text, line=line, text=text))
-            if is_given:
-                heading = replace(heading, unit=context.options.unit)
-                if wrong_unit(heading, values, context):
-                    raise RefusedFile(Reason("not_in_given_unit", unit=heading.unit))
-        elif factors is None and (cause := wrong_unit(heading, values, context)):
-            # The readings are sound without it, and its few possible values would be wrong ones.
-            context.count(Reason("column_left_out", reason=cause))
-            continue
-        if factors is not None:
-            reason = Reason("rows_of_unknown_unit") if name == "pm25" else Reason("companion_unit", variable=name)
-            context.count(reason, (np.isnan(factors) & ~np.isnan(values)).sum())
-        if name in TABLE_VARIABLES or numbers > unreadable.sum():
+    for name, unit in units.items():
+        values, unreadable = parsed.pop(name)
+        if name in TABLE_VARIABLES or np.count_nonzero(~np.isnan(values)) > unreadable.sum():
             context.count(Reason("not_a_number", variable=name), unreadable.sum())
-            measured[name] = screen_values(name, values, heading.unit if factors is None else factors, context, when)
+            context.count(
+                Reason("bound_taken", variable=name), count_bounds(columns[name]) if name in POLLUTANTS else 0
+            )
+            measured[name] = screen_values(name, values, unit, context, when)
     return measured
 
 
-def _factors(units: pd.Series, heading: Heading) -> np.ndarray | None:
+def _has_another_period(heading: Heading, is_hourly: bool, context: ReadContext) -> bool:
+    """Of a pollutant beside the one that times the rows. Among hours, a mean of 24 is a running one."""
+    averaging = Averaging.RUNNING if is_hourly and heading.averaging == Averaging.DAY else heading.averaging
+    if heading.name not in POLLUTANTS or averaging <= Averaging.DAY or context.options.averaging:
+        return False
+    context.count(Reason("period_left_out", variable=heading.name, kind=period_kind(averaging)))
+    return True
+
+
+def _require_numbers(heading: Heading, column: pd.Series, parsed: tuple[np.ndarray, np.ndarray], when: When) -> None:
+    """A logger may write `Down` in most rows. But texts with digits are values in a form that is not understood."""
+    values, unreadable = parsed
+    wordy = unreadable & ~np.isnat(when["day"])
+    numbers = np.count_nonzero(~np.isnan(values))
+    if wordy.sum() <= numbers:
+        return
+    texts = column[wordy].astype("str")
+    if not numbers or len(texts := texts[texts.str.contains(r"\d")]) > numbers:
+        line, text = next(texts.items())
+        raise RefusedFile(Reason("column_of_text", column=heading.text, line=line, text=text))
+
+
+def _units(
+    headings: dict[str, Heading],
+    columns: dict[str, pd.Series],
+    pollutant: str,
+    values: dict[str, np.ndarray],
+    context: ReadContext,
+) -> dict[str, Unit]:
+    """Of each column that is to be stored. The others are named."""
+    stated: dict[str, Unit] = {name: _stated_unit(headings[name], context) for name in values}
+    is_given = pollutant == "pm25" and context.options.unit
+    if "unit" in columns and not is_given:
+        factors = _factors(columns["unit"], pollutant, _stated_unit(headings[pollutant], context))
+        if factors is not None:
+            reason = (
+                Reason("rows_of_unknown_unit") if pollutant == "pm25" else Reason("companion_unit", variable=pollutant)
+            )
+            context.count(reason, (np.isnan(factors) & ~np.isnan(values[pollutant])).sum())
+            stated[pollutant] = factors
+    stated |= units_by_size({name: values[name] for name in GASES if name in values and stated[name] is None})
+    return {name: unit for name, unit in stated.items() if _fits(headings[name], unit, values[name], context)}
+
+
+def _stated_unit(heading: Heading, context: ReadContext) -> str | None:
+    if heading.name == "pm25":
+        return context.options.unit or heading.unit
+    if heading.name in GASES and not POLLUTANTS[heading.name].conversion_from(heading.unit or ""):
+        return context.options.gas_unit.get(heading.name)
+    return heading.unit
+
+
+def _fits(heading: Heading, unit: Unit, values: np.ndarray, context: ReadContext) -> bool:
+    if isinstance(unit, np.ndarray):
+        return True
+    if heading.name in GASES and unit is None:
+        context.count(Reason("gas_without_unit", variable=heading.name), np.count_nonzero(~np.isnan(values)))
+        return False
+    if heading.name == "pm25":
+        if context.options.unit and wrong_unit(replace(heading, unit=unit), values, context):
+            raise RefusedFile(Reason("not_in_given_unit", unit=unit))
+        return True
+    if cause := wrong_unit(replace(heading, unit=unit), values, context):
+        # The readings are sound without it, and its few possible values would be wrong ones.
+        context.count(Reason("column_left_out", reason=cause))
+    return not cause
+
+
+def _factors(units: pd.Series, pollutant: str, otherwise: str | None) -> np.ndarray | None:
     """Each row's factor to the stored unit, NaN if its unit is unknown. None for a column of no units at all.
 
     `Unit` and 单位 may also be the body that runs a station, or its instrument's number.
     """
-    variable = POLLUTANTS[heading.name]
+    variable = POLLUTANTS[pollutant]
     codes, texts = spellings(units)
     known = {text: conversion[0] for text in texts if (conversion := variable.conversion_from(text))}
     if not known:
         example = next((text for text in texts if _LIKE_A_UNIT.search(text)), None)
         if example is None:
             return None
-        if heading.name == "pm25":
+        if pollutant == "pm25":
             raise RefusedFile(Reason("unknown_pm25_unit", unit=example))
     # Some write the unit in the first row alone.
-    usual = variable.conversion_from(heading.unit or "") or (
-        list(known.values()) if len(set(known.values())) == 1 else [1]
+    usual = variable.conversion_from(otherwise or "") or (
+        list(known.values()) if len(set(known.values())) == 1 else [np.nan if pollutant in GASES else 1]
     )
     factors = np.array([known.get(text, np.nan) if text else usual[0] for text in texts], float)
     return factors[codes] if len(set(factors)) > 1 else np.broadcast_to(factors[0], len(codes))

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pm25core.errors import RefusedFile
-from pm25core.readers.ground import rain
+from pm25core.readers.ground import rain, wind
 from pm25core.readers.ground.places import placed_rows
-from pm25core.readers.ground.screening import one_row_a_time, screen_values, wrong_unit
+from pm25core.readers.ground.repeats import one_row_a_time
+from pm25core.readers.ground.screening import screen_values, wrong_unit
 from pm25core.readers.shapes import Piece, PointWeather, ReadContext
 from pm25core.readers.tables.columns import by_meaning, clock_of, meanings, table_mark
 from pm25core.readers.tables.headings import ROLES, Heading, quantities_in
@@ -21,7 +22,6 @@ from pm25core.variables import VARIABLES
 
 NAME = "weather-station table"
 _WEATHER = {name for name, variable in VARIABLES.items() if variable.kind == "weather"} | {"dew_point"}
-_DIRECTIONS = ("wind_direction", "wind_dir", "wd", "风向")
 
 
 def matches(cells: pd.DataFrame, path: Path, context: ReadContext) -> bool:
@@ -45,10 +45,11 @@ def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
     for name, column in columns.items():
         if name in _WEATHER:
             table[name] = _values(headings[name], column, mark, context)
-        elif name in _DIRECTIONS:
-            table["wind_direction"] = parse_numbers(column, mark)[0]
         elif name not in ROLES:
             context.count(Reason("column_not_weather", column=headings[name].text))
+    if "wind_direction" in columns and "wind_u" not in table:
+        speed = table["wind"].to_numpy() if "wind" in table else None
+        table = table.assign(**wind.components(columns["wind_direction"], speed, mark, context))
     if "precip" in table and not _is_rate(headings["precip"].unit):
         table["precip"] = rain.daily_rates(table["precip"].to_numpy(), table, clocks.values())
     dated = ~np.isnat(days)

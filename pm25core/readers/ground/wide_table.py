@@ -13,7 +13,7 @@ from pm25core.readers.tables.headings import ROLES, parse_heading
 from pm25core.readers.tables.numbers import parse_numbers
 from pm25core.readers.tables.timing import CLOCK_ROLES
 from pm25core.readers.tables.titles import Labels
-from pm25core.variables import VARIABLES
+from pm25core.variables import VARIABLES, name_key
 
 _HOUR = re.compile(
     r"(?:h|hr|hour|hora|ora)?[ _]?([01]?\d|2[0-4])(?:[:.,]0+(?::00)?|e\+00|h|时|時|点|시)?(?://.*)?", re.I
@@ -30,6 +30,7 @@ _NO_STATION = re.compile(
 )
 _HOURS_OF_A_DAY = 23
 _ROWS_JUDGED = 200
+_MOST_ALTERNATIVES = 4
 _VALUES_AT_ONCE = 1_000_000
 
 
@@ -73,7 +74,7 @@ def by_pollutant_and_station(cells: pd.DataFrame, labels: Labels) -> Spread:
             columns[at] = {}
         else:
             continue
-        columns[at] |= {"parameter": heading.name} | _unit_of(heading.text, heading.name)
+        columns[at] |= {"parameter": heading.name, "period": heading.text} | _unit_of(heading.text, heading.name)
     return Spread(columns)
 
 
@@ -116,6 +117,19 @@ def looks_like_stations(cells: pd.DataFrame, spread: Spread) -> bool:
     rows = set(map(tuple, first.to_numpy(dtype=object, na_value="")))
     times = [time for row in rows if all(time := tuple(row[at] != "" and str(row[at]) for at in keys))]
     return len(set(times)) >= 0.75 * len(times)
+
+
+def are_alternatives(cells: pd.DataFrame, positions: list[int]) -> bool:
+    """Whether each row has its value in just one of some columns with a word in common, as stages of validation do."""
+    words = [set(name_key(cells.columns[at]).split("_")) for at in positions]
+    if not (1 < len(positions) <= _MOST_ALTERNATIVES and set.intersection(*words)) or len(cells) < 3:
+        return False
+    filled = cells.iloc[:, positions].notna().to_numpy()
+    return bool((filled.sum(axis=1) > 1).mean() < 0.05)
+
+
+def is_validity(heading: str) -> bool:
+    return _VALIDITY.fullmatch(heading) is not None
 
 
 def texts_among(cells: pd.DataFrame, positions: list[int]) -> list[int]:

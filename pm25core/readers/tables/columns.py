@@ -13,7 +13,7 @@ from pm25core.readers.tables.numbers import decimal_mark, distinct_degrees
 from pm25core.readers.tables.timing import CLOCK_ROLES, STANDARD, ClockRule
 from pm25core.reasons import Reason
 
-_MAY_REPEAT = ("flag", "valid", "unit", "parameter")
+_MAY_REPEAT = ("flag", "valid", "unit", "parameter", "period", "minute", "end_date", "end_time", "wind_direction")
 
 
 def headings_of(cells: pd.DataFrame) -> list[Heading]:
@@ -37,6 +37,8 @@ def clock_of(
     clocks = {role: columns[role] for role in CLOCK_ROLES if role in columns}
     said = [headings[role] for role in clocks]
     rule = rule or ClockRule()
+    if context.options.averaging == "hour":
+        rule = replace(rule, hourly=True)
     if rule.hour_ending is None and any(heading.ends_hour for heading in said):
         rule = replace(rule, hour_ending=True)
     if offsets := [heading.utc_offset_hours for heading in said if heading.utc_offset_hours is not None]:
@@ -66,6 +68,9 @@ def by_meaning(cells: pd.DataFrame) -> tuple[dict[str, Heading], dict[str, pd.Se
             raise RefusedFile(
                 Reason("two_columns_one_meaning", first=headings[name].text, second=heading.text, meaning=name)
             )
+    if "ws" in columns and "wind_direction" in columns and "wind" not in columns:  # only there is it plain
+        headings["wind"] = replace(headings.pop("ws"), name="wind")
+        columns["wind"] = columns.pop("ws")
     return headings, columns
 
 

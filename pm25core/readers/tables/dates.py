@@ -19,6 +19,8 @@ _CLOCK = re.compile(
     re.I,
 )
 _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?|(?<=\d)(st|nd|rd|th)\b", re.I)
+_UNIX = re.compile(r"([12]\d{9})(?:\d{3})?(?:\.0)?")
+_DATE_AND_HOUR = re.compile(r"(19[89]|20\d)\d(0[1-9]|1[0-2])([0-2]\d|3[01])([01]\d|2[0-4])(\.0)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _STATED_ORDER = re.compile(r"\W?".join([r"(dd|mm|yy(?:yy)?|aa(?:aa)?)"] * 3), re.I)  # in a heading
 _BUDDHIST_YEARS_AHEAD = 543
@@ -44,7 +46,8 @@ def parse_stamps(
     `buddhist` says that a year of two digits may be of that era, in which 67 is 2024.
     """
     codes, texts = spellings(column)
-    parts = [_split_clock(unicodedata.normalize("NFKC", text).strip("'")) for text in texts]
+    texts = _without_unix_times([unicodedata.normalize("NFKC", text).strip("'") for text in texts])
+    parts = [_split_clock(text) for text in texts]
     if not order and (stated := _STATED_ORDER.search(str(column.name))):
         order = "".join(part[0] for part in stated.groups()).lower().replace("a", "y")
         order = order if order in ("dmy", "mdy", "ymd") else None
@@ -63,6 +66,16 @@ def parse_stamps(
     days = readings[int(np.argmax(understood))]
     _refuse_other_era(date_texts, days)
     return Stamps(codes, days[date_codes], seconds, offsets)
+
+
+def _without_unix_times(texts: list[str]) -> list[str]:
+    """Ten digits are a date and an hour, like 2024011523, if nearly all of a column's can be."""
+    found = [_UNIX.fullmatch(text) for text in texts]
+    fits = [bool(_DATE_AND_HOUR.fullmatch(each[0])) for each in found if each]
+    if sum(fits) >= 0.9 * len(fits):
+        return texts
+    pairs = zip(texts, found, strict=True)
+    return [f"{datetime.fromtimestamp(int(each[1]), UTC):%F %T}Z" if each else text for text, each in pairs]
 
 
 def _refuse_other_era(texts: np.ndarray, days: np.ndarray) -> None:
@@ -100,11 +113,9 @@ def _refuse_doubt(
 def _split_clock(text: str) -> tuple[str, float, float]:
     """The date's text, seconds since midnight, and the zone's offset."""
     text = re.sub(r"(?<=:\d\d) ?[-–—~] ?(?=\d\d?:\d\d$)", "-", text)
-    if compact := re.fullmatch(r"((?:19|20)\d{6})[T ]?(\d\d)(\d\d)?(\d\d)?(Z)?", text):
+    if compact := re.fullmatch(r"((?:19|20)\d{6})[T ]?(\d\d)(\d\d)?(\d\d)?(Z)?", text.removesuffix(".0")):
         text = f"{compact[1]} {compact[2]}:{compact[3] or '00'}:{compact[4] or '00'}{compact[5] or ''}"
-    elif unix := re.fullmatch(r"(1[0-8]\d{8})(?:\d{3})?(?:\.0)?", text):
-        text = f"{datetime.fromtimestamp(int(unix[1]), UTC):%F %T}Z"
-    elif hour_alone := re.fullmatch(r"(\d{4}[-/]\d\d?[-/]\d\d?)[T ](\d\d?)", text):
+    elif hour_alone := re.fullmatch(r"(\d{4}[-/.年]\d\d?[-/.月]\d\d?日?)[T ](\d\d?)", text):
         text = f"{hour_alone[1]} {hour_alone[2]}:00"
     elif serial := re.fullmatch(r"([2-6]\d{4})[.,](\d+)", text):
         return serial[1], round(float(f"0.{serial[2]}") * 1440) * 60, np.nan

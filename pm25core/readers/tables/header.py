@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 
 from pm25core.companions import POLLUTANTS
 from pm25core.errors import NotATable
@@ -55,7 +55,7 @@ def find_header(stream: Iterator[str], expected: frozenset[str]) -> Header:
     lines: list[str] = []
     judged: list[_Line] = []
     last = _WITHIN_LINES
-    for number, text in enumerate(islice(_records(stream), _WITHIN_LINES)):
+    for number, text in enumerate(_separated(islice(_records(stream), _WITHIN_LINES))):
         lines.append(text)
         splits = [_judge(number, text, separator, expected) for separator in SEPARATORS if separator in text]
         judged += splits
@@ -97,6 +97,15 @@ def _records(stream: Iterator[str]) -> Iterator[str]:
         yield from held if is_open else ["".join(held)]
 
 
+def _separated(lines: Iterator[str]) -> Iterator[str]:
+    """Some loggers part their headings with spaces, and the values under them with tabs."""
+    for text, following in pairwise(chain(lines, [""])):
+        words = text.split()
+        may_be_headings = following[:1].isdigit() and not any(each in text for each in SEPARATORS + ":")
+        fitting = [each for each in SEPARATORS if may_be_headings and len(words) == following.count(each) + 1 > 2]
+        yield fitting[0].join(words) + "\n" if fitting else text
+
+
 def _fields(text: str, separator: str) -> list[str]:
     line = text[:_LONGEST_LINE].strip("\n").replace("\n", " ")
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
@@ -130,7 +139,7 @@ def _header_rows(rows: list[list[str]], best: int) -> tuple[int, int]:
 
 def _is_of_units(row: list[str]) -> bool:
     fields = [unicodedata.normalize("NFKC", field).strip(" ()[]") for field in row]
-    has_unit = any(map(CONCENTRATION_UNIT.fullmatch, fields))
+    has_unit = any(CONCENTRATION_UNIT.fullmatch(field) or field.lower() in ("ppb", "ppm") for field in fields)
     return has_unit and not any(_NUMBER.fullmatch(field) or _DATE.match(field) for field in fields)
 
 

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from pm25core.companions import POLLUTANTS, companion_named
+from pm25core.readers.tables.averaging import Averaging, averaging_in
 from pm25core.variables import RAIN_IN_MM, VARIABLES, canonical_name, name_key
 
 # Each role's words, in order of preference for a table that has several.
@@ -27,7 +28,16 @@ _MEAN = (
 _PM25 = r"(?:pm|mp)_?2_?5|细颗粒物|細懸浮微粒|초미세먼지|微小粒子状物質"
 _PM25_IN_WORDS = re.compile(rf"(?:(?:{_MEAN})_?)*(?:{_PM25}|fine_particulate_matter)(?:_?(?:{_MEAN}))*")
 _FLAG_WORD = re.compile(r"(^|_)(qc|qa|qaqc|flags?|validity|validation|quality_(code|control)|data_status)(_|$)")
-_OTHER_NAMES = {"미세먼지": "pm10", "mp10": "pm10", "懸浮微粒": "pm10", "오존": "o3"}
+_OTHER_NAMES = {"미세먼지": "pm10", "mp10": "pm10", "懸浮微粒": "pm10"}
+_GAS_UNIT = re.compile(r"(?<![a-z])pp[bm](?=v?\b)", re.I)
+_START = re.compile(r"start|begin|from|d[ée]but|^von|inizio|inicio|开始")
+_END = re.compile(r"hour_ending|(?<![a-z])(end|ende|to|bis|fine?|stop)(?![a-z])|结束")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=UTC|GMT)(?=[A-Z])")
+_ZONE = re.compile(r"(?:(?<![a-z])|(?<=time|date|hour|tamp))(?:utc|gmt)(?![a-z])\s*(?:([+-])(\d\d?):?(\d\d)?)?", re.I)
+# A clock's heading with its zone, or with what it is the time of.
+_CLOCK = re.compile(
+    r"(?:utc|gmt|local)?(?:observation|obs|measurement|sampl(?:e|ing))?(date|datetime|time|timestamp|hour)(?:utc|gmt|local)?"
+)
 # What a title, a sheet's name or a file's may say that a table holds.
 _QUANTITIES = {
     "pm25": _PM25,
@@ -52,24 +62,33 @@ class Heading:
         return self.name in ROLES or self.name in VARIABLES or self.name in POLLUTANTS
 
     @cached_property
+    def averaging(self) -> Averaging:
+        return averaging_in(self.text)
+
+    @cached_property
     def preference(self) -> int:
         """Of columns that mean the same, the lowest is read."""
         if self.name in POLLUTANTS:
-            return int(re.search(_MEAN, name_key(self.text.partition("(")[0])) is not None)
+            is_worded = re.search(_MEAN, name_key(self.text.partition("(")[0])) is not None
+            return 2 * max(self.averaging, Averaging.UNSTATED) + is_worded
         if self.name == "precip":
             return int(name_key(self.text) in RAIN_IN_MM)
         words = ROLES.get(self.name, [])
         key = name_key(re.split(r"[(\[（]|//", self.text)[0])
-        return words.index(key) if key in words else len(words)
+        return words.index(key) if key in words else len(words) + (self.utc_offset_hours is None)
 
     @property
     def ends_hour(self) -> bool:
-        return "hour_ending" in name_key(self.text)
+        return _END.search(name_key(_CAMEL.sub(" ", self.text))) is not None and not self.is_a_start
+
+    @property
+    def is_a_start(self) -> bool:
+        return _START.search(name_key(self.text)) is not None
 
     @property
     def utc_offset_hours(self) -> float | None:
-        """Of a heading such as `time_utc` or `time (UTC+8)`."""
-        zone = re.search(r"(?<![a-z])(?:utc|gmt)(?![a-z])\s*(?:([+-])(\d\d?):?(\d\d)?)?", self.text, re.I)
+        """Of a heading such as `time_utc`, `ObservationTimeUTC` or `time (UTC+8)`."""
+        zone = _ZONE.search(_CAMEL.sub(" ", self.text))
         return int(f"{zone[1] or ''}1") * (int(zone[2] or 0) + int(zone[3] or 0) / 60) if zone else None
 
 
@@ -79,20 +98,18 @@ def parse_heading(text: str) -> Heading:
     plain = re.sub(r"</?su[bp]>|(?<=\S) ?//.*", "", unicodedata.normalize("NFKC", text)).strip()
     parts = _BRACKETED.fullmatch(plain) or _TRAILING_UNIT.fullmatch(plain)
     label, unit = (parts[1], parts[2]) if parts else (plain, None)
-    name = "pm25" if _PM25_IN_WORDS.fullmatch(name_key(label)) else canonical_name(label)
-    if name_key(label) in RAIN_IN_MM:
-        unit = "mm"
-    elif name == "pm25" and unit:
-        if stated := CONCENTRATION_UNIT.search(unit):
-            unit = stated[0]
-        elif _NO_CONCENTRATION.search(unit):
-            name = name_key(plain)
-    elif companion := _companion(re.sub(rf"^(?:(?:{_MEAN})_)+|(?:_?(?:{_MEAN}))+$", "", name)):
-        is_index = unit and re.search("aqi|index|指数", unit, re.I)
-        name = name_key(plain) if is_index else companion
-    elif name not in _ROLE_OF and _is_flag_of_pm25(name):
-        name = "flag"
-    return Heading(text.strip(), _ROLE_OF.get(name, name), unit)
+    if pollutant := _pollutant(label):
+        stated = unit_in(unit or "", pollutant)
+        is_an_index = unit and not stated and _NO_CONCENTRATION.search(unit)
+        return Heading(text.strip(), name_key(plain) if is_an_index else pollutant, stated or unit)
+    return Heading(text.strip(), _role_or_name(label), "mm" if name_key(label) in RAIN_IN_MM else unit)
+
+
+def unit_in(text: str, pollutant: str) -> str | None:
+    """The unit of concentration that stands among other words."""
+    plain = unicodedata.normalize("NFKC", text)
+    found = CONCENTRATION_UNIT.search(plain) or (pollutant not in ("pm25", "pm10") and _GAS_UNIT.search(plain))
+    return found[0] if found else None
 
 
 @lru_cache(maxsize=50_000)
@@ -101,8 +118,21 @@ def heading_key(text: str) -> str:
     return name_key(text).replace("_", "")
 
 
-def _companion(name: str) -> str | None:
+def _pollutant(label: str) -> str | None:
+    key = name_key(label)
+    if _PM25_IN_WORDS.fullmatch(key) or canonical_name(label) == "pm25":
+        return "pm25"
+    name = re.sub(rf"^(?:(?:{_MEAN})_)+|(?:_?(?:{_MEAN}))+$", "", key)
     return companion_named(name) or _OTHER_NAMES.get(name)
+
+
+def _role_or_name(label: str) -> str:
+    name = canonical_name(label)
+    if name in _ROLE_OF:
+        return _ROLE_OF[name]
+    if clock := _CLOCK.fullmatch(name.replace("_", "")):
+        return _ROLE_OF[clock[1]]
+    return "flag" if _is_flag_of_pm25(name) else name
 
 
 def _is_flag_of_pm25(name: str) -> bool:

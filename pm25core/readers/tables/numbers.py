@@ -35,6 +35,7 @@ _BLANKS = {
     "?",
 }
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
+_BOUND = r"^[<>≤≥＜＞]=? ?([.,]?\d[\d.,]*)$"  # below the limit of detection, or past the range
 _ANGLE = re.compile(
     r"([-+NSEW]|[东西]经|[南北]纬)? ?(\d+\.?\d*)"
     r"(?: ?[°度](?: ?(\d+\.?\d*) ?['′’分](?: ?(\d+\.?\d*) ?['′’”秒]*)?)?)? ?([NSEW])?"
@@ -43,12 +44,17 @@ _ANGLE = re.compile(
 
 def _numeric_spellings(column: pd.Series) -> tuple[np.ndarray, pyarrow.Array]:
     codes, written = distinct_texts(column)
+    return codes, _plainly(written)
+
+
+def _plainly(written: pyarrow.Array) -> pyarrow.Array:
     if not _any_has(written, r"[^0-9A-Za-z.,/ -]|\d[ -]"):
-        return codes, written
+        return written
     texts = as_series(written).str.normalize("NFKC").str.replace("−", "-").str.replace(r"^'|^=\"|\"$", "", regex=True)
+    texts = texts.str.replace(_BOUND, r"\1", regex=True)
     # Spreadsheets' accounting formats write −2.5 as (2.5) or 2.5-.
     texts = texts.str.replace(r"^\((\d[\d.,]*)\)$|^(\d[\d.,]*)-$", r"-\1\2", regex=True)
-    return codes, pyarrow.array(texts.str.replace(r"(?<=\d)[ '’](?=\d{3}(?!\d))", "", regex=True))
+    return pyarrow.array(texts.str.replace(r"(?<=\d)[ '’](?=\d{3}(?!\d))", "", regex=True))
 
 
 def _any_has(texts: pyarrow.Array, pattern: str) -> bool:
@@ -79,16 +85,31 @@ def decimal_mark(columns: Iterable[pd.Series]) -> str | None:
 
 
 def parse_numbers(column: pd.Series, table_mark: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """The values, NaN where there is none, and which cells hold something that is not a number."""
+    """The values, NaN where there is none, and which cells hold something that is not a number.
+
+    `<2` counts as half of that limit, and `>500` as 500. Leaving them out would bias a mean.
+    """
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(dtype=float, na_value=np.nan, copy=True), np.zeros(len(column), bool)
-    codes, texts = _numeric_spellings(column)
+    codes, given = distinct_texts(column)
+    texts = _plainly(given)
     written = texts.to_numpy(zero_copy_only=False)
     has_commas = table_mark == "," or _any_has(texts, ",")
     values = _as_floats(_with_points(column, codes, as_series(texts), table_mark).to_numpy() if has_commas else written)
+    if texts is not given:
+        values[compute.match_substring_regex(given, "^[<≤＜]").to_numpy(zero_copy_only=False)] /= 2
     unreadable = np.isnan(values)
     unreadable[unreadable] = [text.casefold() not in _BLANKS for text in written[unreadable]]
     return values[codes], unreadable[codes]
+
+
+def count_bounds(column: pd.Series) -> int:
+    """Of the cells like `<2` and `>500`."""
+    if pd.api.types.is_numeric_dtype(column):
+        return 0
+    codes, texts = distinct_texts(column)
+    is_bound = compute.match_substring_regex(texts, _BOUND).to_numpy(zero_copy_only=False)
+    return int(is_bound[codes].sum()) if is_bound.any() else 0
 
 
 def _with_points(column: pd.Series, codes: np.ndarray, texts: pd.Series, table_mark: str | None) -> pd.Series:

@@ -1,5 +1,6 @@
 """From a table's date and time columns to each row's local day and hour."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
@@ -11,14 +12,17 @@ import pandas as pd
 from pm25core.config.files import parse_clock
 from pm25core.errors import RefusedFile
 from pm25core.readers.shapes import ReadContext
+from pm25core.readers.tables.averaging import Averaging
 from pm25core.readers.tables.dates import Stamps, parse_stamps
 from pm25core.readers.tables.numbers import parse_numbers
 from pm25core.readers.tables.spellings import as_series, spellings
 from pm25core.reasons import Reason
 
 _HOUR = pd.Timedelta(hours=1)
+_LAST_MINUTE = 86340  # in seconds since midnight
 _SECOND = pd.Timedelta(seconds=1)
 CLOCK_ROLES = ("date", "time", "hour", "year", "month")
+END_ROLES = ("end_date", "end_time")
 STANDARD = "standard"  # the region's standard time, all year
 _BUDDHIST_ZONES = ("Asia/Bangkok", "Asia/Vientiane", "Asia/Phnom_Penh")
 
@@ -32,6 +36,8 @@ class ClockRule:
     hour_ending: bool | None = None  # None leaves it to the stamps and the options
     usual_order: str | None = None  # of day, month and year
     clock: str | None = None  # as --clock has it, or STANDARD; for stamps with neither a zone nor an offset here
+    averaging: Averaging = Averaging.UNSTATED  # as the title has it
+    repeats_days: bool = False  # some stations write their daily mean into every hour
 
 
 class Timing(NamedTuple):
@@ -55,6 +61,23 @@ def instants(columns: dict[str, pd.Series], context: ReadContext, clock_rule: Cl
     return local.where(np.isnan(offsets), clock - pd.to_timedelta(offsets, unit="s")).to_numpy()[stamps.codes]
 
 
+def hours_spanned(columns: dict[str, pd.Series], context: ReadContext, clock_rule: ClockRule) -> np.ndarray:
+    """From each row's start to its end, as they are written. NaN where either cannot be read."""
+    ends = {"date": next(columns[role] for role in ("end_date", "date", "time") if role in columns)}
+    ends |= {"time": columns["end_time"]} if "end_time" in columns else {}
+    try:
+        first, last = (_stamps(each, context, clock_rule.usual_order) for each in (columns, ends))
+    except RefusedFile:
+        return np.full(len(ends["date"]), np.nan)
+
+    def hours(stamps: Stamps) -> np.ndarray:
+        days = (stamps.days - np.datetime64(0, "s")) / np.timedelta64(1, "h")
+        return (days + (np.nan_to_num(stamps.seconds) - np.nan_to_num(stamps.offsets)) / 3600)[stamps.codes]
+
+    spanned = hours(last) - hours(first)
+    return np.where((spanned < 0) & (spanned > -24), spanned + 24, spanned)  # an end past midnight, without its date
+
+
 def days_and_hours(
     columns: dict[str, pd.Series],
     stations: np.ndarray,
@@ -69,14 +92,17 @@ def days_and_hours(
     if not dated.any():
         column = columns.get("date", columns.get("time"))
         example = next(iter(column.dropna()), "") if column is not None else ""
-        raise RefusedFile(Reason("unreadable_dates", example=example))
+        is_period = re.fullmatch(r"(19|20)\d\d(\W?\d\d?)?", str(example).replace("年", "-").strip("-月"))
+        raise RefusedFile(Reason("dates_without_days" if is_period else "unreadable_dates", example=example))
     no_hours = np.broadcast_to(np.datetime64("NaT", "s"), len(stamps.codes))
     # Midnight throughout is how spreadsheets and databases write plain dates; but a lone midnight under
-    # the heading "time" is one hour of an hourly feed.
-    may_be_daily = not clock_rule.hourly and "hour" not in columns and ("time" not in columns or dated.sum() > 1)
+    # the heading "time" or "hour" is one hour of an hourly feed.
+    may_be_daily = not clock_rule.hourly and (columns.keys().isdisjoint({"time", "hour"}) or dated.sum() > 1)
     if clock_rule.hourly and not (timed & dated).any():
         raise RefusedFile(Reason("hours_lost"))
-    if not (timed & dated).any() or (may_be_daily and not (timed & dated & (stamps.seconds != 0)).any()):
+    times_of_day = np.unique(stamps.seconds[timed & dated])
+    close_their_days = dated.sum() > 1 and (times_of_day >= _LAST_MINUTE).all()
+    if not len(times_of_day) or (may_be_daily and (close_their_days or not times_of_day.any())):
         return Timing(stamps.days[stamps.codes], no_hours.copy())
     seconds = np.nan_to_num(stamps.seconds)
     # A day numbered 1–24 has no hour 0, so its stamps end their hours.
@@ -174,7 +200,7 @@ def _of_daily_stations(stamps: Stamps, stations: np.ndarray) -> np.ndarray:
     """In a table of hours, the rows of stations that give only days, as filter samplers do."""
     dated = ~np.isnat(stamps.days)
     untimed = dated & np.isnan(stamps.seconds)
-    within_day = dated & ((stamps.seconds >= 0) if stamps.hour_apart else (stamps.seconds > 0))
+    within_day = dated & (stamps.seconds > 0)
     is_daily = np.ones(int(stations.max()) + 1, bool)
     is_daily[stations[within_day[stamps.codes]]] = False
     daily = np.zeros(len(stations), bool)

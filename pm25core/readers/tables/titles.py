@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from pm25core.companions import GASES
 from pm25core.config.files import parse_clock
+from pm25core.readers.tables.averaging import Averaging, averaging_in
 from pm25core.readers.tables.cells import Sheet
-from pm25core.readers.tables.headings import CONCENTRATION_UNIT, parse_heading, quantities_in
+from pm25core.readers.tables.headings import CONCENTRATION_UNIT, parse_heading, quantities_in, unit_in
 from pm25core.readers.tables.timing import STANDARD, ClockRule
 from pm25core.variables import name_key
 
@@ -29,6 +31,15 @@ _NAMED_CLOCKS = {
 }
 _ENDING = re.compile(r"(hour|time|period)[ -]ending|end of (the |each )?hour", re.I)
 _ROWS_OF_A_TITLE = 25
+# One cell may go on to the next label, or to the dates of the download: `Station: A  Monthly: 01/2024`.
+_AFTER_THE_VALUE = re.compile(
+    r"[\s,;]+(?:(?:Report|Avg|Time) )?[^\W\d]+:\s.*"
+    r"|[\s,;(\[-]+(?:from )?(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?!\d).*",
+    re.I,
+)
+_CLAUSE_END = re.compile(r"[;\n]|(?<=/m3|ppb|ppm)\)?,|\((?=\w*CO)")
+_OF_MEANS = re.compile(r"mean|average|avg|mittel|moyenne|promedio|medi[ae]|uśredni|平均|均值|[年月日]均|평균", re.I)
+_OF_A_LIMIT = re.compile(r"limit|standard|guideline|objective|grenzwert|标准|限值", re.I)
 
 
 def labels_of(rows: list[list[str]], named: dict[str, str]) -> Labels:
@@ -44,7 +55,7 @@ def labels_of(rows: list[list[str]], named: dict[str, str]) -> Labels:
                 role = role if role in _LABELLED_ROLES and role not in labels else None
                 cell = rest
             if role and cell.strip():
-                labels.setdefault(role, {})[at] = cell.strip()
+                labels.setdefault(role, {})[at] = _AFTER_THE_VALUE.sub("", cell.strip()) or cell.strip()
     return labels
 
 
@@ -73,6 +84,30 @@ def titles_unit(sheet: Sheet) -> str | None:
     own = [line for line in lines if quantities_in(line) <= {"pm25"} and not re.search(r"(?<![A-Z])CO(?![A-Z])", line)]
     units = {unit.casefold() for line in own for unit in CONCENTRATION_UNIT.findall(line)}
     return units.pop() if len(units) == 1 else None
+
+
+def titles_gas_units(sheet: Sheet) -> dict[str, str]:
+    """From clauses like `CO in mg/m³`. One that names nothing is of the other gases; CO seldom shares their unit."""
+    own: dict[str, str] = {}
+    general = set()
+    title = unicodedata.normalize("NFKC", "\n".join(", ".join(filter(None, row)) for row in sheet.title))
+    for clause in _CLAUSE_END.split(title):
+        units = {unit_in(word, "no2") for word in clause.split()} - {None}
+        if len(units) == 1 and (unit := units.pop()):
+            named = quantities_in(clause) | ({"co"} if re.search(r"(?<![A-Z])CO(?![A-Z2])", clause) else set())
+            own |= {gas: unit for gas in GASES if gas in named}
+            general |= set() if named else {unit}
+    return (dict.fromkeys(("no2", "so2", "o3"), general.pop()) if len(general) == 1 else {}) | own
+
+
+def titles_averaging(sheet: Sheet, path: Path) -> Averaging:
+    """The one period whose means the title, the sheet's name or the file's says that it holds."""
+    for lines in (sheet.title_lines, [sheet.name, path.stem]):
+        clauses = [clause for line in lines for clause in re.split(r"\s\s+|;", line) if _OF_MEANS.search(clause)]
+        own = [each for each in clauses if quantities_in(each) <= {"pm25", "pm10"} and not _OF_A_LIMIT.search(each)]
+        if said := set(map(averaging_in, own)) - {Averaging.UNSTATED, Averaging.EXTREME}:
+            return said.pop() if len(said) == 1 else Averaging.UNSTATED
+    return Averaging.UNSTATED
 
 
 def quantity_of(sheet: Sheet, path: Path) -> str | None:

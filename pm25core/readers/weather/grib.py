@@ -40,8 +40,10 @@ _EDITION_2 = {
     ("3", "18", "0-SFC"): ("pblh", "m"),
     ("13", "193", "0-SFC"): ("modelled_pm25", "ug/m3"),
     ("1", "8", "0-SFC"): ("rain_total", "mm"),
+    ("1", "7", "0-SFC"): ("precip", "kg/m2/s"),
 }
 _TOTAL_AEROSOL = "62000"  # dust and sea salt come under the same number
+_MOST_SPARE_BYTES = 3
 _HOUR = timedelta(hours=1)
 
 
@@ -53,6 +55,7 @@ class _Message:
     time: datetime
     run: datetime | None  # None for a reanalysis
     span: Interval | None
+    scale: float = 1  # the seconds over which a mean rate of rain fell
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -64,28 +67,37 @@ def read(path: Path, context: ReadContext) -> Iterator[Raster]:
     with rasterio.Env(GRIB_NORMALIZE_UNITS="NO"), rasterio.open(path, driver="GRIB") as file:
         crs = WGS84 if file.crs.is_geographic else file.crs.to_wkt()
         whole = Grid.from_transform(crs, file.transform, file.width, file.height)
-        steps: dict[tuple[datetime, datetime | None], dict[str, _Message]] = defaultdict(dict)
-        messages = filter(None, (_message(band, file.tags(band)) for band in file.indexes))
-        # GFS gives rain both since the run began and since a later hour; the shorter span comes last, and stays.
-        for message in sorted(messages, key=lambda message: (message.time, message.span or ())):
-            steps[message.time, message.run][message.variable] = message
+        steps = _steps([each for band in file.indexes if (each := _message(band, file.tags(band)))])
         if not steps:
             raise RefusedFile(Reason("no_surface_weather"))
         if (window := window_to_read(whole, context)) is None:
             return
-        for step in steps.values():
+        for step in steps:
             rasters = []
-            for message in step.values():
+            for message in step:
                 raw = file.read(message.band, window=Window.from_slices(*window), masked=True).filled(np.nan)
                 rasters.append(_raster(message, raw, whole.crop(window), context))
             yield from completed(rasters)
+
+
+def _steps(messages: list[_Message]) -> list[list[_Message]]:
+    """The messages of each time and run, one a variable."""
+    steps: dict[tuple[datetime, datetime | None], dict[str, _Message]] = defaultdict(dict)
+    # GFS gives rain both since the run began and since a later hour; the shorter span comes last, and stays.
+    for message in sorted(messages, key=lambda message: (message.time, message.scale == 1, message.span or ())):
+        steps[message.time, message.run][message.variable] = message
+    for step in steps.values():
+        if "rain_total" in step:  # it says more than the rate at an instant
+            step.pop("precip", None)
+    return [list(step.values()) for step in steps.values()]
 
 
 def _require_end(path: Path) -> None:
     """GDAL passes over a last message that is incomplete."""
     with path.open("rb") as stream:
         stream.seek(max(path.stat().st_size - 4096, 0))
-        if not stream.read().rstrip(b"\0\r\n").endswith(b"7777"):
+        # A download by byte ranges often has a byte too many.
+        if b"7777" not in stream.read().rstrip(b"\0\r\n")[-_MOST_SPARE_BYTES - 4 :]:
             raise RefusedFile(Reason("grib_cut_short"))
 
 
@@ -93,17 +105,26 @@ def _message(band: int, tags: dict[str, str]) -> _Message | None:
     run, time = (
         datetime(1970, 1, 1) + timedelta(seconds=int(tags[f"GRIB_{key}_TIME"].split()[0])) for key in ("REF", "VALID")
     )
-    if template := tags.get("GRIB_PDS_TEMPLATE_ASSEMBLED_VALUES"):
-        category, number, *_ = template.split()
-        known = _EDITION_2.get((category, number, tags["GRIB_SHORT_NAME"]))
-        if known is None or not tags["GRIB_DISCIPLINE"].startswith("0"):
-            return None
-        if known[0] == "modelled_pm25" and template.split()[2] != _TOTAL_AEROSOL:
-            return None
-        start = run + timedelta(seconds=int(tags["GRIB_FORECAST_SECONDS"].split()[0]))
-        if (known[0] == "rain_total") != (start < time):
-            return None  # a mean or an extreme over a period, or rain over none
-        return _Message(band, *known, time, run, (start, time) if start < time else None)
+    of_edition = _of_edition_2 if "GRIB_PDS_TEMPLATE_ASSEMBLED_VALUES" in tags else _of_edition_1
+    return of_edition(band, tags, run, time)
+
+
+def _of_edition_2(band: int, tags: dict[str, str], run: datetime, time: datetime) -> _Message | None:
+    category, number, kind, *_ = tags["GRIB_PDS_TEMPLATE_ASSEMBLED_VALUES"].split()
+    known = _EDITION_2.get((category, number, tags["GRIB_SHORT_NAME"]))
+    if known is None or not tags["GRIB_DISCIPLINE"].startswith("0"):
+        return None
+    if known[0] == "modelled_pm25" and kind != _TOTAL_AEROSOL:
+        return None
+    start = run + timedelta(seconds=int(tags["GRIB_FORECAST_SECONDS"].split()[0]))
+    if known[0] == "precip" and start < time:  # the periods of mean rates overlap, as those of totals do
+        return _Message(band, "rain_total", "mm", time, run, (start, time), (time - start).total_seconds())
+    if (known[0] == "rain_total") != (start < time):
+        return None  # a mean or an extreme over a period, or rain over none
+    return _Message(band, *known, time, run, (start, time) if start < time else None)
+
+
+def _of_edition_1(band: int, tags: dict[str, str], run: datetime, time: datetime) -> _Message | None:
     if (known := _ECMWF.get(tags["GRIB_ELEMENT"])) is None:
         return None
     message = _Message(band, *known, time, None, None)
@@ -116,7 +137,8 @@ def _message(band: int, tags: dict[str, str]) -> _Message | None:
 
 
 def _raster(message: _Message, raw: np.ndarray, grid: Grid, context: ReadContext) -> Raster:
-    values = stored_values(message.variable, np.maximum(raw, 0) if message.span else raw, message.unit, context)
+    raw = np.maximum(raw, 0) if message.span else raw
+    values = stored_values(message.variable, raw, message.unit, context, message.scale)
     raster = Raster(message.variable, values, grid, time=message.time, span=message.span, source="era5", priority=FINAL)
     if message.run is None:
         return raster
