@@ -16,7 +16,8 @@ AQS = "State Code,County Code,Site Num,Parameter Code,Latitude,Longitude,"
 AQS += "Date GMT,Time GMT,Sample Measurement,Units of Measure\n"
 FILES = {
     "own.csv": "station_id,time,PM2.5,PM10 (µg/m³),NO2 (ppb),CO (µg/m3)\nA,2020-03-01 09:00,20,50,10,700\n",
-    "chinese.csv": "站点,时间,PM2.5,可吸入颗粒物,二氧化氮浓度(微克/立方米),一氧化碳(毫克/立方米)\nA,2020-03-01 09:00,20,50,18.8,0.7\n",
+    "chinese.csv": "站点,时间,PM2.5,可吸入颗粒物,二氧化氮浓度(微克/立方米),一氧化碳(毫克/立方米)\n"
+    "A,2020-03-01 09:00,20,50,18.8,0.7\n",
     "rows.csv": "station_id,time,parameter,value,unit\n"
     + "".join(
         f"A,2020-03-01 09:00,{row}\n" for row in ("PM2.5,20,", "PM10,50,", "NO2,0.01,ppm", "CO,0.7,mg/m3", "AQI,68,")
