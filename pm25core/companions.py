@@ -18,6 +18,7 @@ def _gas(name: str, grams_a_mole: float, high: float, *synonyms: str, in_milligr
     factors = {unit: scale for unit, (scale, _) in _MASSES.items()}
     factors |= dict.fromkeys(("ppb", "partsperbillion"), per_ppb)
     factors |= dict.fromkeys(("ppm", "partspermillion"), 1000 * per_ppb)
+    factors["pphm"] = 10 * per_ppb
     stored = 1000 if in_milligrams else 1
     conversions: dict[str, Conversion] = {unit: (factor / stored, 0) for unit, factor in factors.items()}
     return Variable(

@@ -34,6 +34,13 @@ def parse_clock(text: str) -> tzinfo:
         raise ValueError(f"'{text}' is not a time zone. {hint}".rstrip(".")) from None
 
 
+def is_a_clock(text: str) -> bool:
+    try:
+        return bool(parse_clock(text))
+    except ValueError:
+        return False
+
+
 def _known_clock(text: str) -> str:
     parse_clock(text)
     return text

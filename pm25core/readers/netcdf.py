@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -211,18 +211,18 @@ def _grid(field: xr.DataArray, east: str, north: str) -> Grid:
     return Grid.from_transform(crs.to_wkt() if crs else WGS84, transform, field.sizes[east], field.sizes[north])
 
 
-def _along_valid_time(field: xr.DataArray) -> xr.DataArray:
-    """Of several runs of a forecast, the latest that reaches each time."""
-    import xarray as xr
-
+def _latest_runs(field: xr.DataArray) -> dict[datetime, dict[Hashable, int]]:
+    """In a forecast of several runs, where each time lies in the latest run that reaches it. Else nothing."""
     clocks = {each.ndim: each for each in field.coords.values() if each.dtype.kind == "M"}
-    if not ({1, 2} <= clocks.keys() and set(clocks[1].dims) < set(clocks[2].dims)):
-        return field
-    valid, runs = xr.broadcast(clocks[2], clocks[1])
-    steps = pd.DataFrame({"valid": valid.to_numpy().ravel(), "run": runs.to_numpy().ravel()})
-    chosen = steps.dropna().sort_values(["valid", "run"]).drop_duplicates("valid", keep="last").index
-    positions = zip(valid.dims, np.unravel_index(chosen, valid.shape), strict=True)
-    return field.isel({name: xr.Variable("valid", at) for name, at in positions}).drop_vars(str(clocks[1].name))
+    if field.ndim != 4 or not ({1, 2} <= clocks.keys() and set(clocks[1].dims) < set(clocks[2].dims)):
+        return {}
+    valid = clocks[2]
+    steps = pd.DataFrame({"valid": valid.to_numpy().ravel(), "run": clocks[1].broadcast_like(valid).to_numpy().ravel()})
+    latest = steps.dropna().sort_values(["valid", "run"]).drop_duplicates("valid", keep="last")["valid"]
+    return {
+        time.to_pydatetime(): dict(zip(valid.dims, divmod(at, valid.shape[1]), strict=True))
+        for at, time in latest.items()
+    }
 
 
 def _steps(
@@ -230,7 +230,10 @@ def _steps(
 ) -> Iterator[tuple[When, np.ndarray]]:
     """Each two-dimensional slice of a field, with its day or instant."""
     field = field.squeeze([name for name in field.dims if name not in axes and field.sizes[name] == 1])
-    field = _along_valid_time(field).transpose(..., *axes)
+    field = field.transpose(..., *axes)
+    if runs := _latest_runs(field):
+        yield from (((None, time), field.isel(where).to_numpy()) for time, where in runs.items())
+        return
     others = list(field.dims[:-2])
     clocks = [
         coordinate

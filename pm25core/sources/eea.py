@@ -28,6 +28,7 @@ COUNTRIES = frozenset(_COUNTRY_CODES.split())
 _UNVERIFIED = 1
 _VERIFIED = 2
 _PM25 = 6001
+_DAYS_BEFORE = 3  # that are asked for too, to show which points repeat their daily means
 _LIST_KEPT = timedelta(7)
 _COLUMNS = ["Samplingpoint", "Pollutant", "Start", "Value", "Unit", "AggType", "Validity"]
 _POINT = ["SamplingPoint", "Longitude"]  # two countries may use one id
@@ -116,7 +117,7 @@ class Eea(Source):
             "cities": [],
             "pollutants": ["PM2.5"],
             "dataset": data_set,
-            "dateTimeStart": f"{first - timedelta(1)}T00:00:00Z",
+            "dateTimeStart": f"{first - timedelta(_DAYS_BEFORE)}T00:00:00Z",
             "dateTimeEnd": f"{last + timedelta(2)}T00:00:00Z",
             "source": "API",
             "compress": True,
@@ -154,6 +155,6 @@ def _with_days_as_days(rows: pd.DataFrame) -> pd.DataFrame:
     """Some Italian regions write a day's mean into its hours. One day's file could not tell that from a fault."""
     is_hour = rows["AveragingTime"] == "hour"
     valid = rows["Concentration"].where(is_hour & (rows["Validity"] > 0))
-    means = repeated_days(rows["SamplingPoint"].to_numpy(), rows["day"].to_numpy(), valid.to_numpy())
+    means = repeated_days(rows.groupby(_POINT).ngroup().to_numpy(), rows["day"].to_numpy(), valid.to_numpy())
     days = rows[valid == means].assign(AveragingTime="day", DatetimeBegin=lambda own: own["day"].astype("str"))
     return pd.concat([rows[~is_hour | np.isnan(means)], days])

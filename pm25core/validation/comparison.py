@@ -196,10 +196,7 @@ class Comparison:
             return None
         measured = self.table["pm25"].to_numpy()[rows]
         fitted = entry.fitted.to_numpy()[rows]
-        leverages = entry.model.leverages()
-        if leverages is not None and len(leverages) != len(measured):
-            leverages = None  # it was fitted to other rows than are scored
-        figures = score(measured, fitted) | linear_fit(measured, fitted, leverages)
+        figures = score(measured, fitted) | linear_fit(measured, fitted, entry.model.leverages())
         for name, values in (("moran_pm25", measured), ("moran_residuals", measured - fitted)):
             figures[name], figures[f"{name}_p"] = moran(values)
         return figures

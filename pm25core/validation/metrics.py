@@ -15,7 +15,7 @@ MORAN_NEIGHBOURS = 8
 
 def linear_fit(measured: np.ndarray, fitted: np.ndarray, leverages: np.ndarray | None) -> dict[str, float]:
     """In-sample figures that need the hat matrix; its trace counts as the number of parameters."""
-    if leverages is None:
+    if leverages is None or len(leverages) != len(measured):  # it merged the rows of one place, or had others
         return dict.fromkeys(("parameters", "adjusted_r2", "rse", "aicc", "loo_mse"), np.nan)
     residuals = measured - fitted
     parameters = float(leverages.sum())

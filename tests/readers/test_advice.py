@@ -123,6 +123,12 @@ CODED = "Station,Code,Year,Month,Day,H01,H02\n7,8,2024,1,15,60,60\n7,9,2024,1,15
         ),
         (hours_of("site,time,PM2.5 24h rolling,PM2.5 1h", lambda hour: f"{hour},20"), {}, (24, 20)),
         (hours_of("site,time,PM2.5_24h,PM2.5 BAM", lambda hour: f"{hour},20"), {}, (24, 20)),
+        (
+            "station,Fecha Medicion,pm25,fecha_inicio\n"
+            + "".join(f"A,2024-01-1{day},20,2001-01-01\n" for day in range(3)),
+            {"date": "Fecha Medicion"},
+            (3, 20),
+        ),
         (hours_of("site,time,PM2.5_24h", str), {}, RUNNING),
         (hours_of("site,time,co,no2", lambda hour: "1,30"), {}, "no PM2.5"),
         (hours_of("site,time,NOx,Wind Gust,Benzene", lambda hour: "1,30,2"), {}, "no PM2.5"),
@@ -155,6 +161,29 @@ def test_what_is_known_to_be_something_else_is_no_candidate(tmp_path):
 def test_many_values_for_one_station_and_time_name_the_column_that_was_missed(tmp_path, text, options, column):
     result = pm25("inspect", written(tmp_path, text), *options)
     assert result.status == 1 and column in result.output
+
+
+@pytest.mark.parametrize("heading", ["battery", "PM25_Instrument_Flow"])
+def test_a_heading_that_leaves_doubt_is_not_filled_in(tmp_path, heading):
+    path = written(tmp_path, hours_of(f"site,time,{heading}", str), "pm25.csv")
+    assert pm25("inspect", path).output.endswith("pm25=___\n")
+
+
+def test_a_station_that_replaces_another_is_no_stage_of_validation(tmp_path):
+    text = "date,Station A,Station B\n2024-01-15,10,\n2024-01-16,20,\n2024-01-17,,30\n"
+    assert_outcome(followed(written(tmp_path, text), {"pm25": "*"}), (3, 20))
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("site,date,PM2.5 AQI\nA,2024-01-15,80\n", "PM2.5 AQI"),
+        ("PM2.5 Air Quality Index\ndate,A,B\n2024-01-15,8,9\n", "*"),
+    ],
+)
+def test_an_index_is_refused_whatever_column_is_named(tmp_path, text, column):
+    result = pm25("inspect", written(tmp_path, text), "--column", f"pm25={column}")
+    assert result.status == 1 and "air quality index" in result.output
 
 
 def test_stages_of_validation_are_no_stations():

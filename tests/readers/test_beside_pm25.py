@@ -44,6 +44,50 @@ def test_ways_of_stating_a_gass_unit(tmp_path, headings, values, title, options)
     assert found == pytest.approx({"pm25": 20, "o3": 58.856, "co": 1.1449}, rel=1e-4)
 
 
+def test_a_titles_micrograms_are_not_those_of_gases_in_ppm(tmp_path):
+    assert means(of_one_day(tmp_path, "O3", "0.03", "Air quality (µg/m³)\n")) == {"pm25": 20}
+
+
+def test_numbered_sectors_are_no_degrees(tmp_path):
+    rows = "".join(f"A,2024-01-1{sector},20,2,{sector}\n" for sector in range(1, 9))
+    (tmp_path / "table.csv").write_text(f"station,date,pm25,wind_speed,wd\n{rows}")
+    assert means(tmp_path / "table.csv") == {"pm25": 20, "wind": 2}
+
+
+@pytest.mark.parametrize("name", ["Delhi, Sector: 62", "Ward 5 (old)", "Km 2024"])
+def test_a_titles_station_keeps_its_whole_name(tmp_path, name):
+    text = f'"Station: {name} Periodically: 01/03/2024-02/03/2024"\ndate,pm25\n2024-03-01,10\n'
+    assert read_rows(tmp_path, text)[0] == [(name, "01", 10)]
+
+
+def test_totals_and_limits_are_no_stations(tmp_path):
+    text = "PM2.5\nDate,North,South,Limit value,Grand Total\n2024-03-01,10,20,50,30\n"
+    assert read_rows(tmp_path, text)[0] == [("North", "01", 10), ("South", "01", 20)]
+
+
+@pytest.mark.parametrize(
+    ("text", "hour"),
+    [
+        ("station,time,timezone,pm25\nA,2024-07-01 12:00,UTC,10\n", 12),
+        ("station,time,pm25\nA,2024-07-01 12:00,10\nAll times are UTC\n", 12),
+        ("station,Time (EST),pm25\nA,2024-07-01 12:00,10\n", 17),
+        ("Time zone: EST\nstation,time,pm25\nA,2024-07-01 12:00,10\n", 17),
+        ("Times in EST or EDT\nstation,time,pm25\nA,2024-07-01 12:00,10\n", 16),
+        ("Printed at 09:30 EST\nstation,time,pm25\nA,2024-07-01 12:00,10\n", 16),
+    ],
+)
+def test_a_clock_that_the_file_states(tmp_path, text, hour):
+    assert read_rows(tmp_path, text, timezone="America/New_York")[0] == [("A", f"01 {hour}", 10)]
+
+
+def test_a_position_on_one_line_and_that_of_a_station_that_has_moved(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("Station: A  Lat: 4.62 N Longitude: 74.16 W\ndate,pm25\n2024-03-01,10\n")
+    assert sites_of(path) == [("A", -74.16, 4.62)]
+    path.write_text("station,lon,lat,start_date,end_date\nA,9.5,45,2015-01-01,\nA,9.1,45,2001-01-01,2014-12-31\n")
+    assert sites_of(path) == [("A", 9.5, 45)]
+
+
 def test_a_parameter_may_state_its_unit(tmp_path):
     text = "station,date,parameter,value\nA,2024-01-15,PM2.5,20\nA,2024-01-15,O3 (ppb),30\nA,2024-01-15,NO2,30\n"
     (tmp_path / "table.csv").write_text(text)

@@ -42,6 +42,13 @@ def spans(step, count, start="2024-03-01"):
         (table("Type: AVG 24 Hr. running\nstation,time,pm25", every("h", 5)), "running"),
         (table("station,time,AggType,pm25", ["2024-01-01 00:00,year"]), "annual means"),
         (table("station,time,parameter,value", [f"{at},PM2.5 (rolling 24h)" for at in every("h", 3)]), "running"),
+        (table("station,date,end_date,pm25", ["2024-01-01,2024-12-31"]), "annual means"),
+        (table("station,time,pm25", every("2h", 12)), "several hours"),
+        (table("station,time,PM2.5 (24h)", ["2024-03-01 14:00"]), "running"),
+        (table("Daily maximum PM2.5\nstation,date,pm25", every("D", 2)), "highest"),
+        (table("station,date,statistic,pm25", ["2024-03-01,daily max"]), "highest"),
+        ("Sum of PM2.5,Column Labels,\nDate,North,South\n2024-03-14,480,720\n", "sums"),
+        (table("station,time,PM2.5 (MA24)", every("h", 2)), "running"),
         (table("station,year,pm25", [2023, 2024]), "annual means"),
         (table("station,date,pm25", ["2024-01", "2024-02"]), "monthly or annual"),
     ],
@@ -63,6 +70,10 @@ def test_other_periods_are_refused_by_name(tmp_path, text, name):
         (table("station,time,PM2.5 (24h)", every("D", 2, "2024-03-01 09:00")), {}),
         (table("station,time,daily pm25", every("h", 48), [10] * 24 + [11] * 24), {}),
         (table("24-hour averages\nstation,time,pm25", every("D", 2, "2024-03-01 12:00")), {}),
+        (table("Monthly report of daily averages\nstation,time,pm25", every("D", 2, "2024-03-01 09:00")), {}),
+        (table("station,date,start_time,end_time,pm25", ["2024-03-01,10:00,10:00", "2024-03-02,10:00,10:00"]), {}),
+        (table("station,end,pm25", every("D", 2, "2024-03-02")), {}),
+        (table("station,date,frequency,pm25", ["2024-03-01,weekly", "2024-03-02,weekly"]), {}),
         (table("Annual mean: 14\nstation,date,pm25", every("D", 2)), {}),
         (table("station,date,opened,end_date,pm25", [f"2024-03-0{day},2001-01-01,2030-01-01" for day in (1, 2)]), {}),
         (table("station,time,pm25", every("D", 2, "2024-03-01 09:00")), {"averaging": "day"}),
@@ -80,7 +91,20 @@ def test_daily_means_are_days(tmp_path, text, options):
         table("station,End Date,End Time,pm25", ["2024-03-01,01:00", "2024-03-01,02:00"]),
         table("station,time,PM2.5 (24h),PM2.5 (1h)", [f"{at},99" for at in every("h", 2)]),
         table("station,start,end,pm25", [*spans("h", 2), *spans("YS", 1)]),
-        "Monthly report  Type: AVG 1 Hr.\n" + table("station,time,pm25", every("h", 2)),
+        table("station,date,end_time,pm25", ["2024-03-01,01:00", "2024-03-01,02:00"]),
+        table("station,date,Hour (0 to 23),pm25", ["2024-03-01,0", "2024-03-01,1"]),
+        table("station,time,start_date,end_date,pm25", [f"{at},2001-01-01,2030-01-01" for at in every("h", 2)]),
+        table("station,time,PM2.5 (ug/m3 at 16.7 L/min; max 1000)", every("h", 2)),
+        table("station,time,pm25", ["2024030100", "2024030101", "2024030199"]),
+        *(
+            table(f"{title}\nstation,time,pm25", every("h", 2))
+            for title in (
+                "Daily: 01/03/2024 Type: AVG 1 Hr.",
+                "Report Type: Daily; Avg Type: 1 Hour",
+                "Daily Report of Hourly Averages",
+                "2024年3月1日平均浓度小时数据",
+            )
+        ),
     ],
 )
 def test_hourly_means_are_hours(tmp_path, text):
@@ -103,7 +127,7 @@ def test_an_hour_is_one_also_when_the_clocks_change(tmp_path):
     assert len(read_rows(tmp_path, table("station,start,end,pm25", stamps), timezone="Europe/Rome")[0]) == 3
 
 
-@pytest.mark.parametrize(("values", "count"), [([20, 31, 25], 3), ([20, 20, 20], 72)], ids=["repeated", "stuck"])
+@pytest.mark.parametrize(("values", "count"), [([20, 31, 25], 3), ([985, 985, 0], 72)], ids=["repeated", "stuck"])
 def test_the_eeas_days_in_every_hour_are_days_but_a_stuck_monitors_are_not(tmp_path, values, count):
     text = "SamplingPoint,AirPollutant,AveragingTime,DatetimeBegin,Concentration\n"
     text += "".join(f"A,PM2.5,hour,{at},{values[hour // 24]}\n" for hour, at in enumerate(every("h", 72, "2024-07-01")))

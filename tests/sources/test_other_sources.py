@@ -412,7 +412,7 @@ def test_the_eeas_new_years_day_has_both_sets_and_later_its_better_values(using,
 
 
 def test_the_eeas_daily_means_in_every_hour_become_days(using, eea):
-    eea[1] = "2026-01-17 06:00", "2026-01-20 05:00", lambda starts: (starts - timedelta(hours=6)).day
+    eea[1] = "2026-01-16 06:00", "2026-01-20 05:00", lambda starts: (starts - timedelta(hours=6)).day
     folder = using("eea")
     ok("run", folder)
     assert query(folder, "SELECT day, time, pm25 FROM readings") == [(YESTERDAY, None, 19)]

@@ -53,6 +53,12 @@ def study(comparison):
     return study_tables(comparison, southern=False)
 
 
+def test_two_stations_at_one_place_do_not_stop_the_study(table):
+    twinned = pd.concat([table, table[table["station_id"] == "S00"].assign(station_id="twin")], ignore_index=True)
+    regressions = study_tables(Comparison(twinned, {"ols": {}}, COVARIATES, ["block"]), southern=False)["regressions"]
+    assert (regressions["r2"] > 0.8).all()
+
+
 def winter(rows):
     return rows[(rows["by"] == "season") & (rows["first"].astype("str") == "2015-12-01")]
 

@@ -115,7 +115,9 @@ class _Advice:
         if self.roles & {"station_id", "name"} or {"lon", "lat"} <= self.roles:
             return
         labels = [each for each in self._labels() if not _OF_A_STATION.search(each.heading)]
-        if called_so := [each for each in labels if _STATION.search(each.heading)]:
+        called_so = [each for each in labels if _STATION.search(each.heading)]
+        # Several columns of numbers that are called so are the stations themselves.
+        if called_so and not (self._may_have_a_column_a_station and len(called_so) > 1):
             self._choose("station_id", called_so, is_shown=True)
         elif self._repeats() and labels:
             self._choose("station_id", labels, is_shown=False)
@@ -124,7 +126,7 @@ class _Advice:
 
     def find_values(self) -> None:
         if len(half := {"lon", "lat"} - self.roles) == 1:
-            self._choose(half.pop(), self._those("holds_numbers"), is_shown=False)
+            self._choose(half.pop(), [each for each in self._those("holds_numbers") if not each.is_a_quantity], False)
         is_said = self.is_named or "parameter" in self.roles
         candidates = self._those("may_be_pm25")
         if "pm25" in self.roles or (is_said and (self._spreads_times or "value" in self.roles)):
@@ -133,11 +135,13 @@ class _Advice:
             self._find_quantity_of_spread()
         elif named := [each for each in candidates if each.names_pm25]:
             best = min(each.averaging for each in named)
-            self._choose("pm25", [each for each in named if each.averaging == best], is_shown=True)
+            # Beside an hourly column, one of 24 hours is a running mean.
+            named = [each for each in named if each.averaging <= max(best, Averaging.UNSTATED)]
+            self._choose("pm25", named, is_shown=named[0].is_plainly_pm25)
         elif (at := position_of(self.cells, "value")) is not None:
             self._choose("pm25", [column_at(self.cells, at)], is_shown=False)
         elif candidates or "pm10" not in self.roles:
-            self._choose("value" if "parameter" in self.roles else "pm25", candidates, is_said)
+            self._choose("value" if "parameter" in self.roles else "pm25", candidates, "parameter" in self.roles)
             self._offer_all_together(candidates)
 
     def worded(self) -> Reason:

@@ -13,7 +13,7 @@ from pm25core.readers.ground.wide_table import value_columns
 from pm25core.readers.tables.averaging import Averaging
 from pm25core.readers.tables.columns import position_of
 from pm25core.readers.tables.dates import parse_stamps
-from pm25core.readers.tables.headings import ROLES, parse_heading, quantities_in
+from pm25core.readers.tables.headings import ROLES, parse_heading, quantities_in, unit_in
 from pm25core.readers.tables.numbers import parse_numbers
 from pm25core.variables import name_key
 
@@ -24,6 +24,10 @@ _LONGEST_EXAMPLE = 24
 _NO_MEASUREMENT = re.compile(
     r"(?:^|_)(std|sd|stdev|count|n|num|pred[a-z]*|forecast|model[a-z]*|limit|standard|ratio|percent|capture|coverage"
     r"|uncertainty|error|flag|volatile|rank)(?:_|$)"
+)
+_OF_A_CONCENTRATION = re.compile(
+    r"(?<![a-z])(pm|mp|[uμ]g|m|in|of|fine|particulate|matter|mass|conc[a-z]*|val[a-z]*|raw|measured|corrected|bam|teom"
+    r"|frm|fem|mean|average|avg|one|h|hr|hour|hourly|daily|lc)(?![a-z])|\d"
 )
 _OTHER_QUANTITY = re.compile(
     r"(?:^|_)(co2|ch4|h2s|[nt]m?hc|benzene|toluene|xylene|nitric|ammonia|temp[a-z]*|rh|hum[a-z]*|press[a-z]*|bp|rain"
@@ -81,6 +85,12 @@ class Column:
     @property
     def names_pm25(self) -> bool:
         return "pm25" in quantities_in(self.heading)
+
+    @property
+    def is_plainly_pm25(self) -> bool:
+        """Its unit, or every word of its heading, leaves no room for a flow or a count of particles."""
+        unknown_words = _OF_A_CONCENTRATION.sub("", name_key(self.heading)).strip("_")
+        return self.names_pm25 and bool(unit_in(self.heading, "pm25") or not unknown_words)
 
     @property
     def averaging(self) -> Averaging:

@@ -2,14 +2,24 @@
 
 import numpy as np
 
-from pm25core.companions import GASES
+from pm25core.companions import COMPANIONS, GASES
 from pm25core.variables import is_missing_code
 
 # In ppb, the air of the most polluted cities passes these for a few hours a year at most.
 _PAST_ANY_PPB = {"no2": 150, "o3": 180}
+_BELOW_ANY_AIR = {"no2": 0.2, "o3": 0.2, "so2": 0.05, "co": 0.01}  # as stored
 _LEAST_SHARE = 0.005
 _LEAST_DISTINCT = 10  # so that neither a spike nor a code decides
 _PAST_ANY_MILLIGRAMS = 50  # of CO, as a median
+
+
+def may_be_in(gas: str, unit: str | None, values: np.ndarray) -> bool:
+    """A title's unit may be that of the particles alone, above gases in ppm."""
+    conversion = COMPANIONS[gas].conversion_from(unit or "")
+    if conversion is None:
+        return False
+    highest = np.max(values, initial=0, where=~np.isnan(values) & ~is_missing_code(values))
+    return not 0 < highest * conversion[0] < _BELOW_ANY_AIR.get(gas, 0)
 
 
 def units_by_size(silent: dict[str, np.ndarray]) -> dict[str, str]:

@@ -52,11 +52,13 @@ class MonitorTable:
         self._labels = titles.labels_of(self.sheet.title, named)
         cells = trimming.providers_rows(self.sheet.cells, provider, self.context)
         cells, self._codes = naming.renamed(cells, provider, self._labels, self.context)
-        cells = trimming.without_service_dates(cells)
+        cells = trimming.without_service_dates(cells, self.context)
+        cells = trimming.without_doubtful_start(cells)
         cells = naming.with_ends_as_clock(cells)
         subheadings, cells = trimming.split_subheadings(cells)
         self._labels = titles.labels_of(subheadings, named) | self._labels
-        self._cells = trimming.without_footer(cells, self.context)
+        self._cells, self._footer = trimming.split_footer(cells)
+        self.context.count(Reason("undated_row"), len(self._footer))
         naming.note_columns(self._cells, self.context)
 
     @property
@@ -125,7 +127,7 @@ class MonitorTable:
             averaging=titles.titles_averaging(self.sheet, self.path),
             repeats_days=provider.repeats_days,
         )
-        rule = titles.with_titles_clock(rule, self.sheet)
+        rule = titles.with_titles_clock(rule, self.sheet.title_lines + self._footer)
         if clock := self.context.options.clock or rule.clock:
             self.context.columns["clock"] = clock
         return rule
@@ -186,6 +188,7 @@ class MonitorTable:
             if self.provider.needs != "nothing" and not pollutants.isin(enough).any():
                 raise NotATable(advice.no_pm25_row(self.context.columns.get("parameter"), cells.iloc[:, at]))
         else:
+            naming.refuse_index(" ".join(self.sheet.title_lines), self.context)
             quantity = "pm25" if self._is_told else titles.quantity_of(self.sheet, self.path)
             if quantity is None or quantity not in enough:
                 raise NotATable(Reason("missing_columns", missing="pm25", found=""))

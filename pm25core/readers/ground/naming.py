@@ -14,7 +14,7 @@ from pm25core.readers.ground.screening import TABLE_VARIABLES
 from pm25core.readers.shapes import ReadContext
 from pm25core.readers.tables.averaging import Averaging, averaging_in
 from pm25core.readers.tables.columns import headings_of, meanings, position_of
-from pm25core.readers.tables.headings import Heading, heading_key, parse_heading, unit_in
+from pm25core.readers.tables.headings import Heading, heading_key, parse_heading, quantities_in, unit_in
 from pm25core.readers.tables.spellings import labels_in
 from pm25core.readers.tables.timing import CLOCK_ROLES, END_ROLES
 from pm25core.readers.tables.titles import Labels
@@ -24,6 +24,8 @@ from pm25core.variables import VARIABLES, name_key
 EVERY_OTHER = "*"
 STATION_ROLES = {"station_id", "name", "lon", "lat"}
 _MOST_SHOWN = 30
+_LONGEST_QUOTED = 80
+_ROWS_JUDGED = 50
 Chosen = dict[str, list[list[int]]]  # by role, the positions of each of its alternatives
 
 
@@ -77,7 +79,11 @@ def with_units(cells: pd.DataFrame, units: dict[str, str]) -> pd.DataFrame:
 
 def with_ends_as_clock(cells: pd.DataFrame) -> pd.DataFrame:
     """A table that gives only the end of each period is timed by that."""
-    if not meanings(cells).isdisjoint({"date", "time"}):
+    found = meanings(cells)
+    at = position_of(cells, "date")
+    has_times = at is not None and cells.iloc[:_ROWS_JUDGED, at].astype("str").str.contains(":").any()
+    is_timed_by_end = "end_time" in found and "end_date" not in found and not has_times
+    if not found.isdisjoint({"time", "hour"}) or not (at is None or is_timed_by_end):
         return cells
     ends = {
         each.text: _heading(each.name.removeprefix("end_"), each.text)
@@ -85,6 +91,12 @@ def with_ends_as_clock(cells: pd.DataFrame) -> pd.DataFrame:
         if each.name in END_ROLES
     }
     return cells.rename(columns=lambda text: ends.get(text.strip(), text)) if ends else cells
+
+
+def refuse_index(text: str, context: ReadContext) -> None:
+    """For the words over some values. Only a unit that is given says that they are concentrations after all."""
+    if "index" in quantities_in(text) and not (unit_in(text, "pm25") or context.options.unit):
+        raise NotATable(Reason("index_values", text=text[:_LONGEST_QUOTED]))
 
 
 def _alternatives(cells: pd.DataFrame, text: str) -> list[str]:
@@ -115,6 +127,8 @@ def _under_roles(cells: pd.DataFrame, chosen: Chosen, unread: set[int], context:
     added = {}
     for role, choices in chosen.items():
         columns = [cells.iloc[:, found[0]] for found in choices]
+        if role == "pm25":
+            refuse_index(str(columns[0].name), context)
         heading = _heading(role, str(columns[0].name))
         names = (str(column.name).strip() or f"#{found[0] + 1}" for column, found in zip(columns, choices, strict=True))
         context.columns[role] = " or ".join(names)

@@ -23,7 +23,9 @@ _LENGTHS = {
     Averaging.YEAR: np.inf,
 }
 _LONG = (Averaging.DAYS, Averaging.MONTH, Averaging.YEAR)
+_DAYS_OF_MONTHS_AND_YEARS = (*range(27, 32), *range(364, 367))  # the last day may be counted or not
 _LEAST_EQUAL_HOURS = 18
+_LEAST_FLAT_DAYS = 3
 _NO_TIME = np.datetime64("NaT", "s")
 
 
@@ -60,6 +62,8 @@ def by_period(
     # A running mean's row may span only its last hour.
     if spans is None or series.heading.averaging > Averaging.DAY:
         periods, grounds = _said(series, said, rule)
+        if (periods == Averaging.DAY).all() and len(hours := _distinct(series.timing.hours)) == 1:
+            raise RefusedFile(Reason("day_or_running", stamp=f"{hours[0]:%F %H:%M} UTC"))
     else:
         periods, grounds = spans, Reason("by_start_and_end")
         series = series._replace(timing=_dated_by_middle(series.timing, spans == Averaging.DAY, context))
@@ -75,7 +79,7 @@ def by_period(
 def repeated_days(stations: np.ndarray, days: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each hour, its day's mean if its station writes that into the hours; else NaN.
 
-    Such a station does so on most days, and with a value that changes. A stuck one keeps its value.
+    Such a station does so on most days, and with a value that changes from day to day. A stuck one keeps its value.
     """
     rows = pd.DataFrame({"station": stations, "day": days, "value": values})
     counts = rows.value_counts().reset_index().drop_duplicates(["station", "day"])
@@ -84,8 +88,11 @@ def repeated_days(stations: np.ndarray, days: np.ndarray, values: np.ndarray) ->
     # In summer time, a day of the provider's ends an hour into the next.
     is_flat = whole["count"] >= whole["hours"] - 1
     is_habit = is_flat.groupby(whole["station"]).transform("mean") > 0.5
-    changes = whole["value"].where(is_flat).groupby(whole["station"]).transform("nunique") > 1
-    means = whole[is_flat & is_habit & changes].set_index(["station", "day"])["value"]
+    flat = whole[is_flat & is_habit].sort_values("day")
+    steps = flat.groupby("station")["value"].diff()
+    changes = (steps != 0).where(steps.notna()).astype(float).groupby(flat["station"])
+    is_daily = (changes.transform("mean") > 0.5) & (changes.transform("size") >= _LEAST_FLAT_DAYS)
+    means = flat[is_daily].set_index(["station", "day"])["value"]
     return rows[["station", "day"]].join(means, on=["station", "day"])["value"].to_numpy(float)
 
 
@@ -105,11 +112,12 @@ def periods_spanned(
     starts = [role for role in ("time", "date") if role in columns]
     if not (ends and starts):
         return None
-    keeps_step = 2 * ends[0].nunique() > columns[starts[0]].nunique() > 1
-    if not (keeps_step or any(headings[role].is_a_start for role in starts)):
-        return None
     hours = hours_spanned(columns, context, rule)
     if not (is_known := hours > 0).any():
+        return None
+    keeps_step = 2 * ends[0].nunique() > columns[starts[0]].nunique() > 1
+    is_of_the_calendar = np.isin(np.round(hours[is_known] / 24), _DAYS_OF_MONTHS_AND_YEARS).all()
+    if not (keeps_step or is_of_the_calendar or headings[starts[0]].is_a_start):
         return None
     if np.median(hours[is_known]) <= 1:  # when the clocks go forward, an hour seems to be two
         hours = np.where(hours <= 2, 1, hours)
@@ -123,7 +131,7 @@ def _said(series: Series, column: pd.Series | None, rule: ClockRule) -> tuple[np
         codes, texts = spellings(column)
         periods = np.array([averaging_in(text) for text in texts], np.int8)
         if (periods != Averaging.UNSTATED).any():
-            return periods[codes], Reason("by_column", column=column.name)
+            return periods[codes], Reason("by_words", text=texts[periods.argmax()])
     if series.heading.averaging != Averaging.UNSTATED:
         return np.array(series.heading.averaging), Reason("by_column", column=series.heading.text)
     # A title may speak of the annual mean above a table of its days.
@@ -144,11 +152,8 @@ def _has_near_stamps(timing: Timing) -> bool:
 def _spaced(timing: Timing) -> Averaging:
     """Samplers run one day in three, six or twelve, so only the calendar's own steps show a longer period."""
     days = _distinct(timing.days)
-    if len(days) < 2:
-        return Averaging.UNSTATED
-    shortest = np.diff(days).min() // np.timedelta64(1, "D")
-    if shortest >= 28 and (days.day.nunique() == 1 or days.is_month_end.all()) and not _has_near_stamps(timing):
-        if shortest >= 365:
+    if len(days) > 1 and (days.day.nunique() == 1 or days.is_month_end.all()) and not _has_near_stamps(timing):
+        if np.diff(days).min() >= np.timedelta64(365, "D"):
             return Averaging.YEAR
         return Averaging.MONTH if len(days) > 2 else Averaging.UNSTATED
     gaps = np.diff(_distinct(timing.hours)) // np.timedelta64(1, "h")

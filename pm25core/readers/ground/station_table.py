@@ -11,7 +11,7 @@ from pm25core.companions import GASES, POLLUTANTS
 from pm25core.errors import NotATable, RefusedFile
 from pm25core.readers.gridded import RESERVED_NAMES, known_conversion
 from pm25core.readers.ground import rain, wind
-from pm25core.readers.ground.gases import units_by_size
+from pm25core.readers.ground.gases import may_be_in, units_by_size
 from pm25core.readers.ground.periods import Series, by_period, period_kind, periods_spanned
 from pm25core.readers.ground.places import placed_rows
 from pm25core.readers.ground.repeats import one_row_a_time
@@ -27,7 +27,7 @@ from pm25core.readers.ground.screening import (
 from pm25core.readers.shapes import Feed, ReadContext, Readings, StationList
 from pm25core.readers.tables.averaging import Averaging
 from pm25core.readers.tables.columns import by_meaning, clock_of, headings_of, table_mark
-from pm25core.readers.tables.headings import ROLES, Heading
+from pm25core.readers.tables.headings import ROLES, Heading, quantities_in
 from pm25core.readers.tables.numbers import count_bounds, parse_numbers
 from pm25core.readers.tables.spellings import spellings
 from pm25core.readers.tables.timing import ClockRule, days_and_hours
@@ -121,8 +121,7 @@ def _measurements(
     if context.options.unit:
         known_conversion(VARIABLES["pm25"], context.options.unit)
     others = [name for name in columns if name not in ROLES and name not in RESERVED_NAMES and name != pollutant]
-    is_hourly = not np.isnat(when["time_utc"]).all()
-    others = [name for name in others if not _has_another_period(headings[name], is_hourly, context)]
+    others = [name for name in others if not _has_another_period(headings[name], when["time_utc"], context)]
     parsed = {name: parse_numbers(columns[name], mark) for name in (pollutant, *others)}
     if "pm25" in parsed:
         _require_numbers(headings["pm25"], columns["pm25"], parsed["pm25"], when)
@@ -139,11 +138,15 @@ def _measurements(
     return measured
 
 
-def _has_another_period(heading: Heading, is_hourly: bool, context: ReadContext) -> bool:
-    """Of a pollutant beside the one that times the rows. Among hours, a mean of 24 is a running one."""
-    averaging = Averaging.RUNNING if is_hourly and heading.averaging == Averaging.DAY else heading.averaging
-    if heading.name not in POLLUTANTS or averaging <= Averaging.DAY or context.options.averaging:
+def _has_another_period(heading: Heading, hours: np.ndarray, context: ReadContext) -> bool:
+    """Of a pollutant beside the one that times the rows. At many times of day, a mean of 24 hours is a running one."""
+    if heading.name not in POLLUTANTS or heading.averaging < Averaging.DAY or context.options.averaging:
         return False
+    averaging = heading.averaging
+    if averaging == Averaging.DAY:
+        if pd.DatetimeIndex(pd.unique(hours)).hour.nunique() <= 2:  # one, in summer and in winter
+            return False
+        averaging = Averaging.RUNNING
     context.count(Reason("period_left_out", variable=heading.name, kind=period_kind(averaging)))
     return True
 
@@ -169,10 +172,10 @@ def _units(
     context: ReadContext,
 ) -> dict[str, Unit]:
     """Of each column that is to be stored. The others are named."""
-    stated: dict[str, Unit] = {name: _stated_unit(headings[name], context) for name in values}
+    stated: dict[str, Unit] = {name: _stated_unit(headings[name], values[name], context) for name in values}
     is_given = pollutant == "pm25" and context.options.unit
     if "unit" in columns and not is_given:
-        factors = _factors(columns["unit"], pollutant, _stated_unit(headings[pollutant], context))
+        factors = _factors(columns["unit"], pollutant, _stated_unit(headings[pollutant], values[pollutant], context))
         if factors is not None:
             reason = (
                 Reason("rows_of_unknown_unit") if pollutant == "pm25" else Reason("companion_unit", variable=pollutant)
@@ -183,10 +186,10 @@ def _units(
     return {name: unit for name, unit in stated.items() if _fits(headings[name], unit, values[name], context)}
 
 
-def _stated_unit(heading: Heading, context: ReadContext) -> str | None:
+def _stated_unit(heading: Heading, values: np.ndarray, context: ReadContext) -> str | None:
     if heading.name == "pm25":
         return context.options.unit or heading.unit
-    if heading.name in GASES and not POLLUTANTS[heading.name].conversion_from(heading.unit or ""):
+    if heading.name in GASES and not may_be_in(heading.name, heading.unit, values):
         return context.options.gas_unit.get(heading.name)
     return heading.unit
 
@@ -220,7 +223,10 @@ def _factors(units: pd.Series, pollutant: str, otherwise: str | None) -> np.ndar
         if example is None:
             return None
         if pollutant == "pm25":
-            raise RefusedFile(Reason("unknown_pm25_unit", unit=example))
+            is_index = "index" in quantities_in(example)
+            raise RefusedFile(
+                Reason("index_values", text=example) if is_index else Reason("unknown_pm25_unit", unit=example)
+            )
     # Some write the unit in the first row alone.
     usual = variable.conversion_from(otherwise or "") or (
         list(known.values()) if len(set(known.values())) == 1 else [np.nan if pollutant in GASES else 1]

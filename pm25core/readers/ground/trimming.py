@@ -7,11 +7,12 @@ import pandas as pd
 
 from pm25core.companions import POLLUTANTS
 from pm25core.config.providers import Provider
-from pm25core.readers.ground.evidence import free_columns, has_series
+from pm25core.readers.ground.evidence import column_at, free_columns, has_series
 from pm25core.readers.ground.naming import positions_named
 from pm25core.readers.shapes import ReadContext
-from pm25core.readers.tables.columns import constant, headings_of, meanings, position_of
-from pm25core.readers.tables.spellings import spellings
+from pm25core.readers.tables.columns import by_meaning, constant, headings_of, meanings, position_of, positions_in
+from pm25core.readers.tables.dates import parse_stamps
+from pm25core.readers.tables.spellings import labels_in, spellings
 from pm25core.readers.tables.timing import END_ROLES
 from pm25core.reasons import Reason
 
@@ -49,20 +50,21 @@ def split_subheadings(cells: pd.DataFrame) -> tuple[list[list[str]], pd.DataFram
     count = next((row for row, cell in enumerate(first) if pd.isna(cell) or _may_be_a_date(cell)), 0)
     if not count:
         return [], cells
-    return cells.iloc[:count].astype(object).fillna("").astype(str).to_numpy().tolist(), cells.iloc[count:]
+    return _as_texts(cells.iloc[:count]), cells.iloc[count:]
 
 
-def without_footer(cells: pd.DataFrame, context: ReadContext) -> pd.DataFrame:
-    """Sources, notes and totals stand after the last row that has a date."""
+def split_footer(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The rows up to the last that has a date; and the lines of sources, notes and totals after it."""
     if (at := position_of(cells, "date", "time")) is None:
-        return cells
+        return cells, []
     last = cells.iloc[-_ROWS_OF_A_FOOTER:, at].tolist()[::-1]
     count = next((row for row, cell in enumerate(last) if not pd.isna(cell) and _may_be_a_date(cell)), 0)
-    context.count(Reason("undated_row"), count)
-    return cells.iloc[:-count] if count else cells
+    if not count:
+        return cells, []
+    return cells.iloc[:-count], [" ".join(filter(None, row)) for row in _as_texts(cells.iloc[-count:])]
 
 
-def without_service_dates(cells: pd.DataFrame) -> pd.DataFrame:
+def without_service_dates(cells: pd.DataFrame, context: ReadContext) -> pd.DataFrame:
     """A list of stations may say when each opened and closed. That does not make it a table of readings."""
     found = meanings(cells)
     dates = [each for each in headings_of(cells) if each.name in ("date", "time", *END_ROLES)]
@@ -72,7 +74,36 @@ def without_service_dates(cells: pd.DataFrame) -> pd.DataFrame:
     candidates = [] if has_values else [each for each in free_columns(cells) if each.may_be_pm25]
     if has_values or any(each.names_pm25 for each in candidates) or (candidates and has_series(cells)):
         return cells
-    return cells.loc[:, [each not in dates for each in headings_of(cells)]]
+    return _at_latest_positions(cells, context).loc[:, [each not in dates for each in headings_of(cells)]]
+
+
+def _at_latest_positions(cells: pd.DataFrame, context: ReadContext) -> pd.DataFrame:
+    """A station that has moved has a row for each place. Readings that name it are far more often of the last."""
+    station, start = position_of(cells, "station_id", "name"), position_of(cells, "date", "time")
+    if station is None or start is None:
+        return cells
+    stamps = parse_stamps(cells.iloc[:, start], context.options.date_order, "dmy")
+    lon, lat = positions_in(by_meaning(cells)[1])
+    stations = labels_in(cells.iloc[:, station]).codes
+    opened = pd.Series(stamps.days[stamps.codes])
+    at_place = opened.groupby([stations, lon, lat]).transform("max")
+    has_moved = (at_place < at_place.groupby(stations).transform("max")).to_numpy()
+    context.count(Reason("earlier_position"), has_moved.sum())
+    return cells[~has_moved]
+
+
+def without_doubtful_start(cells: pd.DataFrame) -> pd.DataFrame:
+    """Beside dates under an unknown heading that change more often, a start may be that of the station."""
+    at = position_of(cells, "time", "date")
+    if at is None or not headings_of(cells)[at].is_a_start or not (start := column_at(cells, at)).holds_dates:
+        return cells
+    if any(each.holds_dates and each.texts.nunique() > 2 * start.texts.nunique() for each in free_columns(cells)):
+        return cells.set_axis(["" if each == at else text for each, text in enumerate(cells.columns)], axis="columns")
+    return cells
+
+
+def _as_texts(cells: pd.DataFrame) -> list[list[str]]:
+    return list(cells.astype(object).fillna("").astype(str).to_numpy().tolist())
 
 
 def _may_be_a_date(cell: object) -> bool:

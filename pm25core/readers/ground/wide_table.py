@@ -23,6 +23,7 @@ _DAY = re.compile(r"(?:d|day|dia)?[ _]?([0-2]?\d|3[01])[日号]?", re.I)
 _DATE = re.compile(r"\d{1,4}[-/.年 ]+\w{1,9}[-/.月 ]+\d{1,4}|(19|20)\d{6}|[a-z]{3,9} \d\d?,? \d{4}|[3-5]\d{4}$", re.I)
 _VALIDITY = re.compile(r"[vf](\d\d?)", re.I)  # like V01, after H01
 _SUMMARY = {"mean", "average", "avg", "total", "max", "min", "count", "平均", "均值", "平均值", "日均值", "合计"}
+_LIMITS = {"limit", "threshold", "guideline", "target", "naaqs", "限值", "标准", "总计"}
 _REMARKS = {"note", "notes", "remark", "remarks", "comment", "comments", "备注", "序号"}
 _PM25_IN_HEADING = re.compile(r"^pm[ _]?2[._]?5[ _:-]+|[ _:-]+pm[ _]?2[._]?5$", re.I)
 _NO_STATION = re.compile(
@@ -31,6 +32,7 @@ _NO_STATION = re.compile(
 _HOURS_OF_A_DAY = 23
 _ROWS_JUDGED = 200
 _MOST_ALTERNATIVES = 4
+_OF_ANY_STATION = {*ROLES["station_id"], "north", "south", "east", "west", "old", "new", "road", "street", "st"}
 _VALUES_AT_ONCE = 1_000_000
 
 
@@ -96,11 +98,18 @@ def by_time_or_station(cells: pd.DataFrame, labels: Labels, has_station: bool) -
     if any(_NO_STATION.search(text) for text in named.values()) or (len(named) == 1 and "station_id" in labels):
         return Spread()
     columns = {}
-    for at, text in (named or free).items():
+    for at, text in _without_summaries(named or free).items():
         above = {role: values[at] for role, values in labels.items() if len(values) > 1 and at in values}
         station = {"station_id": _PM25_IN_HEADING.sub("", _without_unit(text))}
         columns[at] = above | station | _unit_of(text, "pm25") | ({"parameter": "pm25"} if named else {})
     return Spread(columns, of_stations=True)
+
+
+def _without_summaries(headings: dict[int, str]) -> dict[int, str]:
+    """Like `Grand Total` or `Limit value`. Words that all the columns have, like `daily mean`, make none a summary."""
+    words = {at: set(name_key(text).split("_")) for at, text in headings.items()}
+    telling = (_SUMMARY | _LIMITS) - set.intersection(*words.values()) if words else set()
+    return {at: text for at, text in headings.items() if words[at].isdisjoint(telling)}
 
 
 def _is_a_day(hours: dict[int, dict[str, str]], free: dict[int, str]) -> bool:
@@ -121,7 +130,7 @@ def looks_like_stations(cells: pd.DataFrame, spread: Spread) -> bool:
 
 def are_alternatives(cells: pd.DataFrame, positions: list[int]) -> bool:
     """Whether each row has its value in just one of some columns with a word in common, as stages of validation do."""
-    words = [set(name_key(cells.columns[at]).split("_")) for at in positions]
+    words = [set(name_key(_without_unit(cells.columns[at].strip())).split("_")) - _OF_ANY_STATION for at in positions]
     if not (1 < len(positions) <= _MOST_ALTERNATIVES and set.intersection(*words)) or len(cells) < 3:
         return False
     filled = cells.iloc[:, positions].notna().to_numpy()

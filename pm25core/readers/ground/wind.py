@@ -1,5 +1,7 @@
 """A table's wind direction, as components, which can be averaged."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -14,9 +16,10 @@ _POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
 _DEGREES = {point: 22.5 * number for number, point in enumerate(_POINTS.split())}
 _WORDS = {"north": "n", "east": "e", "south": "s", "west": "w", "_": ""}
 _WORDS |= {"东北": "ne", "东南": "se", "西北": "nw", "西南": "sw", "北": "n", "东": "e", "南": "s", "西": "w", "风": ""}
-# Some networks number 16 or 36 sectors. So many different directions within the first 36° can only be those.
+_HAS_AN_O = re.compile("[NS]{0,2}O|O[NS]O")
+# Some networks number 8, 16 or 36 sectors. A wind that keeps within the first 36° is far less likely.
 _LAST_SECTOR = 36
-_LEAST_SECTORS = 10
+_LEAST_SECTORS = 4
 
 
 def components(
@@ -24,15 +27,20 @@ def components(
 ) -> dict[str, np.ndarray]:
     """`wind_u` and `wind_v`; or nothing, if the table does not give both a speed and a direction."""
     degrees = _degrees(direction, mark)
-    is_known = (degrees >= 0) & (degrees <= 360)
-    distinct = np.unique(degrees[is_known])
-    are_sectors = len(distinct) >= _LEAST_SECTORS and distinct.max() <= _LAST_SECTOR
+    # O is the east in German, and the west in Spanish. Without those, the rest would all be north or south.
+    if not pd.api.types.is_numeric_dtype(direction) and any(map(_HAS_AN_O.fullmatch, spellings(direction)[1])):
+        context.count(Reason("unknown_points", column=direction.name), direction.count())
+        return {}
+    found = wind_components(np.ones(len(degrees)) if speed is None else speed, degrees)
+    is_known = ~np.isnan(found["wind_u"])
+    distinct = np.unique(degrees[is_known & np.isfinite(degrees)])
+    are_sectors = np.count_nonzero(distinct % 5) >= _LEAST_SECTORS and np.isin(distinct, range(_LAST_SECTOR + 1)).all()
     if speed is None or are_sectors:
         code = "direction_without_speed" if speed is None else "direction_in_sectors"
         context.count(Reason(code, column=direction.name), is_known.sum())
         return {}
     context.count(Reason("no_direction"), (~is_known & direction.notna().to_numpy() & (speed > 0)).sum())
-    return wind_components(speed, degrees)
+    return found
 
 
 def _degrees(direction: pd.Series, mark: str | None) -> np.ndarray:

@@ -6,14 +6,27 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pm25core.config.files import is_a_clock
 from pm25core.errors import RefusedFile
 from pm25core.readers.shapes import ReadContext
 from pm25core.readers.tables.headings import ROLES, Heading, parse_heading
 from pm25core.readers.tables.numbers import decimal_mark, distinct_degrees
-from pm25core.readers.tables.timing import CLOCK_ROLES, STANDARD, ClockRule
+from pm25core.readers.tables.spellings import labels_in
+from pm25core.readers.tables.timing import CLOCK_ROLES, STANDARD, STANDARD_TIME, ClockRule
 from pm25core.reasons import Reason
 
-_MAY_REPEAT = ("flag", "valid", "unit", "parameter", "period", "minute", "end_date", "end_time", "wind_direction")
+_MAY_REPEAT = (
+    "flag",
+    "valid",
+    "unit",
+    "parameter",
+    "period",
+    "minute",
+    "zone",
+    "end_date",
+    "end_time",
+    "wind_direction",
+)
 
 
 def headings_of(cells: pd.DataFrame) -> list[Heading]:
@@ -39,13 +52,16 @@ def clock_of(
     rule = rule or ClockRule()
     if context.options.averaging == "hour":
         rule = replace(rule, hourly=True)
+    rule = replace(rule, gives_ends=any(heading.is_an_end for heading in said))
     if rule.hour_ending is None and any(heading.ends_hour for heading in said):
         rule = replace(rule, hour_ending=True)
     if offsets := [heading.utc_offset_hours for heading in said if heading.utc_offset_hours is not None]:
         return clocks, replace(rule, utc_offset_hours=offsets[0])
     if context.options.clock:
         return clocks, replace(rule, utc_offset_hours=np.nan, clock=context.options.clock)
-    is_standard = not rule.clock and any(re.search(r"\bLST\b|standard time", heading.text, re.I) for heading in said)
+    if "zone" in columns and len(zones := labels_in(columns["zone"]).categories) == 1 and is_a_clock(zones[0]):
+        rule = replace(rule, clock=rule.clock or zones[0])
+    is_standard = not rule.clock and any(re.search(STANDARD_TIME, heading.text, re.I) for heading in said)
     return clocks, replace(rule, clock=STANDARD) if is_standard else rule
 
 

@@ -69,10 +69,10 @@ def parse_stamps(
 
 
 def _without_unix_times(texts: list[str]) -> list[str]:
-    """Ten digits are a date and an hour, like 2024011523, if nearly all of a column's can be."""
+    """Ten digits are a date and an hour, like 2024011523, if most of a column's can be."""
     found = [_UNIX.fullmatch(text) for text in texts]
     fits = [bool(_DATE_AND_HOUR.fullmatch(each[0])) for each in found if each]
-    if sum(fits) >= 0.9 * len(fits):
+    if 2 * sum(fits) >= len(fits):
         return texts
     pairs = zip(texts, found, strict=True)
     return [f"{datetime.fromtimestamp(int(each[1]), UTC):%F %T}Z" if each else text for text, each in pairs]

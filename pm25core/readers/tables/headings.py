@@ -29,9 +29,9 @@ _PM25 = r"(?:pm|mp)_?2_?5|细颗粒物|細懸浮微粒|초미세먼지|微小粒
 _PM25_IN_WORDS = re.compile(rf"(?:(?:{_MEAN})_?)*(?:{_PM25}|fine_particulate_matter)(?:_?(?:{_MEAN}))*")
 _FLAG_WORD = re.compile(r"(^|_)(qc|qa|qaqc|flags?|validity|validation|quality_(code|control)|data_status)(_|$)")
 _OTHER_NAMES = {"미세먼지": "pm10", "mp10": "pm10", "懸浮微粒": "pm10"}
-_GAS_UNIT = re.compile(r"(?<![a-z])pp[bm](?=v?\b)", re.I)
-_START = re.compile(r"start|begin|from|d[ée]but|^von|inizio|inicio|开始")
-_END = re.compile(r"hour_ending|(?<![a-z])(end|ende|to|bis|fine?|stop)(?![a-z])|结束")
+_GAS_UNIT = re.compile(r"(?<![a-z])pp(?:[bm]|hm)(?=v?\b)", re.I)
+_START = re.compile(r"start|begin|from|d[ée]but|^von|inizio|inici|开始")
+_END = re.compile(r"(?:^|_)end(?:ing)?(?:_|$)")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=UTC|GMT)(?=[A-Z])")
 _ZONE = re.compile(r"(?:(?<![a-z])|(?<=time|date|hour|tamp))(?:utc|gmt)(?![a-z])\s*(?:([+-])(\d\d?):?(\d\d)?)?", re.I)
 # A clock's heading with its zone, or with what it is the time of.
@@ -79,7 +79,12 @@ class Heading:
 
     @property
     def ends_hour(self) -> bool:
-        return _END.search(name_key(_CAMEL.sub(" ", self.text))) is not None and not self.is_a_start
+        return self.is_an_end or (_END.search(name_key(_CAMEL.sub(" ", self.text))) is not None and not self.is_a_start)
+
+    @property
+    def is_an_end(self) -> bool:
+        """Of a clock that the file itself heads as an end, like `date (To Date)`."""
+        return _ROLE_OF.get(name_key(self.unit or "")) in ("end_date", "end_time")
 
     @property
     def is_a_start(self) -> bool:

@@ -24,6 +24,11 @@ _SECOND = pd.Timedelta(seconds=1)
 CLOCK_ROLES = ("date", "time", "hour", "year", "month")
 END_ROLES = ("end_date", "end_time")
 STANDARD = "standard"  # the region's standard time, all year
+# Words for it, unless summer time is named too.
+STANDARD_TIME = (
+    r"(?s)\A(?!.*\b(?:[ecmp]dt|cest|mesz)\b).*?"
+    r"(?:(?:local|in|\(|^) ?standard time|(?-i:\b(?:[LECMP]ST|CET|MEZ)\b)|h?ora solar)"
+)
 _BUDDHIST_ZONES = ("Asia/Bangkok", "Asia/Vientiane", "Asia/Phnom_Penh")
 
 
@@ -36,6 +41,7 @@ class ClockRule:
     hour_ending: bool | None = None  # None leaves it to the stamps and the options
     usual_order: str | None = None  # of day, month and year
     clock: str | None = None  # as --clock has it, or STANDARD; for stamps with neither a zone nor an offset here
+    gives_ends: bool = False  # of days too, and not of hours alone
     averaging: Averaging = Averaging.UNSTATED  # as the title has it
     repeats_days: bool = False  # some stations write their daily mean into every hour
 
@@ -72,10 +78,14 @@ def hours_spanned(columns: dict[str, pd.Series], context: ReadContext, clock_rul
 
     def hours(stamps: Stamps) -> np.ndarray:
         days = (stamps.days - np.datetime64(0, "s")) / np.timedelta64(1, "h")
-        return (days + (np.nan_to_num(stamps.seconds) - np.nan_to_num(stamps.offsets)) / 3600)[stamps.codes]
+        within = np.nan_to_num(stamps.seconds) - np.nan_to_num(stamps.offsets)
+        return (days + within / 3600 * (not np.isnan(last.seconds).all()))[stamps.codes]
 
     spanned = hours(last) - hours(first)
-    return np.where((spanned < 0) & (spanned > -24), spanned + 24, spanned)  # an end past midnight, without its date
+    if last.hour_apart and "end_date" not in columns:  # it may lie past midnight, and a day later
+        is_next_day = (spanned < 0) | ((spanned == 0) & ((spanned == 0).mean() > 0.5))
+        return np.where(is_next_day, spanned + 24, spanned)
+    return spanned
 
 
 def days_and_hours(
@@ -103,7 +113,8 @@ def days_and_hours(
     times_of_day = np.unique(stamps.seconds[timed & dated])
     close_their_days = dated.sum() > 1 and (times_of_day >= _LAST_MINUTE).all()
     if not len(times_of_day) or (may_be_daily and (close_their_days or not times_of_day.any())):
-        return Timing(stamps.days[stamps.codes], no_hours.copy())
+        ends_the_day_before = (stamps.seconds == 0) & clock_rule.gives_ends
+        return Timing((stamps.days - ends_the_day_before * np.timedelta64(1, "D"))[stamps.codes], no_hours.copy())
     seconds = np.nan_to_num(stamps.seconds)
     # A day numbered 1–24 has no hour 0, so its stamps end their hours.
     ending = context.options.hour_ending or ((seconds == 86400).any() and not (stamps.seconds[dated] == 0).any())

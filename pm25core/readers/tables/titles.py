@@ -9,17 +9,19 @@ from pathlib import Path
 import numpy as np
 
 from pm25core.companions import GASES
-from pm25core.config.files import parse_clock
-from pm25core.readers.tables.averaging import Averaging, averaging_in
+from pm25core.config.files import is_a_clock, parse_clock
+from pm25core.readers.tables.averaging import Averaging, averaging_of_means
 from pm25core.readers.tables.cells import Sheet
 from pm25core.readers.tables.headings import CONCENTRATION_UNIT, parse_heading, quantities_in, unit_in
-from pm25core.readers.tables.timing import STANDARD, ClockRule
+from pm25core.readers.tables.timing import STANDARD, STANDARD_TIME, ClockRule
 from pm25core.variables import name_key
 
 Labels = dict[str, dict[int, str]]  # by role, the values in its row, by their column
 _LABELLED_ROLES = ("station_id", "name", "city", "lon", "lat", "unit")
 # A zone that follows a time of day belongs to that time: it says when the file was made.
-_TIME_OF_DAY = re.compile(r"\d:\d\d(:\d\d)?\s*([ap]m\s*)?\(?(utc|gmt)\s*([+-]\s*\d\d?(:?\d\d)?)?", re.I)
+_TIME_OF_DAY = re.compile(
+    r"\d:\d\d(:\d\d)?\s*([ap]m\s*)?\(?(utc|gmt|[ecmp]st|cet|mez)\s*([+-]\s*\d\d?(:?\d\d)?)?", re.I
+)
 _OFFSET = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z])(?:\s*[+−-]\s*\d\d?(?::?\d\d)?(?!\d))?", re.I)
 _ZONE = re.compile(r"\b(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)/[\w/-]+")
 _NAMED_CLOCKS = {
@@ -27,18 +29,18 @@ _NAMED_CLOCKS = {
     r"\b(JST|KST)\b": "UTC+9",
     r"\bAEST\b": "UTC+10",
     r"indian? standard time": "UTC+5:30",
-    r"(local|in) standard time|\bLST\b|hora solar|ora solare": STANDARD,
+    STANDARD_TIME: STANDARD,
 }
 _ENDING = re.compile(r"(hour|time|period)[ -]ending|end of (the |each )?hour", re.I)
 _ROWS_OF_A_TITLE = 25
 # One cell may go on to the next label, or to the dates of the download: `Station: A  Monthly: 01/2024`.
+_DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|(?:\d\d?[-/.]){1,2}\d{4})(?!\d)"
 _AFTER_THE_VALUE = re.compile(
-    r"[\s,;]+(?:(?:Report|Avg|Time) )?[^\W\d]+:\s.*"
-    r"|[\s,;(\[-]+(?:from )?(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?!\d).*",
-    re.I,
+    rf"(?:\s\s[^\W\d][\w ]*:\s|[\s,;](?:Report |Avg )?Type:|[\s,;(\[](?:[^\W\d]+: ?|from )?{_DATE}).*", re.I
 )
+_BEFORE_A_COORDINATE = re.compile(r"[\s,;](?=(?:lat|lon|lng|long|latitude?|longitude?):)", re.I)
+_LONGEST_LABEL = 200
 _CLAUSE_END = re.compile(r"[;\n]|(?<=/m3|ppb|ppm)\)?,|\((?=\w*CO)")
-_OF_MEANS = re.compile(r"mean|average|avg|mittel|moyenne|promedio|medi[ae]|uśredni|平均|均值|[年月日]均|평균", re.I)
 _OF_A_LIMIT = re.compile(r"limit|standard|guideline|objective|grenzwert|标准|限值", re.I)
 
 
@@ -47,7 +49,7 @@ def labels_of(rows: list[list[str]], named: dict[str, str]) -> Labels:
     labels: Labels = {}
     for row in rows:
         role = None
-        for at, cell in enumerate(row):
+        for at, cell in ((at, part) for at, whole in enumerate(row) for part in _BEFORE_A_COORDINATE.split(whole)):
             label, colon, rest = unicodedata.normalize("NFKC", cell).strip("# ").partition(":")
             heading = parse_heading(label)
             if name_key(label) in named or heading.is_known or (colon and not rest):
@@ -55,27 +57,26 @@ def labels_of(rows: list[list[str]], named: dict[str, str]) -> Labels:
                 role = role if role in _LABELLED_ROLES and role not in labels else None
                 cell = rest
             if role and cell.strip():
-                labels.setdefault(role, {})[at] = _AFTER_THE_VALUE.sub("", cell.strip()) or cell.strip()
+                labels.setdefault(role, {})[at] = _value_in(cell)
     return labels
 
 
-def with_titles_clock(rule: ClockRule, sheet: Sheet) -> ClockRule:
-    """The rule, with what the title says where the rule says nothing."""
-    title = _TIME_OF_DAY.sub("", "\n".join(sheet.title_lines))
+def _value_in(cell: str) -> str:
+    whole = cell.strip()[:_LONGEST_LABEL]
+    value = _AFTER_THE_VALUE.sub("", whole)
+    return whole.rstrip(",;") if value == whole else value.rstrip(" ,;-") or whole
+
+
+def with_titles_clock(rule: ClockRule, lines: list[str]) -> ClockRule:
+    """The rule, with what a title or a footer says where the rule says nothing."""
+    title = _TIME_OF_DAY.sub("", "\n".join(lines))
     clocks = {clock for words, clock in _NAMED_CLOCKS.items() if re.search(words, title, re.I)}
-    written = [text for text in _OFFSET.findall(title) or _ZONE.findall(title) if _is_a_clock(text)]
+    written = [text for text in _OFFSET.findall(title) or _ZONE.findall(title) if is_a_clock(text)]
     if len(set(map(parse_clock, written))) == 1:
         clocks = {written[0]}
     clock = rule.clock or (clocks.pop() if len(clocks) == 1 else None)
     ending = (bool(_ENDING.search(title)) or None) if rule.hour_ending is None else rule.hour_ending
     return replace(rule, clock=clock, hour_ending=ending)
-
-
-def _is_a_clock(text: str) -> bool:
-    try:
-        return bool(parse_clock(text))
-    except ValueError:
-        return False
 
 
 def titles_unit(sheet: Sheet) -> str | None:
@@ -103,9 +104,8 @@ def titles_gas_units(sheet: Sheet) -> dict[str, str]:
 def titles_averaging(sheet: Sheet, path: Path) -> Averaging:
     """The one period whose means the title, the sheet's name or the file's says that it holds."""
     for lines in (sheet.title_lines, [sheet.name, path.stem]):
-        clauses = [clause for line in lines for clause in re.split(r"\s\s+|;", line) if _OF_MEANS.search(clause)]
-        own = [each for each in clauses if quantities_in(each) <= {"pm25", "pm10"} and not _OF_A_LIMIT.search(each)]
-        if said := set(map(averaging_in, own)) - {Averaging.UNSTATED, Averaging.EXTREME}:
+        own = [each for each in lines if quantities_in(each) <= {"pm25", "pm10"} and not _OF_A_LIMIT.search(each)]
+        if said := set().union(*map(averaging_of_means, own)):
             return said.pop() if len(said) == 1 else Averaging.UNSTATED
     return Averaging.UNSTATED
 

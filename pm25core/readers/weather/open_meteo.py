@@ -11,6 +11,7 @@ from pm25core.readers.containers.json import has_keys, load_json
 from pm25core.readers.gridded import stored_values
 from pm25core.readers.shapes import PointWeather, ReadContext
 from pm25core.readers.tables.timing import local_days
+from pm25core.readers.weather.physics import wind_components
 from pm25core.readers.weather.points import with_derived
 from pm25core.reasons import Reason
 from pm25core.variables import FORECAST
@@ -67,4 +68,7 @@ def _place(place: dict[str, Any], context: ReadContext) -> pd.DataFrame:
         if key in hourly:
             values = stored_values(name, pd.Series(hourly[key], dtype=float).to_numpy(), units.get(key, unit), context)
             table[name] = values * 24 if name == "precip" else values
-    return table
+    direction = table.pop("wind_direction") if "wind_direction" in table else None
+    if direction is None or "wind" not in table:
+        return table
+    return table.assign(**wind_components(table["wind"].to_numpy(), direction.to_numpy()))
