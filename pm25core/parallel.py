@@ -147,7 +147,6 @@ class _Allowance(NamedTuple):
     memory_bytes: int
 
 
-@cache
 def _allowance() -> _Allowance:
     """DuckDB's defaults follow a container's limits, which the system's own figures do not."""
     with duckdb.connect() as db:

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_file_refused_from_the_inbox_goes_in_by_the_command_that_the_run_ends_with(workspace):
-    STATIONS.assign(date="2020-03-01", reading=9.5).to_csv(workspace / "inbox" / "odd.csv", index=False)
+    STATIONS.assign(date="2020-03-01", pm25_raw=9.5).to_csv(workspace / "inbox" / "odd.csv", index=False)
     refusal = pm25("run", workspace)
     assert refusal.status == 1
     ok(*shlex.split(refusal.stdout.splitlines()[-1])[1:])

@@ -33,7 +33,7 @@ def test_every_reason_has_the_same_blanks_in_both_languages_and_every_code_in_th
     assert english == chinese
     assert set(re.findall(r'Reason\(\s*"(\w+)"', sources)) <= english.keys()
     only_in_stored_data = {"no_header", "no_pm25_row", "other_quantity", "unknown_encoding", "wide_table_as_pm25"}
-    only_in_stored_data |= {"day_of_thousandths", "stuck_readings_left_out"}
+    only_in_stored_data |= {"day_of_thousandths", "stuck_readings_left_out", "missing_columns_garbled"}
     assert {code for code in english if f'"{code}"' not in sources} == only_in_stored_data
 
 

@@ -22,6 +22,14 @@ _LENGTHS = {
     Averaging.MONTH: 360 * 24,
     Averaging.YEAR: np.inf,
 }
+_KINDS = {
+    Averaging.RUNNING: "period_running",
+    Averaging.HOURS: "period_hours",
+    Averaging.DAYS: "period_days",
+    Averaging.MONTH: "period_month",
+    Averaging.YEAR: "period_year",
+    Averaging.EXTREME: "period_extreme",
+}
 _LONG = (Averaging.DAYS, Averaging.MONTH, Averaging.YEAR)
 _DAYS_OF_MONTHS_AND_YEARS = (*range(27, 32), *range(364, 367))  # the last day may be counted or not
 _LEAST_EQUAL_HOURS = 18
@@ -39,7 +47,7 @@ class Series(NamedTuple):
 
 
 def period_kind(averaging: int) -> Reason:
-    return Reason(f"period_{Averaging(averaging).name.lower()}")
+    return Reason(_KINDS[Averaging(averaging)])
 
 
 def wrong_period(averaging: int, grounds: Reason) -> Reason:
@@ -152,7 +160,8 @@ def _has_near_stamps(timing: Timing) -> bool:
 def _spaced(timing: Timing) -> Averaging:
     """Samplers run one day in three, six or twelve, so only the calendar's own steps show a longer period."""
     days = _distinct(timing.days)
-    if len(days) > 1 and (days.day.nunique() == 1 or days.is_month_end.all()) and not _has_near_stamps(timing):
+    mark_months = days.is_month_start.all() or days.is_month_end.all() or days.day.isin((15, 16)).all()
+    if len(days) > 1 and mark_months and not _has_near_stamps(timing):
         if np.diff(days).min() >= np.timedelta64(365, "D"):
             return Averaging.YEAR
         return Averaging.MONTH if len(days) > 2 else Averaging.UNSTATED
