@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
@@ -98,7 +99,7 @@ class Workers(ExitStack):
         if self._count < 2:
             return None
         # After Ctrl+C, Python frees their semaphores, and need not say so.
-        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+        sys.warnoptions = [*dict.fromkeys([*sys.warnoptions, "ignore:resource_tracker"])]
         return self.enter_context(
             ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
         )

@@ -21,18 +21,12 @@ settings.load_profile("seeded")
 
 _MEMORY = Path("/dev/shm")
 _NEEDED_BYTES = 4e9
-_MOST_WORKERS = 8
 
 
 def pytest_configure():
     """Workspaces flush every write, which on a disk takes a good part of the suite's time."""
     if _MEMORY.is_dir() and shutil.disk_usage(_MEMORY).free > _NEEDED_BYTES:
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(_MEMORY))
-
-
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since tests in a browser spend much of their time waiting."""
-    return min(os.cpu_count() + 1, _MOST_WORKERS)
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -112,9 +113,13 @@ def _worker(folder: Path) -> Iterator[None]:
     lifeline, held = os.pipe()
     leaving = threading.Event()
 
+    # A copy, since starting a process fails while another thread is setting a variable.
+    environment = dict(os.environ)
+
     def keep_alive() -> None:
         # In a session of its own, which Ctrl+C does not reach even while it is starting.
-        while subprocess.call(command, stdin=lifeline, start_new_session=True) and not leaving.wait(_RESTART_SECONDS):
+        run = partial(subprocess.call, command, stdin=lifeline, start_new_session=True, env=environment)
+        while run() and not leaving.wait(_RESTART_SECONDS):
             console.print("The scheduler stopped; starting it again.", style="red")
 
     keeper = threading.Thread(target=keep_alive, daemon=True)

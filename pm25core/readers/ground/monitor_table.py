@@ -90,9 +90,8 @@ class MonitorTable:
             else:
                 yield from self._read_long(self._with_station(cells), enough)
         except ConflictingRows as conflict:
-            of_values = {cells.columns[at] for at in spread.columns} | {
-                self.context.columns.get(role, "") for role in ("value", "pm25")
-            }
+            of_values = {cells.columns[at] for at in spread.columns}
+            of_values |= {self.context.columns.get(role, "") for role in ("value", "pm25")}
             raise RefusedFile(advice.missed_column(self.sheet, conflict, of_values)) from None
         except NotATable as refusal:
             if Reason.of(refusal).code != "missing_columns":
@@ -111,9 +110,9 @@ class MonitorTable:
 
     @property
     def _units(self) -> dict[str, str]:
-        """For the pollutants and variables whose own heading gives none: the title's, or else the provider's."""
+        """For the pollutants and variables whose own heading gives none."""
         of_particles = titles.titles_unit(self.sheet)
-        units = self.provider.units | titles.titles_gas_units(self.sheet)
+        units = titles.titles_gas_units(self.sheet) | self.provider.units
         return units | (dict.fromkeys(("pm25", "pm10"), of_particles) if of_particles else {})
 
     @property
