@@ -132,6 +132,7 @@ CODED = "Station,Code,Year,Month,Day,H01,H02\n7,8,2024,1,15,60,60\n7,9,2024,1,15
         (hours_of("site,time,PM2.5_24h", str), {}, RUNNING),
         (hours_of("site,time,co,no2", lambda hour: "1,30"), {}, "no PM2.5"),
         (hours_of("site,time,NOx,Wind Gust,Benzene", lambda hour: "1,30,2"), {}, "no PM2.5"),
+        ("Daily AOD\ndate,North,South\n2024-01-15,0.3,0.4\n", {}, "another quantity"),
         (CODED, {"parameter": "Magnitude", "pm25": "9"}, (2, 20)),
     ],
 )

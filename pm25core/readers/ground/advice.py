@@ -52,9 +52,9 @@ def missed_column(sheet: Sheet, conflict: ConflictingRows, of_values: set[str]) 
     return Reason("column_missed", reason=conflict, columns="; ".join(_described(sheet, each) for each in columns))
 
 
-def refusal(sheet: Sheet, cells: pd.DataFrame, roles: set[str], is_named: bool) -> Reason:
-    """`cells` has the headings as the options left them. `is_named`: something says that its values are PM2.5."""
-    advice = _Advice(sheet, cells, set(roles), is_named, free_columns(cells))
+def refusal(sheet: Sheet, cells: pd.DataFrame, roles: set[str], quantity: str | None) -> Reason:
+    """`cells` has the headings as the options left them. `quantity` is what its title, its name or an option says."""
+    advice = _Advice(sheet, cells, set(roles), quantity, free_columns(cells))
     if cause := advice.what_it_holds_instead():
         return cause
     advice.find_dates()
@@ -72,7 +72,7 @@ class _Advice:
     sheet: Sheet
     cells: pd.DataFrame
     roles: set[str]
-    is_named: bool
+    quantity: str | None
     free: list[Column]
     settled: dict[str, Column] = field(default_factory=dict)
     blanks: dict[str, list[str]] = field(default_factory=dict)  # by role, its candidates in words
@@ -86,6 +86,8 @@ class _Advice:
         others = self._those("is_another_quantity")
         if aod := next((each for each in others if _AOD.search(each.heading)), None):
             return Reason("aod_series", column=aod.heading)
+        if self.quantity not in (None, "pm25") and (self._may_have_a_column_a_station or self._spreads_times):
+            return Reason("titled_otherwise")
         if self._those("may_be_pm25"):
             return None
         if named := [each for each in self._those("names_pm25") if each.averaging > Averaging.DAY]:
@@ -127,7 +129,7 @@ class _Advice:
     def find_values(self) -> None:
         if len(half := {"lon", "lat"} - self.roles) == 1:
             self._choose(half.pop(), [each for each in self._those("holds_numbers") if not each.is_a_quantity], False)
-        is_said = self.is_named or "parameter" in self.roles
+        is_said = self.quantity == "pm25" or "parameter" in self.roles
         candidates = self._those("may_be_pm25")
         if "pm25" in self.roles or (is_said and (self._spreads_times or "value" in self.roles)):
             return

@@ -23,7 +23,7 @@ _EXAMPLES = 3
 _LONGEST_EXAMPLE = 24
 _NO_MEASUREMENT = re.compile(
     r"(?:^|_)(std|sd|stdev|count|n|num|pred[a-z]*|forecast|model[a-z]*|limit|standard|ratio|percent|capture|coverage"
-    r"|uncertainty|error|flag|volatile|rank)(?:_|$)"
+    r"|uncertainty|error|flag|volatile|rank|stations)(?:_|$)"
 )
 _OF_A_CONCENTRATION = re.compile(
     r"(?<![a-z])(pm|mp|[uμ]g|m|in|of|fine|particulate|matter|mass|conc[a-z]*|val[a-z]*|raw|measured|corrected|bam|teom"

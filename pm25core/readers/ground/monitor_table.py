@@ -96,8 +96,8 @@ class MonitorTable:
         except NotATable as refusal:
             if Reason.of(refusal).code != "missing_columns":
                 raise
-            is_named = titles.quantity_of(self.sheet, self.path) == "pm25" or self._is_told
-            raise NotATable(advice.refusal(self.sheet, cells, meanings(self._with_station(cells)), is_named)) from None
+            quantity = "pm25" if self._is_told else titles.quantity_of(self.sheet, self.path)
+            raise NotATable(advice.refusal(self.sheet, cells, meanings(self._with_station(cells)), quantity)) from None
 
     @property
     def _is_told(self) -> bool:

@@ -70,12 +70,12 @@ class Heading:
         """Of columns that mean the same, the lowest is read."""
         if self.name in POLLUTANTS:
             is_worded = re.search(_MEAN, name_key(self.text.partition("(")[0])) is not None
-            return 2 * max(self.averaging, Averaging.UNSTATED) + is_worded
+            return 2 * max(self.averaging - Averaging.UNSTATED, 0) + is_worded
         if self.name == "precip":
             return int(name_key(self.text) in RAIN_IN_MM)
         words = ROLES.get(self.name, [])
         key = name_key(re.split(r"[(\[（]|//", self.text)[0])
-        return words.index(key) if key in words else len(words) + (self.utc_offset_hours is None)
+        return words.index(key) if key in words else len(words) + (bool(words) and self.utc_offset_hours is None)
 
     @property
     def ends_hour(self) -> bool:
