@@ -13,6 +13,8 @@ from typing import Any
 
 from pm25core.clock import local_time
 from pm25core.errors import SourceFailed
+from pm25core.readers.ground.openaq_api import is_flagged
+from pm25core.sources.area import Period
 from pm25core.sources.base import Source
 from pm25core.sources.web import Denied, NotPublished, remedied
 
@@ -22,7 +24,6 @@ _COLUMNS = ("location_id", "sensors_id", "location", "datetime", "lat", "lon", "
 _REMEDY = "Put a key from explore.openaq.org in OPENAQ_API_KEY."
 
 Record = dict[str, Any]
-Interval = tuple[datetime, datetime]
 Rows = dict[date, list[tuple[Any, ...]]]
 
 
@@ -73,16 +74,16 @@ class OpenAq(Source):
                 errors = self._errors(site, sensor, hours, query)
                 for hour in hours:
                     began, ended = _span(hour["period"])
-                    is_invalid = _is_flagged(hour) and any(since < ended and began < until for since, until in errors)
+                    is_invalid = is_flagged(hour) and any(since < ended and began < until for since, until in errors)
                     stamp = local_time(ended, self.area.timezone).isoformat()
                     rows[local_time(began, self.area.timezone).date()].append(
                         _row(site, sensor, hour, stamp, is_invalid)
                     )
         return rows
 
-    def _errors(self, site: Record, sensor: Record, hours: list[Record], query: Record) -> list[Interval]:
+    def _errors(self, site: Record, sensor: Record, hours: list[Record], query: Record) -> list[Period]:
         """The periods of the flags that reject readings. Those of the other levels are notes."""
-        flagged = [_span(hour["period"]) for hour in hours if _is_flagged(hour)]
+        flagged = [_span(hour["period"]) for hour in hours if is_flagged(hour)]
         if not flagged:
             return []
         flags = list(self._pages(f"sensors/{sensor['id']}/flags", query))
@@ -118,11 +119,7 @@ def _row(site: Record, sensor: Record, hour: Record, stamp: str, is_invalid: boo
     return site["id"], sensor["id"], site["name"], stamp, *place, "pm25", unit, hour["value"], flag
 
 
-def _is_flagged(hour: Record) -> bool:
-    return bool((hour.get("flagInfo") or {}).get("hasFlags"))
-
-
-def _span(period: Record) -> Interval:
+def _span(period: Record) -> Period:
     """A flag may have no end yet."""
     until = period.get("datetimeTo") or {}
     return _instant(period["datetimeFrom"]), _instant(until) if until.get("utc") else datetime.max

@@ -64,10 +64,7 @@ class Scorer:
     def score_maps(self) -> None:
         """Choose the sample that the published score rests on. The maps of an older method keep the rows they have."""
         db = self._workspace.db
-        models = (
-            self._workspace.settings.model.name,
-            BASELINE,
-        )  # closed maps may be of another
+        models = (self._workspace.settings.model.name, BASELINE)  # closed maps may be of another
         slots = [slot for slot, each in self._maps.items() if slot.day >= self._since and each.model in models]
         plans = [plan for slot in slots if isinstance(plan := self._plan(slot), MapPlan) and self._is_mapped(plan)]
         unscorable = list(set(slots) - {plan.slot for plan in plans})

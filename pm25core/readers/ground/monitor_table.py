@@ -5,6 +5,7 @@ A value is PM2.5 only if a heading, a parameter column, a title, the file's name
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -108,14 +109,14 @@ class MonitorTable:
     def _feed(self) -> Feed:
         return Feed[self.provider.feed.upper()]
 
-    @property
+    @cached_property
     def _units(self) -> dict[str, str]:
         """For the pollutants and variables whose own heading gives none."""
         of_particles = titles.titles_unit(self.sheet)
         units = titles.titles_gas_units(self.sheet) | self.provider.units
         return units | (dict.fromkeys(("pm25", "pm10"), of_particles) if of_particles else {})
 
-    @property
+    @cached_property
     def _clock_rule(self) -> ClockRule:
         provider = self.provider
         rule = ClockRule(

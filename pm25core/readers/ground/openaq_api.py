@@ -47,6 +47,10 @@ def read(path: Path, context: ReadContext) -> Iterator[Piece]:
         raise RefusedFile(Reason("unknown_openaq_reply"))
 
 
+def is_flagged(measurement: Result) -> bool:
+    return bool((measurement.get("flagInfo") or {}).get("hasFlags"))
+
+
 def _station(sensor: object) -> str:
     return f"openaq-sensor-{sensor}"
 
@@ -77,7 +81,7 @@ def _measurements(results: list[Result], path: Path, context: ReadContext) -> It
         row = {"station_id": _station(sensor[1] if sensor else ""), "value": each["value"]}
         row |= {"pollutant": each["parameter"]["name"], "unit": each["parameter"]["units"]}
         # A flag may be a mere note, and the reply does not say which.
-        row["flag"] = "flagged" if (each.get("flagInfo") or {}).get("hasFlags") else ""
+        row["flag"] = "flagged" if is_flagged(each) else ""
         if length <= 1:
             hours.append(row | {"time": start.isoformat()})
         elif not 23 <= length <= 25:

@@ -172,10 +172,11 @@ def _units(
     context: ReadContext,
 ) -> dict[str, Unit]:
     """Of each column that is to be stored. The others are named."""
-    stated: dict[str, Unit] = {name: _stated_unit(headings[name], values[name], context) for name in values}
+    of_columns = {name: _stated_unit(headings[name], values[name], context) for name in values}
+    stated: dict[str, Unit] = dict(of_columns)
     is_given = pollutant == "pm25" and context.options.unit
     if "unit" in columns and not is_given:
-        factors = _factors(columns["unit"], pollutant, _stated_unit(headings[pollutant], values[pollutant], context))
+        factors = _factors(columns["unit"], pollutant, of_columns[pollutant])
         if factors is not None:
             reason = (
                 Reason("rows_of_unknown_unit") if pollutant == "pm25" else Reason("companion_unit", variable=pollutant)

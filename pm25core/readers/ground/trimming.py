@@ -10,6 +10,7 @@ from pm25core.config.providers import Provider
 from pm25core.readers.ground.evidence import column_at, free_columns, has_series
 from pm25core.readers.ground.naming import positions_named
 from pm25core.readers.shapes import ReadContext
+from pm25core.readers.tables.cells import as_texts
 from pm25core.readers.tables.columns import by_meaning, constant, headings_of, meanings, position_of, positions_in
 from pm25core.readers.tables.dates import parse_stamps
 from pm25core.readers.tables.spellings import labels_in, spellings
@@ -50,7 +51,7 @@ def split_subheadings(cells: pd.DataFrame) -> tuple[list[list[str]], pd.DataFram
     count = next((row for row, cell in enumerate(first) if pd.isna(cell) or _may_be_a_date(cell)), 0)
     if not count:
         return [], cells
-    return _as_texts(cells.iloc[:count]), cells.iloc[count:]
+    return as_texts(cells.iloc[:count]), cells.iloc[count:]
 
 
 def split_footer(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -61,7 +62,7 @@ def split_footer(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     count = next((row for row, cell in enumerate(last) if not pd.isna(cell) and _may_be_a_date(cell)), 0)
     if not count:
         return cells, []
-    return cells.iloc[:-count], [" ".join(filter(None, row)) for row in _as_texts(cells.iloc[-count:])]
+    return cells.iloc[:-count], [" ".join(filter(None, row)) for row in as_texts(cells.iloc[-count:])]
 
 
 def without_service_dates(cells: pd.DataFrame, context: ReadContext) -> pd.DataFrame:
@@ -100,10 +101,6 @@ def without_doubtful_start(cells: pd.DataFrame) -> pd.DataFrame:
     if any(each.holds_dates and each.texts.nunique() > 2 * start.texts.nunique() for each in free_columns(cells)):
         return cells.set_axis(["" if each == at else text for each, text in enumerate(cells.columns)], axis="columns")
     return cells
-
-
-def _as_texts(cells: pd.DataFrame) -> list[list[str]]:
-    return list(cells.astype(object).fillna("").astype(str).to_numpy().tolist())
 
 
 def _may_be_a_date(cell: object) -> bool:

@@ -130,8 +130,10 @@ def looks_like_stations(cells: pd.DataFrame, spread: Spread) -> bool:
 
 def are_alternatives(cells: pd.DataFrame, positions: list[int]) -> bool:
     """Whether each row has its value in just one of some columns with a word in common, as stages of validation do."""
+    if not 1 < len(positions) <= _MOST_ALTERNATIVES or len(cells) < 3:
+        return False
     words = [set(name_key(_without_unit(cells.columns[at].strip())).split("_")) - _OF_ANY_STATION for at in positions]
-    if not (1 < len(positions) <= _MOST_ALTERNATIVES and set.intersection(*words)) or len(cells) < 3:
+    if not set.intersection(*words):
         return False
     filled = cells.iloc[:, positions].notna().to_numpy()
     return bool((filled.sum(axis=1) > 1).mean() < 0.05)

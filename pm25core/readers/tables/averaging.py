@@ -64,10 +64,10 @@ def averaging_of_means(line: str) -> set[Averaging]:
     for at in (at for at, word in enumerate(words) if _MEAN.search(word)):
         after = "_".join(words[at + 1 : at + 4])
         before = "_".join(words[max(at - _WORDS_BEFORE, 0) : at + 1])
-        nearest = [after] * bool(re.match(r"([a-z]+_)?\d+_?h", after)) + [
-            "_".join(words[max(at - 1, 0) : at + 1]),
-            before,
-        ]
+        just_before = "_".join(words[max(at - 1, 0) : at + 1])
+        nearest = [just_before, before]
+        if re.match(r"([a-z]+_)?\d+_?h", after):
+            nearest.insert(0, after)
         found.add(next((each for each in map(averaging_in, nearest) if each != Averaging.UNSTATED), Averaging.UNSTATED))
     found -= {Averaging.UNSTATED, Averaging.EXTREME}
     return found | {Averaging.EXTREME} if _NO_MEAN.search(name_key(line)) else found

@@ -77,6 +77,11 @@ def by_key(cells: pd.DataFrame) -> pd.DataFrame:
     return keyed.loc[:, ~keyed.columns.duplicated()]
 
 
+def as_texts(cells: pd.DataFrame) -> list[list[str]]:
+    """Row by row, as a title is kept."""
+    return list(cells.astype(object).fillna("").astype(str).to_numpy().tolist())
+
+
 def split_text(opener: Callable[[], IO[str]], expected: frozenset[str]) -> Sheet:
     with opener() as stream:
         header = find_header(stream, expected)

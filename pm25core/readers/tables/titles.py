@@ -11,7 +11,7 @@ import numpy as np
 from pm25core.companions import GASES
 from pm25core.config.files import is_a_clock, parse_clock
 from pm25core.readers.tables.averaging import Averaging, averaging_of_means
-from pm25core.readers.tables.cells import Sheet
+from pm25core.readers.tables.cells import Sheet, as_texts
 from pm25core.readers.tables.headings import CONCENTRATION_UNIT, parse_heading, quantities_in, unit_in
 from pm25core.readers.tables.timing import STANDARD, STANDARD_TIME, ClockRule
 from pm25core.variables import name_key
@@ -130,7 +130,7 @@ def blocks_of(sheet: Sheet) -> Iterator[Sheet]:
     has_labels = len(starts) and bool(labels_of(sheet.title, {}))
     for start in starts:
         near = max(begun, start - _ROWS_OF_A_TITLE * has_labels)
-        *above, header = cells.iloc[near : start + 1].astype(object).fillna("").astype(str).to_numpy().tolist()
+        *above, header = as_texts(cells.iloc[near : start + 1])
         kept[start] = False
         title = [row for row in above if labels_of([row], {})]
         if header == headings and not title:
