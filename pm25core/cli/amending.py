@@ -12,8 +12,6 @@ from pm25core.errors import UsageError
 if TYPE_CHECKING:
     from pm25core.workspace.open import Workspace
 
-_LONGEST_REASON = 1000
-
 
 @contextmanager
 def amending(folder: Path, migrate: bool = True) -> Iterator["Workspace"]:
@@ -41,13 +39,6 @@ def announce(workspace: "Workspace", folder: Path) -> None:
 def check_json_is_of_list(as_json: bool, listing: bool) -> None:
     if as_json and not listing:
         raise UsageError("--json goes with --list.")
-
-
-def checked_reason(reason: str | None, example: str) -> str:
-    why = (reason or "").strip()
-    if not 0 < len(why) <= _LONGEST_REASON:
-        raise UsageError(f'Say why, in up to {_LONGEST_REASON:,} characters, like --reason "{example}".')
-    return why
 
 
 def record_as_json(fields: dict[str, Any]) -> dict[str, Any]:

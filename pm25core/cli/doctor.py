@@ -30,7 +30,7 @@ def doctor(
 
     settings = load_settings(folder)
     check_models(settings)
-    grid, database = _grid(folder, settings)
+    grid, has_residents, database = _region(folder, settings)
     checks: dict[str, Callable[[], str]] = {
         "settings": partial(_settings, folder, settings),
         "database": lambda: database,
@@ -40,6 +40,7 @@ def doctor(
         "webhook": partial(_webhook, settings, notify),
     }
     passed = [_report(name, check) for name, check in checks.items()]
+    _print_missing(folder, settings, has_residents)
     raise typer.Exit(0 if all(passed) else 1)
 
 
@@ -52,16 +53,27 @@ def _report(name: str, check: Callable[[], str]) -> bool:
     return True
 
 
-def _grid(folder: Path, settings: "Settings") -> tuple["Grid", str]:
+def _print_missing(folder: Path, settings: "Settings", has_residents: bool) -> None:
+    """Maps are made without these, so they fail nothing."""
+    from pm25core.present.text import Text
+    from pm25core.store.status import read_status
+    from pm25core.topics.operations.missing import missing_inputs
+
+    for each in missing_inputs(settings, read_status(folder), has_residents, Text()):
+        console.print(f"missing {each.title}: {each.brings} {each.how}", style="yellow")
+
+
+def _region(folder: Path, settings: "Settings") -> tuple["Grid", bool, str]:
+    """Its grid, whether its outlines give residents, and the state of its database."""
     from pm25core.store.snapshot import open_snapshot
     from pm25core.workspace.open import read_workspace
 
     try:
         with read_workspace(folder, settings) as workspace:
-            return workspace.grid, "it opens"
+            return workspace.grid, bool(workspace.cities["population"].count()), "it opens"
     except WorkspaceBusy:
         if snapshot := open_snapshot(folder):
-            return snapshot.grid, "a run is using it"
+            return snapshot.grid, bool(snapshot.cities["population"].count()), "a run is using it"
         raise
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pm25core.cli.amending import amending, announce, check_json_is_of_list, checked_reason, record_as_json
+from pm25core.cli.amending import amending, announce, check_json_is_of_list, record_as_json
 from pm25core.cli.options import AsJson, Folder, check_order, day_option
-from pm25core.cli.output import console, print_json
+from pm25core.cli.output import console, print_cautions, print_json
 from pm25core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -42,39 +42,33 @@ def exclude(
     if listing:
         _list(folder, as_json)
         return
-    why = checked_reason(reason, "dust storm") if is_new else ""
 
     from pm25core.pipeline.amend import exclude as excluding
+    from pm25core.store import edits
 
+    why = edits.checked_reason(reason, "dust storm") if is_new else ""
+    edit: edits.Edit
     with amending(folder) as workspace:
         if first and last:
             exclusion = excluding.new_exclusion(workspace, first, last, cities or [], stations or [], why)
+            edit = edits.Exclude(first=first, last=last, cities=cities or [], stations=stations or [])
         else:
             exclusion = excluding.undone(workspace, undo or 0)
+            edit = edits.EndExclusion(number=exclusion.number)
         is_published = excluding.enact(workspace, exclusion)
+        edits.note_command(folder, edit, reason or "")
         done = "Undid exclusion" if exclusion.undone_at else "Exclusion"
         console.print(f"{done} {exclusion.number}: {_described(workspace, exclusion)}.", style="bold")
         if not exclusion.undone_at:
-            _print_effect(workspace, exclusion)
+            console.print(
+                "  Figures still lead with all days. The dashboard's switch, or --without-excluded, leaves these out."
+            )
+            print_cautions(excluding.cautions(workspace, exclusion))
             console.print(
                 f"  To undo it: {shlex.join(['pm25', 'exclude', str(folder), '--undo', str(exclusion.number)])}"
             )
         if not is_published:
             announce(workspace, folder)
-
-
-def _print_effect(workspace: "Workspace", exclusion: "Exclusion") -> None:
-    from pm25core.observations.exclusions import has_readings
-    from pm25core.observations.record.closing import closed_through
-
-    console.print(
-        "  Figures still lead with all days. The dashboard's switch, or --without-excluded, leaves these out."
-    )
-    if not has_readings(workspace.db, exclusion):
-        console.print("  No valid reading of those days is stored. Check the dates.", style="yellow")
-    if exclusion.first_day <= (closed := closed_through(workspace.db)):
-        words = f"  The days through {closed} are closed: their figures with all days stay, and those without change."
-        console.print(words, style="yellow")
 
 
 def _list(folder: Path, as_json: bool) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from itertools import groupby
 from operator import itemgetter
@@ -46,6 +46,11 @@ def print_json(value: object) -> None:
 def print_screened(counts: Mapping[Any, int], to: Console = console) -> None:
     for reason, count in counts.items():
         to.print(f"  Screened: {reason} ({count:,})")
+
+
+def print_cautions(cautions: Iterable[str]) -> None:
+    for words in cautions:
+        console.print(f"  {words}", style="yellow")
 
 
 def print_changes(changes: "Changes") -> None:
@@ -96,8 +101,7 @@ def print_ingest(summary: "IngestSummary", folder: Path) -> None:
         print_changes(summary.changes)
     print_screened(summary.screened)
     print_withdrawn(summary.withdrawn, folder)
-    for words in summary.set_aside:
-        console.print(f"  {words}", style="yellow")
+    print_cautions(summary.set_aside)
     for note in summary.notes:
         console.print(f"  {note}")
     for path, reason in summary.refused.items():

@@ -1,6 +1,5 @@
 """Commands that amend the record: `withdraw` and `close`."""
 
-import shlex
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path
@@ -8,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pm25core.cli.amending import amending, announce, check_json_is_of_list, checked_reason, record_as_json
+from pm25core.cli.amending import amending, announce, check_json_is_of_list, record_as_json
 from pm25core.cli.options import AsJson, Folder, check_order, day_option
-from pm25core.cli.output import console, counted, print_changes, print_json, print_withdrawn
+from pm25core.cli.output import console, counted, print_cautions, print_changes, print_json, print_withdrawn
 from pm25core.commands import undo_command
 from pm25core.errors import UsageError
 
@@ -47,28 +46,32 @@ def withdraw(
     if listing:
         _list(folder, as_json)
         return
-    why = checked_reason(reason, "calibration fault") if undo is None else ""
 
     from pm25core.pipeline.amend import withdraw as withdrawing
     from pm25core.pipeline.amend.preview import preview
-    from pm25core.store.database import transaction
+    from pm25core.store import edits
 
+    why = edits.checked_reason(reason, "calibration fault") if undo is None else ""
+    edit: edits.Edit
     with amending(folder, migrate=not dry_run) as workspace:
         if undo is not None:
             withdrawal = withdrawing.undone(workspace, undo)
+            edit = edits.Restore(number=undo)
         elif file is not None:
             withdrawal = withdrawing.of_file(workspace, file, why)
+            edit = edits.WithdrawFile(file=file)
         else:
             withdrawal = withdrawing.of_station(workspace, str(station), first, last, why)
+            edit = edits.WithdrawStation(station=withdrawal.subject, first=first, last=last)
         if dry_run:
-            _print_preview(withdrawal, preview(workspace, lambda: withdrawing.enact(workspace, withdrawal)))
+            _print_preview(withdrawal, preview(workspace, lambda copy: withdrawing.enact(copy, withdrawal)))
             return
-        with transaction(workspace.db):
-            settled = withdrawing.enact(workspace, withdrawal)
+        settled = withdrawing.enact(workspace, withdrawal)
+        edits.note_command(folder, edit, reason or "")
         done = "Undid withdrawal" if withdrawal.undone_at else "Withdrawal"
         console.print(f"{done} {withdrawal.number}: {_described(withdrawal)}.", style="bold")
         _print_settled(workspace, settled)
-        _print_limits(workspace, withdrawal)
+        print_cautions(withdrawing.cautions(workspace, withdrawal))
         if not withdrawal.undone_at:
             console.print(f"  To undo it: {undo_command(folder, withdrawal.number)}")
         announce(workspace, folder)
@@ -80,18 +83,23 @@ def close(
     reopen: Annotated[date | None, day_option("--reopen", "The first day to open again.")] = None,
 ) -> None:
     """Stop reported figures and maps from changing. Later data for those days are kept, and wait."""
-    from pm25core.pipeline.amend.close import close_through, reopen_from
+    from pm25core.pipeline.amend.close import cautions, close_through, reopen_from
+    from pm25core.store import edits
 
     if bool(through) == bool(reopen):
         raise UsageError("Give one of --through and --reopen.")
     with amending(folder) as workspace:
         if through:
+            doubts = cautions(workspace, through)
             close_through(workspace, through)
+            edits.note_command(folder, edits.Close(last=through))
             console.print(
                 f"The days through {through} are closed: their figures and maps stay as they are.", style="bold"
             )
+            print_cautions(doubts)
         elif reopen:
             settled = reopen_from(workspace, reopen)
+            edits.note_command(folder, edits.Reopen(first=reopen))
             console.print(f"The days from {reopen} on are open again.", style="bold")
             _print_settled(workspace, settled)
         announce(workspace, folder)
@@ -129,26 +137,6 @@ def _described(withdrawal: "Withdrawal") -> str:
 def _print_settled(workspace: "Workspace", settled: "Settled") -> None:
     print_changes(settled.changes)
     print_withdrawn(settled.withdrawn, workspace.folder)
-
-
-def _print_limits(workspace: "Workspace", withdrawal: "Withdrawal") -> None:
-    """What it leaves alone, although one might think otherwise."""
-    from pm25core.observations import stations
-    from pm25core.observations.record.closing import closed_through
-    from pm25core.pipeline.ingest.history import History
-
-    closed = closed_through(workspace.db)
-    reaches_closed_days = closed > date.min and closed >= (withdrawal.first_day or date.min)
-    if reaches_closed_days:
-        console.print(f"  The days through {closed} are closed, and do not change until reopened.", style="yellow")
-    if withdrawal.kind == "station" and (others := stations.namesakes_of(workspace.db, withdrawal.subject)):
-        console.print(f"  Files also use its id for {', '.join(others)}, which this leaves alone.", style="yellow")
-    if not withdrawal.undone_at and History(workspace.db).others_in_chain(withdrawal.file_ids):
-        console.print(
-            "  The file had only grown, so this takes out just the rows that this version added. "
-            f"--file {shlex.quote(withdrawal.subject + '@all')} takes out every version.",
-            style="yellow",
-        )
 
 
 def _print_preview(withdrawal: "Withdrawal", preview: "Preview[Settled]") -> None:

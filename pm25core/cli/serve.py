@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,7 +20,7 @@ from pm25core.cli.options import Folder
 from pm25core.cli.output import console, print_run
 from pm25core.cli.steps import showing_steps
 from pm25core.errors import UsageError
-from pm25core.store.layout import DEMO_FOLDER
+from pm25core.store.layout import DEMO_FOLDER, REAL_DEMO_FOLDER
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The dashboard's port.")]
 _DAYS_BEFORE_OPENING = 40
@@ -42,37 +42,47 @@ def serve(
     sign_in: Annotated[
         Path | None, typer.Option(metavar="FILE", help="An OpenID provider, and the people to admit.")
     ] = None,
+    edit: Annotated[bool, typer.Option("--edit", help="Let the browser upload files and change data.")] = False,
 ) -> None:
     """Start the dashboard and the scheduler. Stop both with Ctrl+C."""
     from pm25core.config import load_settings
 
     load_settings(folder)
-    flags = _name_flags(host, public_name) + (_sign_in_flags(sign_in) if sign_in else [])
+    if edit and not sign_in and (public_name or host not in _OWN_NAMES):
+        raise UsageError("--edit with --public-name or --host would let anyone change the data. Add --sign-in.")
+    flags = _name_flags(host, public_name) + (_sign_in_flags(sign_in, edit) if sign_in else [])
     _check_address(host, port)
-    with _worker(folder) if schedule else nullcontext():
-        _dashboard(folder, host, port, flags, open_browser=False)
+    _dashboard(folder, host, port, flags, schedule=schedule, edit=edit)
 
 
 def demo(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to build it.")] = DEMO_FOLDER,
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Where to build it; by default in data/.")
+    ] = None,
+    real: Annotated[bool, typer.Option("--real", help="June 2004 around Atlanta, from real data.")] = False,
     serve: Annotated[bool, typer.Option(help="Open the dashboard when it is built.")] = True,
     port: Port = 8501,
 ) -> None:
-    """Build a simulated region, send it through the pipeline, and open the dashboard."""
+    """Build a simulated region, or a real one, send it through the pipeline, and open the dashboard."""
     from pm25core.demo import prepare_demo
+    from pm25core.demo.atlanta import prepare_atlanta
     from pm25core.pipeline.run import run
 
     if serve:
         _check_address(_LOCAL, port)
+    folder = folder or (REAL_DEMO_FOLDER if real else DEMO_FOLDER)
+    first = None
     with showing_steps() as track:
-        simulated = prepare_demo(folder, track=track)
-        first = simulated.days[-_DAYS_BEFORE_OPENING] if serve and simulated else None
+        if real:
+            prepare_atlanta(folder)
+        elif (simulated := prepare_demo(folder, track=track)) and serve:
+            first = simulated.days[-_DAYS_BEFORE_OPENING]
         summary = run(folder, first, track=track, scoring=not serve)
     print_run(summary, folder)
     if serve:
-        console.print("Earlier months and the scores follow while the dashboard is open.")
-        with _worker(folder):
-            _dashboard(folder, _LOCAL, port, _name_flags(_LOCAL, None), open_browser=sys.stdout.isatty())
+        console.print(f"{'The' if real else 'Earlier months and the'} scores follow while the dashboard is open.")
+        flags = _name_flags(_LOCAL, None)
+        _dashboard(folder, _LOCAL, port, flags, schedule=True, edit=True, open_browser=sys.stdout.isatty())
 
 
 def _check_address(host: str, port: int) -> None:
@@ -93,10 +103,11 @@ def _name_flags(host: str, public_name: str | None) -> list[str]:
     return [f"--server.allowedHosts={name}" for name in (*_OWN_NAMES, public_name) if name]
 
 
-def _sign_in_flags(path: Path) -> list[str]:
+def _sign_in_flags(path: Path, edit: bool) -> list[str]:
     from pm25core.config.sign_in import SIGN_IN_FILE, load_sign_in
 
-    load_sign_in(path)
+    if not load_sign_in(path).editors and edit:
+        raise UsageError(f'--edit needs the people who may edit in {path}, like editors = ["chief@example.org"].')
     if path.suffix != ".toml":
         raise UsageError(f"Streamlit reads secrets only from a file whose name ends in .toml. Rename {path}.")
     if not find_spec("authlib"):
@@ -106,10 +117,9 @@ def _sign_in_flags(path: Path) -> list[str]:
 
 
 @contextmanager
-def _worker(folder: Path) -> Iterator[None]:
+def _worker(module: str, folder: Path) -> Iterator[None]:
     """The worker ends when its input closes: on leaving this block, or if this process is killed."""
-    os.environ["PM25_SCHEDULED"] = "1"  # so that the dashboard can say when the next run is
-    command = [sys.executable, "-P", "-m", "pm25core.scheduler", str(folder.resolve())]
+    command = [sys.executable, "-P", "-m", module, str(folder.resolve())]
     lifeline, held = os.pipe()
     leaving = threading.Event()
 
@@ -120,7 +130,7 @@ def _worker(folder: Path) -> Iterator[None]:
         # In a session of its own, which Ctrl+C does not reach even while it is starting.
         run = partial(subprocess.call, command, stdin=lifeline, start_new_session=True, env=environment)
         while run() and not leaving.wait(_RESTART_SECONDS):
-            console.print("The scheduler stopped; starting it again.", style="red")
+            console.print(f"The worker {module} stopped; starting it again.", style="red")
 
     keeper = threading.Thread(target=keep_alive, daemon=True)
     keeper.start()
@@ -133,14 +143,23 @@ def _worker(folder: Path) -> Iterator[None]:
         os.close(lifeline)
 
 
-def _dashboard(folder: Path, host: str, port: int, flags: list[str], open_browser: bool) -> None:
+def _dashboard(
+    folder: Path, host: str, port: int, flags: list[str], *, schedule: bool, edit: bool, open_browser: bool = False
+) -> None:
+    """With its workers."""
+    from pm25core.config.sign_in import EDITING
+    from pm25core.store.edits import MOST_UPLOAD_MB
+
     package = Path(__file__).parents[1]
     packaged = package / "dashboard" / "app.py"
     os.environ["PM25_WORKSPACE"] = str(folder.resolve())
+    os.environ["PM25_SCHEDULED"] = "1" * schedule  # so that the dashboard can say when the next run is
+    os.environ[EDITING] = "1" * edit
     options = {
         "server.address": host,
         "server.port": port,
         "server.headless": not open_browser,
+        "server.maxUploadSize": MOST_UPLOAD_MB if edit else 1,
         "server.showEmailPrompt": False,
         # With an address to show, Streamlit does not ask an outside service for this machine's own.
         "browser.serverAddress": _LOCAL if host in ("0.0.0.0", "::") else host,
@@ -149,4 +168,8 @@ def _dashboard(folder: Path, host: str, port: int, flags: list[str], open_browse
     script = packaged if packaged.is_file() else package.parent / "app.py"
     sys.argv = ["streamlit", "run", str(script), *(f"--{name}={value}" for name, value in options.items()), *flags]
     console.print("Starting the dashboard. Stop it with Ctrl+C.")
-    runpy.run_module("streamlit", run_name="__main__")
+    with ExitStack() as workers:
+        for module, is_wanted in (("pm25core.scheduler", schedule), ("pm25core.scheduler.editor", edit)):
+            if is_wanted:
+                workers.enter_context(_worker(module, folder))
+        runpy.run_module("streamlit", run_name="__main__")

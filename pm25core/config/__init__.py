@@ -118,16 +118,18 @@ def write_settings(folder: Path, settings: Settings) -> None:
         for key, value in section.model_dump(mode="json", exclude_none=True).items():
             for line in textwrap.wrap(type(section).model_fields[key].description or "", 100):
                 table.add(tomlkit.comment(line))
-            table.add(key, _inline(value) if isinstance(value, dict) else value)
+            table.add(key, inline_table(value) if isinstance(value, dict) else value)
         if title == "region":
             table.add(tomlkit.comment("To map no day before some date, write it like first_day = 2024-01-01."))
         document.add(title, table)
     (folder / SETTINGS_FILE).write_text(tomlkit.dumps(document) + _EXAMPLES, encoding="utf-8")
 
 
-def _inline(values: dict[str, Any]) -> InlineTable:
+def inline_table(values: dict[Any, Any]) -> InlineTable:
     table = tomlkit.inline_table()
-    table.update({key: value for key, value in values.items() if value is not None})
+    for key, value in values.items():
+        if value is not None:
+            table[str(key)] = inline_table(value) if isinstance(value, dict) else value
     return table
 
 

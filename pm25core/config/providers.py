@@ -16,6 +16,7 @@ class Signs(Section):
     """A table is the provider's if all of these hold. Patterns are searched for in any letter case."""
 
     headings: tuple[str, ...] = ()
+    only: bool = False  # it has no other heading
     header: str = ""  # a pattern, in the header's line as it is written
     title: str = ""  # a pattern, in the lines above it
     file: str = ""  # a pattern, in the file's name

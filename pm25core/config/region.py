@@ -32,6 +32,8 @@ class RegionSettings(Section):
         "`pm25 exclude` adds others, with a reason, and for single cities or monitors.",
     )
     first_day: date | None = Field(None, description="No earlier day is mapped, unless `pm25 run --from` asks for it.")
+    opening_day: date | None = Field(None, description="The day that the map opens on, in place of the latest.")
+    credit: str = Field("", description="Whose outlines and data these are. The Data page and reports show it.")
     simulated: bool = Field(False, description="Marks every page and export as simulated data.")
 
     @field_validator("timezone")

@@ -1,4 +1,4 @@
-"""Who may open the dashboard: a file of Streamlit's secrets, with a list of people added."""
+"""Who may open the dashboard, and who may edit: a file of Streamlit's secrets, with lists of people added."""
 
 import tomllib
 from pathlib import Path
@@ -9,6 +9,8 @@ from pydantic import BaseModel, Field, ValidationError
 from pm25core.errors import UsageError
 
 SIGN_IN_FILE = "PM25_SIGN_IN"  # the environment variable by which `pm25 serve` tells the pages
+EDITING = "PM25_EDITING"  # likewise, set by --edit
+Person = Annotated[str, Field(pattern=r"^[^@\s*]*@[^@\s*]+$")]
 
 
 class _Provider(BaseModel):
@@ -21,13 +23,21 @@ class _Provider(BaseModel):
 
 
 class SignIn(BaseModel):
-    allowed: list[Annotated[str, Field(pattern=r"^[^@\s*]*@[^@\s*]+$")]] = Field(min_length=1)
+    allowed: list[Person] = Field(min_length=1)
+    editors: list[Person] = []
     auth: _Provider
 
     def admits(self, email: str) -> bool:
-        """An entry is an address, or `@domain` for all of exactly that domain's."""
-        _, at, domain = email.lower().rpartition("@")
-        return bool(at) and not {email.lower(), at + domain}.isdisjoint(map(str.lower, self.allowed))
+        return _is_among(email, self.allowed)
+
+    def lets_edit(self, email: str) -> bool:
+        return self.admits(email) and _is_among(email, self.editors)
+
+
+def _is_among(email: str, entries: list[str]) -> bool:
+    """An entry is an address, or `@domain` for all of exactly that domain's."""
+    _, at, domain = email.lower().rpartition("@")
+    return bool(at) and not {email.lower(), at + domain}.isdisjoint(map(str.lower, entries))
 
 
 def load_sign_in(path: Path) -> SignIn:

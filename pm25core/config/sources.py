@@ -22,6 +22,7 @@ SOURCE_NAMES = (
     "openaq",
     "aeronet",
     "feeds",
+    "land",
 )
 # Short names in NASA's catalogue, with no version: NASA retires each in time.
 EARTHDATA_PRODUCTS = {
@@ -39,8 +40,8 @@ class SourceSettings(Section):
     use: list[str] = Field(
         [],
         description='Where each day\'s data come from. With no account: "viirs", "gfs", "gefs", "airnow", "eea", '
-        '"aeronet", and "open_meteo" (non-commercial use only). With one: "earthdata", "era5", "openaq". '
-        'Your own: "feeds" (below). '
+        '"aeronet", "land" (elevation and population), and "open_meteo" (non-commercial use only). '
+        'With one: "earthdata", "era5", "openaq". Your own: "feeds" (below). '
         "`pm25 doctor` checks them.",
     )
     start_days: int = Field(14, ge=1, le=3660, description="How many past days a source fetches when first used.")
@@ -80,6 +81,12 @@ class SourceSettings(Section):
     aeronet_url: str = Field(
         "https://aeronet.gsfc.nasa.gov/cgi-bin/print_web_data_v3", description="AERONET's web service."
     )
+    elevation_url: str = Field(
+        "https://copernicus-dem-90m.s3.amazonaws.com", description="The bucket of the Copernicus DEM at 90 m."
+    )
+    population_url: str = Field(
+        "https://data.worldpop.org/GIS/Population/Global_2015_2030/R2025A", description="WorldPop's release R2025A."
+    )
 
     @field_validator("use", "feeds", "earthdata_products", mode="before")
     @classmethod
@@ -115,7 +122,7 @@ class SourceSettings(Section):
                 days = set()
             if len(days) < 2:
                 raise ValueError(f"address {number} needs a date, written like {{date:%Y%m%d}}, and no other braces.")
-            _check_address(plain, f"address {number}")
+            check_address(plain, f"address {number}")
         return templates
 
     @field_validator("*")
@@ -123,11 +130,11 @@ class SourceSettings(Section):
     def _web_address(cls, value: Any, field: ValidationInfo) -> Any:
         if not str(field.field_name).endswith("_url"):
             return value
-        _check_address(value, "the address")
+        check_address(value, "the address")
         return value.rstrip("/")
 
 
-def _check_address(address: str, what: str) -> None:
+def check_address(address: str, what: str) -> None:
     parts = urlsplit(address)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError(f"{what} must start with https:// or http:// and a host.")

@@ -12,8 +12,11 @@ class TargetSettings(Section):
         'For example { "Anyang" = 55, "Xinyang" = { 2025 = 38, 2026 = 36 } }.',
     )
 
-    def target_of(self, names: list[str], year: int) -> float | None:
+    def listed_for(self, names: list[str]) -> float | dict[int, float] | None:
         """For the first of a city's names that is listed, whatever its letter case."""
         listed = {name.strip().casefold(): target for name, target in self.cities.items()}
-        target = next((listed[name.casefold()] for name in names if name.casefold() in listed), None)
+        return next((listed[name.casefold()] for name in names if name.casefold() in listed), None)
+
+    def target_of(self, names: list[str], year: int) -> float | None:
+        target = self.listed_for(names)
         return target.get(year) if isinstance(target, dict) else target

@@ -21,6 +21,8 @@ from pm25core.pipeline.score import score
 from pm25core.pipeline.summary import RunSummary, recorded_run, workers_for
 from pm25core.pipeline.upgrade import finish_upgrade
 from pm25core.progress import Track, announce, untracked
+from pm25core.store.progress import reported
+from pm25core.store.snapshot import current_snapshot_path
 from pm25core.workspace.open import Workspace, open_workspace, record_failure
 
 
@@ -41,6 +43,7 @@ def run(
     started = time.monotonic()
     with ExitStack() as helpers:
         with _opened(folder) as workspace, recorded_run(workspace) as summary:
+            track = helpers.enter_context(reported(folder, track))
             workers = helpers.enter_context(workers_for(workspace, track, cluster))
             _bring_up_to_date(workspace, (first, last), remake, workers, summary)
         if on_published:
@@ -68,24 +71,45 @@ def _bring_up_to_date(
     workspace: Workspace, span: tuple[date | None, date | None], remake: bool, workers: Workers, summary: RunSummary
 ) -> None:
     track = workers.track
+
+    def map_and_publish() -> None:
+        ingest_inbox(workspace, track, summary.ingested)
+        reopen_refused(workspace, summary.sources)
+        summary.ingested.notes += derive(workspace, track, remake)
+        announce(track, "Finding what has changed")
+        matcher = Matcher(workspace)
+        publish = partial(publish_maps, workspace, matcher, track)
+        made_before = summary.maps.made
+        summary.maps = update_maps(workspace, matcher, span, remake, workers, publish)
+        summary.maps.made = max(summary.maps.made, made_before)
+        published, now_changed = publish(make_now=partial(index_now, workspace, issue_outlook))
+        summary.published = published or summary.published
+        summary.now_changed |= now_changed
+
+    def before_history() -> None:
+        with suppress(UsageError):  # a covariate that the settings name may be among the days to come
+            map_and_publish()
+        workspace.write_status()
+
     summary.upgraded = finish_upgrade(workspace, track)
-    summary.sources = download(workspace, *span, track, partial(_map_early, workspace, summary, workers, track))
-    ingest_inbox(workspace, track, summary.ingested)
-    reopen_refused(workspace, summary.sources)
-    summary.ingested.notes += derive(workspace, track, remake)
-    announce(track, "Finding what has changed")
-    matcher = Matcher(workspace)
-    publish = partial(publish_maps, workspace, matcher, track)
-    summary.maps = update_maps(workspace, matcher, span, remake, workers, publish)
-    summary.published, summary.now_changed = publish(make_now=partial(index_now, workspace, issue_outlook))
+    summary.sources = download(
+        workspace, *span, track, partial(_map_early, workspace, summary, workers), before_history
+    )
+    map_and_publish()
 
 
-def _map_early(workspace: Workspace, summary: RunSummary, workers: Workers, track: Track, day: date) -> None:
-    """Publish one day from what has come so far. The stages that follow make it again, with the days before it."""
+def _map_early(workspace: Workspace, summary: RunSummary, workers: Workers, day: date) -> None:
+    """Publish one day from what has come so far. The stages that follow make it again, with the days before it.
+
+    Without monitors it has no map, but the pages then open, and say what is missing.
+    """
+    track = workers.track
     ingest_inbox(workspace, track, summary.ingested)
     summary.ingested.notes += derive(workspace, track)
     matcher = Matcher(workspace)
     publish = partial(publish_maps, workspace, matcher, track)
     with suppress(UsageError):  # a covariate that the settings name may be among the days to come
-        if update_maps(workspace, matcher, (day, day), False, workers, publish).made:
+        made = update_maps(workspace, matcher, (day, day), False, workers, publish).made
+        if made or not current_snapshot_path(workspace.folder):
+            workspace.write_status()
             publish()

@@ -37,7 +37,13 @@ def read_cities(
     path: Path, fields: BoundaryFields, bbox: tuple[float, ...] | None = None, where: Sequence[tuple[str, str]] = ()
 ) -> gpd.GeoDataFrame:
     """One row a feature, in degrees: `city_id`, `city`, `parent`, `population`, `inside`, `geometry`."""
-    features = _chosen(_features(path, fields.name), where)
+    return cities_of(_chosen(_features(path, fields.name), where), fields, path.name, bbox)
+
+
+def cities_of(
+    features: gpd.GeoDataFrame, fields: BoundaryFields, origin: str, bbox: tuple[float, ...] | None = None
+) -> gpd.GeoDataFrame:
+    """The same, from features in degrees. Messages call them by their `origin`."""
     cities = gpd.GeoDataFrame(
         {
             "city_id": _text(features, fields.id) if fields.id else (features.index + 1).astype("str"),
@@ -51,7 +57,7 @@ def read_cities(
     cities = cities[~(cities.geometry.is_empty | cities.geometry.isna())]
     cities = cities[~_repeats_a_feature(cities)]
     if cities.empty:
-        raise RefusedFile(f"{path.name} holds no polygons. A boundary file needs one polygon a city.")
+        raise RefusedFile(f"{origin} holds no polygons. A boundary file needs one polygon a city.")
     if (faulty := cities["city_id"].isna() | cities["city_id"].duplicated()).any():
         example = cities.loc[faulty, "city_id"].fillna("").iloc[0]
         raise UsageError(f"--id-field {fields.id} must be filled and unique, but '{example}' is not. Leave it out.")
@@ -61,8 +67,9 @@ def read_cities(
         cities["parent"] = _text(features, parent_fields[0])
     if (garbled := cities["city"].str.contains(_GARBLED)).any():
         raise RefusedFile(
-            f"Names in {path.name} come out garbled, like '{cities['city'][garbled].iloc[0]}'. Beside a shapefile, put "
-            f"a file {path.stem}.cpg that holds just its encoding, such as GBK or UTF-8; or export it again in UTF-8."
+            f"Names in {origin} come out garbled, like '{cities['city'][garbled].iloc[0]}'. Beside a shapefile, put "
+            f"a file {Path(origin).stem}.cpg that holds just its encoding, such as GBK or UTF-8; "
+            "or export it again in UTF-8."
         )
     cities = (_clipped(cities, bbox) if bbox else cities).reset_index(drop=True)
     return cities.assign(inside=_enclosing(cities))

@@ -18,7 +18,7 @@ from pm25core.grid import Grid
 from pm25core.readers import landcover
 from pm25core.readers.filenames import sensor_in, variable_in, when_in
 from pm25core.readers.gridded import require_time, stored_values, window_to_read
-from pm25core.readers.population import as_density
+from pm25core.readers.population import as_density, holds_density, says_density
 from pm25core.readers.satellite.exports import Export, export_bands, export_in
 from pm25core.readers.satellite.modis_ndvi import composite_span
 from pm25core.readers.satellite.modis_surface import surface_fields
@@ -29,6 +29,7 @@ from pm25core.variables import canonical_name, gridded_variable
 NAME = "GeoTIFF"
 _MOST_CLASS_PIXELS = 20_000_000_000
 _CLASS_PIXELS_KEPT = 50_000_000
+_PEOPLE_PIXELS_KEPT = 4_000_000
 # Real AOD is exactly zero in hardly any pixel.
 _MOST_TRUE_ZEROS = 0.02
 
@@ -68,7 +69,8 @@ def read(path: Path, context: ReadContext) -> Iterator[Raster | SceneInput]:
             decoded = _decoded(file, band, part, name, export, context)
             values = stored_values(name, decoded, unit, context, context.options.scale or 1)
             if name == "population":
-                values = as_density(values, grid, context.options.unit or unit, f"{called} {labels[band - 1]}")
+                said = says_density(context.options.unit or unit, f"{called} {labels[band - 1]}")
+                values = as_density(values, grid, _is_density(file, band, whole, said, context))
             raster = Raster(name, values, grid, day, time, source=sensor_in(path.stem))
             words = file.read(flags[band], window=part) if flags.get(band) else None
             yield _as_product(raster, export, words, path) if export else raster
@@ -90,6 +92,25 @@ def _decoded(
     if export and name == export.variable:
         return export.decoded(stored, whole_numbers)
     return stored * file.scales[band - 1] + file.offsets[band - 1]
+
+
+def _is_density(file: DatasetReader, band: int, whole: Grid, said: bool, context: ReadContext) -> bool:
+    """The user's own word is not questioned."""
+    if context.options.unit or context.options.scale:
+        return said
+    sample, grid = _thinned(file, band, whole, Window(0, 0, whole.width, whole.height), _PEOPLE_PIXELS_KEPT)
+    values = sample.filled(0).astype(np.float32)
+    values[values == (context.options.fill or 0)] = 0
+    return holds_density(np.nan_to_num(values, posinf=0) * file.scales[band - 1], grid, whole.size, said, context)
+
+
+def _thinned(file: DatasetReader, band: int, grid: Grid, part: Window, most: int) -> tuple[np.ma.MaskedArray, Grid]:
+    """An even sample of the part of a band that lies on `grid`, and the sample's own grid."""
+    thinning = math.ceil(math.sqrt(grid.size / most))
+    height, width = (math.ceil(side / thinning) for side in grid.shape)
+    transform = grid.transform @ Affine.scale(grid.width / width, grid.height / height)
+    sample = file.read(band, window=part, out_shape=(height, width), masked=True)
+    return sample, Grid.from_transform(grid.crs, transform, width, height)
 
 
 def _zero_marks_gaps(stored: np.ndarray) -> bool:
@@ -116,12 +137,8 @@ def _land_cover(file: DatasetReader, whole: Grid, legend: landcover.Legend, cont
     """Classes at 10 m are too many to hold; an even sample of them gives the same shares."""
     if (window := window_to_read(whole, context, _MOST_CLASS_PIXELS)) is None:
         return
-    grid = whole.crop(window)
-    thinning = math.ceil(math.sqrt(grid.size / _CLASS_PIXELS_KEPT))
-    height, width = (math.ceil(side / thinning) for side in grid.shape)
-    classes = file.read(1, window=Window.from_slices(*window), out_shape=(height, width), masked=True)
-    transform = grid.transform @ Affine.scale(grid.width / width, grid.height / height)
-    yield from landcover.shares(classes, Grid.from_transform(grid.crs, transform, width, height), legend)
+    classes, grid = _thinned(file, 1, whole.crop(window), Window.from_slices(*window), _CLASS_PIXELS_KEPT)
+    yield from landcover.shares(classes, grid, legend)
 
 
 def _band_names(path: Path, descriptions: list[str], context: ReadContext) -> dict[int, str]:

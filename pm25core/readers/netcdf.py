@@ -19,7 +19,7 @@ from pm25core.grid import WGS84, Grid
 from pm25core.readers.containers.netcdf import outline
 from pm25core.readers.filenames import sensor_in, when_in
 from pm25core.readers.gridded import MAX_RASTER_CELLS, require_size, require_time, stored_values, window_to_read
-from pm25core.readers.population import as_density
+from pm25core.readers.population import as_density, says_density
 from pm25core.readers.shapes import Raster, ReadContext
 from pm25core.reasons import Reason
 from pm25core.variables import canonical_name, gridded_variable, unit_key
@@ -69,7 +69,7 @@ class Cut:
             values = stored_values(name, step, unit, self.context, scale)
             if name == "population":
                 names = f"{self.path.stem} {field.name} {self.context.options.variable or ''}"
-                values = as_density(values, self.grid, self.context.options.unit or unit, names)
+                values = as_density(values, self.grid, says_density(self.context.options.unit or unit, names))
             yield Raster(name, values, self.grid, day, time, source=source)
 
 

@@ -19,6 +19,7 @@ class AirNow(Source):
     brings = "monitors"
     has_todays_hours = True
     revised_days = 3  # 72 hours
+    megabytes_a_day = 25  # 24 files of the whole continent
 
     def fetch(self, day: date) -> bool:
         hours = self.area.hours(day)

@@ -4,7 +4,7 @@ import filecmp
 import netrc
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -66,6 +66,9 @@ class Source(ABC):
 
     title: ClassVar[str]
     brings: ClassVar[InputKind | None]  # what a map lacks while this source is awaited
+    has_days: ClassVar[bool] = True  # else all that it has comes by `fetch_once`
+    kept_days: ClassVar[int] = 36_500  # the service has no older day
+    megabytes_a_day: ClassVar[float] = 2  # for a province
     has_todays_hours: ClassVar[bool] = False
     revised_days: ClassVar[int] = 0  # for so long after a day ends, what has arrived may still change
     patience_days: ClassVar[int] = 7  # after so long, what has not arrived never will
@@ -87,6 +90,10 @@ class Source(ABC):
     @abstractmethod
     def check(self) -> str:
         """Try the service and the credentials, storing nothing. Says what was found, or raises SourceFailed."""
+
+    def fetch_once(self, given: Collection[str]) -> None:
+        """Put what belongs to no day in the download folder, unless that is done or the user has `given` it."""
+        return
 
     def fetch_ahead(self) -> None:
         """Put what there is of today, and of the days that are forecast, in the download folder."""

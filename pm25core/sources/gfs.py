@@ -32,6 +32,7 @@ ByteRange = tuple[int, int | None]
 class Gfs(Source):
     title = "NOAA GFS weather"
     brings: ClassVar[InputKind | None] = "weather"
+    megabytes_a_day: ClassVar[float] = 50
 
     _in_version_17: bool = False  # the layout that last answered, which is tried first
 

@@ -1,13 +1,11 @@
 """NOAA-20 and NOAA-21 VIIRS aerosol granules. Their names say when, but not where: the file's header does."""
 
-import io
 import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Any
 from xml.etree import ElementTree
 
 import h5py
@@ -17,6 +15,7 @@ from pm25core.errors import SourceFailed
 from pm25core.sources.area import utc_days
 from pm25core.sources.base import Source
 from pm25core.sources.footprints import gap_km
+from pm25core.sources.remote_file import RemoteFile
 from pm25core.sources.web import Web
 from pm25core.store.layout import write_json
 
@@ -26,7 +25,6 @@ _NAME = re.compile(r"JRR-AOD_\w+?_s(\d{14})\d_e\d{15}_c\d{15}\.nc")
 _SOLAR_HOURS = 9, 17
 # Faster than a footprint moves over the ground, so that no skipped granule can have reached the region.
 _KM_A_SECOND = 8
-_BLOCK_BYTES = 2**15
 _MOST_UNREADABLE = 3  # in a row
 
 Header = dict[str, str]
@@ -44,6 +42,8 @@ class Viirs(Source):
     title = "NOAA VIIRS aerosol"
     brings = "aod"
     revised_days = 1
+    kept_days = 90
+    megabytes_a_day = 150
 
     def fetch(self, day: date) -> bool:
         start, end = self.area.solar_period(day, *_SOLAR_HOURS)
@@ -128,12 +128,13 @@ class Viirs(Source):
 
 def _read_header(web: Web, granule: _Granule) -> Header:
     """Empty if the file is damaged."""
-    remote = _RemoteFile(web, granule)
+    remote = RemoteFile(web, granule.url)
     try:
         with h5py.File(remote) as file:
             found = {name: file.attrs.get(name) for name in ("geospatial_bounds", "day_night_data_flag")}
     except OSError:
-        return {}
+        found = {}
+    remote.raise_any_failure()
     return {name: text.decode() if isinstance(text, bytes) else str(text) for name, text in found.items()}
 
 
@@ -143,32 +144,3 @@ def _corners(polygon: str) -> np.ndarray | None:
         return None
     corners = numbers.reshape(-1, 2)
     return corners if (np.abs(corners) <= (180, 90)).all() else None
-
-
-class _RemoteFile(io.RawIOBase):
-    """Fetches only the blocks that are read."""
-
-    def __init__(self, web: Web, granule: _Granule) -> None:
-        self._web = web
-        self._granule = granule
-        self._position = 0
-        self._blocks: dict[int, bytes] = {}
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._granule.size)[whence]
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        end = min(self._position + len(buffer), self._granule.size)
-        first, skipped = divmod(self._position, _BLOCK_BYTES)
-        blocks = b"".join(self._block(number) for number in range(first, (end - 1) // _BLOCK_BYTES + 1))
-        found = blocks[skipped : skipped + len(buffer)]
-        memoryview(buffer)[: len(found)] = found
-        self._position += len(found)
-        return len(found)
-
-    def _block(self, number: int) -> bytes:
-        if number not in self._blocks:
-            first = number * _BLOCK_BYTES
-            self._blocks[number] = self._web.get_range(self._granule.url, first, first + _BLOCK_BYTES - 1)
-        return self._blocks[number]

@@ -109,15 +109,12 @@ class Web:
 
     def get_range(self, url: str, first: int, last: int | None) -> bytes:
         """Both ends are included; without `last`, to the end of the file."""
-        headers = {"Range": f"bytes={first}-{'' if last is None else last}", "Accept-Encoding": "identity"}
+        return self._ranged(url, first, last).content
 
-        def attempt() -> bytes:
-            with self._open(self._client.build_request("GET", url, headers=headers), None) as response:
-                if not _starts_at(response, first):
-                    raise SourceFailed(f"{response.url.host} does not serve byte ranges. Check the source's address.")
-                return b"".join(self._chunks(response, MAX_REPLY_BYTES))
-
-        return self._retried(attempt)
+    def get_head(self, url: str, count: int) -> tuple[bytes, int]:
+        """A file's first bytes, and its size."""
+        reply = self._ranged(url, 0, count - 1)
+        return reply.content, int(reply.headers["Content-Range"].rpartition("/")[2])
 
     def peek(self, url: str, secret: Headers | None = None) -> None:
         """Raise what a download would, after its first bytes."""
@@ -148,6 +145,17 @@ class Web:
                 _refuse_web_page(file.read(512), response)
 
         self._retried(attempt)
+
+    def _ranged(self, url: str, first: int, last: int | None) -> Reply:
+        headers = {"Range": f"bytes={first}-{'' if last is None else last}", "Accept-Encoding": "identity"}
+
+        def attempt() -> Reply:
+            with self._open(self._client.build_request("GET", url, headers=headers), None) as response:
+                if not _starts_at(response, first):
+                    raise SourceFailed(f"{response.url.host} does not serve byte ranges. Check the source's address.")
+                return Reply(response.url.host, response.headers, b"".join(self._chunks(response, MAX_REPLY_BYTES)))
+
+        return self._retried(attempt)
 
     def _retried(self, attempt: Callable[[], Result]) -> Result:
         def wait(state: RetryCallState) -> float:

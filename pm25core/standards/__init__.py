@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from babel.core import get_global
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from pm25core.errors import UsageError, suggest
@@ -195,11 +194,5 @@ def read_standard(path: Path) -> Standard:
         raise UsageError("\n".join(problems)) from None
 
 
-def country_of(timezone: str) -> str | None:
-    return get_global("zone_territories").get(get_global("zone_aliases").get(timezone, timezone))
-
-
-def standard_for(timezone: str) -> str:
-    """The standard of the time zone's country."""
-    country = country_of(timezone)
+def standard_for(country: str | None) -> str:
     return next((name for name in standard_names() if country in load_standard(name).countries), FALLBACK)

@@ -94,16 +94,6 @@ def transaction(db: Database) -> Iterator[None]:
 
 
 @contextmanager
-def rehearsal(db: Database) -> Iterator[None]:
-    """A transaction that never takes effect."""
-    db.begin()
-    try:
-        yield
-    finally:
-        db.rollback()
-
-
-@contextmanager
 def attached(db: Database, path: Path, name: str) -> Iterator[None]:
     """A new database of small tables, which SQL fills under this name. It is whole on disk if the block ends well."""
     # Each table takes whole blocks.

@@ -59,12 +59,19 @@ def taken_downloads(db: Database, folder: str) -> set[str]:
     return {row[0].removeprefix(f"{folder}/") for row in rows.fetchall()}
 
 
-def spent_downloads(db: Database, before: datetime) -> dict[str, str]:
-    """The digest, by path, of each that came before this time and has been taken in or refused."""
+def spent_downloads(db: Database) -> list[tuple[str, str, datetime]]:
+    """The path, digest and time of arrival of each that has been taken in or refused, the oldest day's first."""
+    query = "SELECT path, sha256, received_at FROM downloads SEMI JOIN files USING (path, sha256) ORDER BY day, path"
+    return db.execute(query).fetchall()
+
+
+def variables_given(db: Database) -> set[str]:
+    """Those that never change, such as elevation, of which the user's own files are in force."""
     rows = db.execute(
-        "SELECT path, sha256 FROM downloads SEMI JOIN files USING (path, sha256) WHERE received_at < ?", [before]
+        """SELECT DISTINCT replace(variable, '_part', '') FROM layers JOIN files USING (file_id)
+           ANTI JOIN downloads USING (path, sha256) WHERE layers.day IS NULL AND valid_cells > 0"""
     )
-    return dict(rows.fetchall())
+    return {row[0] for row in rows.fetchall()}
 
 
 def latest_download_day(db: Database, prefix: str) -> date:

@@ -26,6 +26,11 @@ TODAY = "cache/today"  # what the hourly job has fetched
 STATUS = "published/status.json"
 UPGRADE_LOG = "logs/upgrade.txt"  # the measured means that an upgrade moved
 ALERTS = "logs/alerts.json"
+UPLOADS = "uploads"  # the latest version of each file that came from the browser
+JOURNAL = "logs/changes.jsonl"  # who changed what, and why
+PROGRESS = "published/progress.json"  # of the run that is under way
+QUEUE = ".queue"  # what editors have asked for, with its files and answers
+TRIAL = ".trial"  # the copy that a preview changes
 AMENDED = ".amended"  # touched by a command that changes the record, so that a scheduler runs
 RESERVE = ".reserve"
 WRITER_LOCK = ".writer.lock"
@@ -33,7 +38,9 @@ SCORING_LOCK = ".scoring.lock"  # held with it by a writer that will give way
 WAITING_LOCK = ".waiting.lock"  # held by whoever waits for that
 NOW_LOCK = ".now.lock"
 SCHEDULER_LOCK = ".scheduler.lock"
+EDITOR_LOCK = ".editor.lock"
 DEMO_FOLDER = Path("data/demo")
+REAL_DEMO_FOLDER = Path("data/atlanta")
 
 DUCKDB_SETTINGS = {"autoinstall_known_extensions": "false"}
 

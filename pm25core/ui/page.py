@@ -20,7 +20,7 @@ from pm25core.store.snapshot import Snapshot, current_snapshot_path
 from pm25core.store.status import read_status
 from pm25core.ui.address import Address
 from pm25core.ui.shell import chosen_text, require_shell, workspace_folder
-from pm25core.ui.sign_in import require_sign_in
+from pm25core.ui.sign_in import editor, require_sign_in
 
 _REFUSALS_SHOWN = 10
 
@@ -75,6 +75,8 @@ def open_page(name: str, needs: Literal["maps", "figures", "nothing"] = "maps") 
 
 def show_inbox(folder: Path, text: Text) -> None:
     """Where files go, and which."""
+    if editor() and current_snapshot_path(folder):
+        st.page_link("pages/edit.py", label=text("edit.upload"), icon=":material/upload:")
     show("note", text("empty.inbox"))
     st.code(str(folder / INBOX), language=None, wrap_lines=True)
 

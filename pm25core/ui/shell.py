@@ -3,6 +3,7 @@
 import os
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import streamlit as st
 
@@ -14,7 +15,7 @@ from pm25core.store.now import NowFiles
 from pm25core.store.snapshot import current_snapshot_path
 from pm25core.store.status import read_status
 from pm25core.ui.address import Address
-from pm25core.ui.sign_in import sign_out_button
+from pm25core.ui.sign_in import editor, sign_out_button
 
 # The names of the files in pages/. None has a Material icon: as a tab's icon, that is fetched from Google.
 PAGES = ("now", "map", "haze", "rankings", "city", "models", "data", "report")
@@ -64,6 +65,8 @@ def asset(name: str) -> str:
 
 def _navigation(text: Text) -> st.Page:
     pages = {name: st.Page(f"pages/{name}.py", title=text(f"{name}.title"), url_path=name) for name in PAGES}
+    shown_if: Literal["visible", "hidden"] = "visible" if editor() else "hidden"
+    pages["edit"] = st.Page("pages/edit.py", title=text("edit.title"), url_path="edit", visibility=shown_if)
     # The default page answers only at the root, so it is an unseen one that passes the visitor on.
     home = st.Page(
         lambda: st.switch_page(pages[_leading_page()], query_params=st.query_params.to_dict()),

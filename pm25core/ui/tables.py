@@ -52,6 +52,12 @@ def show_table(
     table_downloads(view, name, lambda: table, full)
 
 
+def show_plain_table(view: View, rows: pd.DataFrame, most_rows: int) -> None:
+    """Of texts, under the headings that they have, and without downloads."""
+    columns = [Column("text", str(title), rows.iloc[:, place]) for place, title in enumerate(rows.columns)]
+    show_grid(view, Table(columns, {}), "plain", most_rows)
+
+
 def show_grid(
     view: View, table: Table, name: str, most_rows: int, on_open: Callable[[int], None] | None = None
 ) -> None:

@@ -6,12 +6,22 @@ from pathlib import Path
 from pm25core.config import load_settings
 from pm25core.errors import Pm25Error, UsageError
 from pm25core.store.database import open_database
-from pm25core.store.layout import NOW_LOCK, RESERVE, SCHEDULER_LOCK, SCORING_LOCK, WAITING_LOCK, WRITER_LOCK
+from pm25core.store.layout import (
+    EDITOR_LOCK,
+    NOW_LOCK,
+    QUEUE,
+    RESERVE,
+    SCHEDULER_LOCK,
+    SCORING_LOCK,
+    TRIAL,
+    WAITING_LOCK,
+    WRITER_LOCK,
+)
 from pm25core.store.publish import Publisher
 from pm25core.workspace.locks import writer_lock
 from pm25core.workspace.open import database_path
 
-_LOCKS = (NOW_LOCK, SCHEDULER_LOCK, SCORING_LOCK, WAITING_LOCK, WRITER_LOCK)
+_LOCKS = (EDITOR_LOCK, NOW_LOCK, SCHEDULER_LOCK, SCORING_LOCK, WAITING_LOCK, WRITER_LOCK)
 
 
 def back_up(folder: Path, copy: Path) -> None:
@@ -34,5 +44,5 @@ def back_up(folder: Path, copy: Path) -> None:
 
 
 def _left_out(parent: str, names: list[str]) -> list[str]:
-    """Locks, and links that lead nowhere."""
-    return [name for name in names if name in (*_LOCKS, RESERVE) or not Path(parent, name).exists()]
+    """Locks, work in hand, and links that lead nowhere."""
+    return [name for name in names if name in (*_LOCKS, RESERVE, QUEUE, TRIAL) or not Path(parent, name).exists()]

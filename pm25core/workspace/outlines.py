@@ -7,15 +7,23 @@ import shapely
 from exactextract import exact_extract
 from exactextract.raster import NumPyRasterSource
 
-from pm25core.grid import Grid
+from pm25core.grid import WGS84, Grid, transformer
 
 # Inputs are kept this far beyond the region, so that monitors just outside it inform its maps.
 MARGIN_KM = 100
+_POINTS = 2000
 
 
 def projected_outlines(cities: gpd.GeoDataFrame, crs: str) -> gpd.GeoSeries:
     # Long straight edges, such as a box's, follow parallels, which curve in the projection.
     return cities.geometry.segmentize(0.05).to_crs(crs).make_valid(method="structure", keep_collapsed=False)
+
+
+def even_points(projected: gpd.GeoSeries) -> tuple[np.ndarray, np.ndarray]:
+    """The longitudes and latitudes of points that are spread evenly over the outlines, with at least one in each."""
+    counts = np.ceil(_POINTS * projected.area / projected.area.sum()).astype(int)
+    east, north = shapely.get_coordinates(projected.sample_points(counts.to_numpy(), rng=0)).T
+    return transformer(projected.crs.to_wkt(), WGS84).transform(east, north)
 
 
 def city_rows(cities: gpd.GeoDataFrame, projected: gpd.GeoSeries) -> pd.DataFrame:

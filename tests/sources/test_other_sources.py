@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from pm25core.countries import country_of
 from pm25core.sources import without_account
 from pm25core.sources.earthdata import _latest_versions
-from pm25core.standards import country_of
 from tests.support.region import ok, pm25, query
 from tests.support.satellite import swath, write_viirs
 from tests.support.services import MONITORS, SHIFT, TODAY, configure, live_workspace, morning
@@ -419,4 +419,4 @@ def test_the_eeas_daily_means_in_every_hour_become_days(using, eea):
 
 
 def test_live_turns_the_eea_on_in_europe():
-    assert without_account(country_of("Europe/Rome")) == ["viirs", "gfs", "eea"]
+    assert without_account(country_of("Europe/Rome")) == ["viirs", "gfs", "eea", "land"]

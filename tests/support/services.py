@@ -13,7 +13,7 @@ from pyproj import Geod
 from rasterio.transform import from_origin
 
 from pm25core.config.sources import SourceSettings
-from tests.support.region import STATIONS, make_workspace, towns, true_aod
+from tests.support.region import STATIONS, make_workspace, set_setting, towns, true_aod
 from tests.support.satellite import swath, write_netcdf4
 from tests.support.web import NOT_FOUND, Reply, Server
 
@@ -51,6 +51,8 @@ def live_workspace(parent, url, *options, name="region", **settings):
     shifted = towns().assign(geometry=towns().translate(SHIFT))
     folder = make_workspace(parent, "--live", *options, name=name, timezone=ZONE, boundaries=shifted)
     addresses = {key: f'"{url}/{key[:-4]}"' for key in SourceSettings.model_fields if key.endswith("_url")}
+    set_setting(folder, ', "land"]', "]")  # its own tests turn it on
+    configure(folder, start_days=14)
     configure(folder, **addresses | {"viirs_url": f'"{url}/viirs/{{satellite}}"', "score_months": 0} | settings)
     return folder
 

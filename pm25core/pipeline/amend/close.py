@@ -10,8 +10,9 @@ from pm25core.observations.record import closing
 from pm25core.observations.record.in_force import unsettle_days
 from pm25core.observations.settle import Settled
 from pm25core.pipeline.maps.update import stale_slots
+from pm25core.reasons import Reason
 from pm25core.store import results
-from pm25core.store.database import transaction
+from pm25core.store.database import transaction, value
 from pm25core.workspace.open import Workspace
 
 
@@ -20,7 +21,7 @@ def close_through(workspace: Workspace, last: date) -> None:
     db = workspace.db
     closed = closing.closed_through(db)
     if last >= local_today(workspace.timezone):
-        raise UsageError(f"{last} has not ended, so it cannot be closed.")
+        raise UsageError(Reason("day_not_ended", day=last))
     if last < closed:
         raise UsageError(f"The days through {closed} are closed already. To open some again, use --reopen.")
     if last == closed:
@@ -28,14 +29,17 @@ def close_through(workspace: Workspace, last: date) -> None:
     with transaction(db):
         workspace.settle()
     if waiting := [slot for slot in stale_slots(workspace) if slot.day <= last]:
-        raise UsageError(
-            f"The maps of {waiting[0].day} to {waiting[-1].day} do not show all that is stored. "
-            "Run `pm25 run`, check the figures, and then close."
-        )
+        raise UsageError(Reason("maps_behind", first=waiting[0].day, last=waiting[-1].day))
     if not any(slot.day <= last for slot in results.load_maps(db)):
-        raise UsageError(f"There is no map on or before {last}, so nothing to close. Run `pm25 run` first.")
+        raise UsageError(Reason("nothing_to_close", day=last))
     with transaction(db):
         closing.close_through(db, last, utc_now(), city_means(db, closed + timedelta(1), last))
+
+
+def cautions(workspace: Workspace, last: date) -> list[Reason]:
+    """Why one might wait before closing."""
+    days = value(workspace.db, "SELECT count(DISTINCT day) FROM provisional WHERE day <= ?", [last])
+    return [Reason("closes_provisional_days", days=days)] if days else []
 
 
 def reopen_from(workspace: Workspace, first: date) -> Settled:

@@ -6,10 +6,12 @@ from datetime import date
 
 from pm25core.clock import utc_now
 from pm25core.errors import UsageError, suggest
-from pm25core.observations.exclusions import Exclusion, load_exclusions, save_exclusion
+from pm25core.observations.exclusions import Exclusion, has_readings, load_exclusions, save_exclusion
+from pm25core.observations.record.closing import closed_through
 from pm25core.pipeline.amend.undo import ended_now
 from pm25core.pipeline.amend.withdraw import station_called
 from pm25core.pipeline.publish.snapshot import is_up_to_date, publish_snapshot
+from pm25core.reasons import Reason
 from pm25core.store.database import transaction
 from pm25core.store.snapshot import city_labels
 from pm25core.workspace.open import Workspace
@@ -22,14 +24,14 @@ def new_exclusion(
 ) -> Exclusion:
     """Cities and stations go by name or id, in any letter case."""
     if (last - first).days >= _MOST_DAYS:
-        raise UsageError(f"An exclusion spans at most {_MOST_DAYS} days; {first} to {last} is more. Check the years.")
-    city_ids = sorted({_city_called(workspace, each) for each in cities})
+        raise UsageError(Reason("exclusion_too_long", most=_MOST_DAYS, first=first, last=last))
+    city_ids = sorted({city_called(workspace, each) for each in cities})
     station_ids = sorted({station_called(workspace, each) for each in stations})
     earlier = load_exclusions(workspace.db)
     exclusion = Exclusion(len(earlier) + 1, first, last, city_ids, station_ids, reason, utc_now())
     for each in earlier:
         if replace(each, number=exclusion.number, made_at=exclusion.made_at, reason=reason) == exclusion:
-            raise UsageError(f"Exclusion {each.number} already leaves out just that: {each.reason}")
+            raise UsageError(Reason("excluded_already", number=each.number, why=each.reason))
     return exclusion
 
 
@@ -47,7 +49,15 @@ def enact(workspace: Workspace, exclusion: Exclusion) -> bool:
     return can_publish
 
 
-def _city_called(workspace: Workspace, written: str) -> str:
+def cautions(workspace: Workspace, exclusion: Exclusion) -> list[Reason]:
+    """What a new one may do otherwise than one would think."""
+    found = [] if has_readings(workspace.db, exclusion) else [Reason("excluded_nothing")]
+    if exclusion.first_day <= (closed := closed_through(workspace.db)):
+        found.append(Reason("excluded_closed_days", closed=closed))
+    return found
+
+
+def city_called(workspace: Workspace, written: str) -> str:
     """A name comes before an id, since ids are often mere numbers."""
     cities = workspace.cities
     labels = city_labels(cities)

@@ -1,6 +1,7 @@
 """Withdrawing a file or a station, and undoing that."""
 
 import re
+import shlex
 from datetime import date
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from pm25core.clock import utc_now
 from pm25core.errors import UsageError, suggest
 from pm25core.fingerprint import digest_file
 from pm25core.observations import stations
+from pm25core.observations.record.closing import closed_through
 from pm25core.observations.record.in_force import unsettle_files, unsettle_sites
 from pm25core.observations.record.versions import repeats_every_row
 from pm25core.observations.record.withdrawals import Withdrawal, load_withdrawals, next_number, save_withdrawals
@@ -16,7 +18,9 @@ from pm25core.pipeline.amend.undo import ended_now
 from pm25core.pipeline.ingest.files import ledger_folder
 from pm25core.pipeline.ingest.history import History
 from pm25core.pipeline.ingest.stations import redescribe_stations
+from pm25core.reasons import Reason
 from pm25core.store import ledger
+from pm25core.store.database import transaction
 from pm25core.store.layout import INBOX
 from pm25core.store.ledger import LedgerEntry
 from pm25core.workspace.open import Workspace
@@ -29,7 +33,7 @@ def of_file(workspace: Workspace, written: str, reason: str) -> Withdrawal:
     history = History(workspace.db)
     chosen = _deliveries(workspace, history, written)
     if not (remaining := [each for each in chosen if not history.withdrawal_of(each)]):
-        raise UsageError(f"{written} is withdrawn already, as number {history.withdrawal_of(chosen[-1])}.")
+        raise UsageError(Reason("withdrawn_already", name=written, number=history.withdrawal_of(chosen[-1])))
     days = [day for each in remaining for day in (each.first_day, each.last_day) if day]
     return Withdrawal(
         next_number(workspace.db),
@@ -67,15 +71,29 @@ def undone(workspace: Workspace, number: int) -> Withdrawal:
 
 
 def enact(workspace: Workspace, withdrawal: Withdrawal) -> Settled:
-    """Record a new withdrawal, or an undone one, and let it take effect. The caller opens the transaction."""
+    """Record a new withdrawal, or an undone one, and let it take effect."""
     db = workspace.db
-    save_withdrawals(db, [withdrawal])
-    if withdrawal.kind == "file":
-        unsettle_files(db, withdrawal.file_ids)
-        redescribe_stations(workspace)
-    else:
-        unsettle_sites(db, [withdrawal.subject], withdrawal.first_day or date.min, withdrawal.last_day or date.max)
-    return workspace.settle()
+    with transaction(db):
+        save_withdrawals(db, [withdrawal])
+        if withdrawal.kind == "file":
+            unsettle_files(db, withdrawal.file_ids)
+            redescribe_stations(workspace)
+        else:
+            unsettle_sites(db, [withdrawal.subject], withdrawal.first_day or date.min, withdrawal.last_day or date.max)
+        return workspace.settle()
+
+
+def cautions(workspace: Workspace, withdrawal: Withdrawal) -> list[Reason]:
+    """What an enacted one leaves alone, although one might think otherwise."""
+    found = []
+    closed = closed_through(workspace.db)
+    if closed > date.min and closed >= (withdrawal.first_day or date.min):
+        found.append(Reason("closed_days_stay", closed=closed))
+    if withdrawal.kind == "station" and (others := stations.namesakes_of(workspace.db, withdrawal.subject)):
+        found.append(Reason("namesakes_stay", others=", ".join(others)))
+    if not withdrawal.undone_at and History(workspace.db).others_in_chain(withdrawal.file_ids):
+        found.append(Reason("only_added_rows", file=shlex.quote(f"{withdrawal.subject}@all")))
+    return found
 
 
 def _resaved(workspace: Workspace, history: History, chosen: list[LedgerEntry]) -> list[int]:

@@ -1,9 +1,12 @@
 """Asking each source for the days that it still owes, and clearing old downloads away."""
 
-from collections.abc import Callable, Iterator, Sequence
+import shutil
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from itertools import takewhile
 from pathlib import Path
 
 from pm25core.clock import utc_now
@@ -13,15 +16,21 @@ from pm25core.fingerprint import digest_file
 from pm25core.grid import Grid
 from pm25core.observations import readings
 from pm25core.pipeline.download.owed_days import OwedDays
-from pm25core.progress import Track
+from pm25core.progress import Track, announce
 from pm25core.sources import SOURCES
 from pm25core.sources.area import Area
 from pm25core.sources.base import DownloadFolder, Source
 from pm25core.sources.web import Denied, RateLimited, ShareUsed, Transient, Web
 from pm25core.store import downloads
 from pm25core.store.database import get_meta, set_meta
+from pm25core.store.edits import has_waiting
 from pm25core.store.layout import DOWNLOADS
 from pm25core.workspace.open import Workspace
+
+_LONG_HISTORY_DAYS = 62
+_RECENT_DAYS = 7
+_HISTORY_SECONDS = 20 * 60
+_MOST_KEPT_BYTES = 5 * 2**30
 
 
 @dataclass
@@ -37,29 +46,38 @@ def download(
     first: date | None,
     last: date | None,
     track: Track,
-    publish_early: Callable[[date], None] = lambda day: None,
+    publish_day: Callable[[date], object],
+    publish_all: Callable[[], object],
 ) -> dict[str, SourceReport]:
     """Fetch every day since a source was first used, and what it has of today and beyond; or the days of a span.
 
-    The very first run has gigabytes to fetch, so it stops after the latest day to have that published.
+    The very first run has gigabytes to fetch, so it stops after the latest day to have that published. A long history
+    comes after all the rest is published, and over several runs.
     """
     _prune_downloads(workspace)
     rounds = {name: _Round(workspace, name) for name in workspace.settings.sources.use}
     is_first_run = not any(each.owed.has_begun for each in rounds.values())
     with ExitStack() as stack:
         due = [(each, stack.enter_context(each.opened(first, last))) for each in rounds.values()]
-        days = [day for _, source in due for day in source.days]
-        early = int(is_first_run and len(set(days)) > 1)
         for each, source in due:
-            each.fetch(source, source.days[:early], track)
-        if any(each.report.files for each in rounds.values()):
-            publish_early(max(days))
-        for each, source in due:
-            each.fetch(source, source.days[early:], track)
-            each.conclude()
-            if last is None:
+            each.fetch_once(source, track)
+        days = sorted({day for _, source in due for day in source.days}, reverse=True)
+        is_long = len(days) > _LONG_HISTORY_DAYS and not (first or last)
+        recent, history = (days[:_RECENT_DAYS], days[_RECENT_DAYS:]) if is_long else (days, [])
+        for day in track(recent, "Downloading"):
+            for each, source in due:
+                each.fetch(source, day)
+            if is_first_run and day == days[0] != days[-1]:
+                publish_day(day)
+        if last is None:
+            for each, source in due:
                 each.fetch_ahead(source)
-    return {name: each.report for name, each in rounds.items()}
+        if history:
+            publish_all()
+            for day in takewhile(_may_go_on(workspace.folder), track(history, "Downloading history")):
+                for each, source in due:
+                    each.fetch(source, day)
+    return {name: each.concluded() for name, each in rounds.items()}
 
 
 def reopen_refused(workspace: Workspace, reports: dict[str, SourceReport]) -> None:
@@ -97,14 +115,27 @@ def odd_replies_explained() -> Iterator[None]:
 
 
 def _prune_downloads(workspace: Workspace) -> None:
-    """Delete old downloads. A file that a user has put there, or has edited, stays."""
+    """Delete old downloads, and the oldest days' while they take too much room. A user's own or edited file stays."""
     before = utc_now() - timedelta(workspace.settings.sources.keep_days)
-    present = {path.relative_to(workspace.folder).as_posix() for path in (workspace.folder / DOWNLOADS).rglob("*")}
-    if not present:
+    present = (path for path in (workspace.folder / DOWNLOADS).rglob("*") if path.is_file())
+    sizes = {path.relative_to(workspace.folder).as_posix(): path.stat().st_size for path in present}
+    if not sizes:
         return
-    for name, sha256 in downloads.spent_downloads(workspace.db, before).items():
-        if name in present and digest_file(workspace.folder / name) == sha256:
+    kept_bytes = sum(sizes.values())
+    for name, sha256, received_at in downloads.spent_downloads(workspace.db):
+        is_due = received_at < before or kept_bytes > _MOST_KEPT_BYTES
+        if is_due and name in sizes and digest_file(workspace.folder / name) == sha256:
             (workspace.folder / name).unlink()
+            kept_bytes -= sizes[name]
+
+
+def _may_go_on(folder: Path) -> Callable[[date], bool]:
+    """History must neither keep an editor waiting, nor hold the workspace for long, nor fill the disk."""
+    deadline = time.monotonic() + _HISTORY_SECONDS
+    least_free = shutil.disk_usage(folder).free / 2
+    return lambda _: (
+        time.monotonic() < deadline and shutil.disk_usage(folder).free > least_free and not has_waiting(folder)
+    )
 
 
 class _Round:
@@ -128,14 +159,19 @@ class _Round:
             workspace.folder / folder, downloads.taken_downloads(workspace.db, folder), self._record
         )
         with open_source(self._name, workspace.settings, workspace.grid, download_folder) as source:
-            source.days = self.owed.due(first, last)
+            source.days = self.owed.due(first, last) if source.has_days else []
             yield source
 
-    def fetch(self, source: Source, days: Sequence[date], track: Track) -> None:
-        for day in track(days, f"Downloading {source.title}"):
-            if self._is_stopped:
-                break
-            self._fetch_day(source, day)
+    def fetch_once(self, source: Source, track: Track) -> None:
+        if source.has_days:
+            return
+        announce(track, f"Downloading {source.title}")
+        self._fetching = self.owed.today
+        try:
+            with odd_replies_explained():
+                source.fetch_once(downloads.variables_given(self._workspace.db))
+        except SourceFailed as failure:
+            self.report.error = str(failure)
 
     def fetch_ahead(self, source: Source) -> None:
         """Today's hours once an hour, and a forecast once a day. Now says what it lacks, so no run fails for them."""
@@ -150,17 +186,22 @@ class _Round:
             return
         self._fetching = today
         set_meta(db, mark, this_hour)
+        due = source.days
         with suppress(SourceFailed), odd_replies_explained():
             source.fetch_ahead()
             if not source.has_todays_hours:
                 set_meta(db, mark, today.isoformat())
+        source.days = due
 
-    def conclude(self) -> None:
+    def concluded(self) -> SourceReport:
         self.report.days_awaited = len(self.owed.awaited())
         if not self._is_stopped:
             self.report.error = self.report.error or self.owed.silence()
+        return self.report
 
-    def _fetch_day(self, source: Source, day: date) -> None:
+    def fetch(self, source: Source, day: date) -> None:
+        if self._is_stopped or day not in source.days:
+            return
         self._fetching = day
         try:
             with odd_replies_explained():

@@ -53,7 +53,7 @@ class OwedDays:
         self._reopen_if_more_is_wanted()
         yesterday = self.today - timedelta(1)
         end = min(last or yesterday, yesterday)
-        start = first or end - timedelta(self._settings.start_days - 1)
+        start = first or end - timedelta(min(self._settings.start_days, self._kind.kept_days) - 1)
         if first or last:
             downloads.expect_days(self._db, self._name, days_between(start, end))
             # Asking for days by name also reopens those that had been given up.

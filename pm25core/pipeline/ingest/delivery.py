@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pm25core.config.files import ReadOptions
 from pm25core.config.providers import Provider
 from pm25core.errors import RefusedFile
 from pm25core.observations.record import versions
@@ -16,6 +17,7 @@ from pm25core.readers.isolation import read_file
 from pm25core.readers.shapes import ReadContext
 from pm25core.store import ledger
 from pm25core.store.ledger import LedgerEntry
+from pm25core.workspace.open import Workspace
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,14 @@ class Repeated(Exception):
         self.original = original
 
 
+def reading_context(workspace: Workspace, options: ReadOptions, providers: tuple[Provider, ...]) -> ReadContext:
+    settings = workspace.settings
+    hours_per_day = settings.standard.completeness.hours_per_day
+    return ReadContext(
+        workspace.timezone, workspace.grid, options, settings.inputs, hours_per_day, providers, is_for_the_record=True
+    )
+
+
 def store_delivery(
     batch: Batch,
     path: Path,
@@ -42,13 +52,8 @@ def store_delivery(
     providers: tuple[Provider, ...],
 ) -> Stored:
     """Stores nothing if it raises RefusedFile, or Repeated for one of `originals`."""
-    workspace = batch.workspace
-    settings = workspace.settings
-    hours_per_day = settings.standard.completeness.hours_per_day
     options = parse_options(entry.options)
-    context = ReadContext(
-        workspace.timezone, workspace.grid, options, settings.inputs, hours_per_day, providers, is_for_the_record=True
-    )
+    context = reading_context(batch.workspace, options, providers)
     misread = _misread(entry, history)
     before = [each for each in history.versions_at(entry.path) if each not in misread]
     earlier = history.chain_of(before[-1]) if before and not misread else []

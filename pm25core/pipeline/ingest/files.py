@@ -36,12 +36,6 @@ def data_files(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def ingest(
-    workspace: Workspace, paths: Iterable[Path], options: ReadOptions | None = None, track: Track = untracked
-) -> IngestSummary:
-    return Intake(workspace, options).take_all(data_files(paths), track)
-
-
 def ingest_inbox(workspace: Workspace, track: Track = untracked, so_far: IngestSummary | None = None) -> IngestSummary:
     """New and changed files, oldest first. One that was refused is not tried again until it or its options change."""
     (workspace.folder / INBOX).mkdir(exist_ok=True)
@@ -197,7 +191,7 @@ class Intake:
     def _count_known(self, path: Path, delivery: LedgerEntry) -> None:
         self._summary.unchanged += 1
         if number := self.history.withdrawal_of(delivery):
-            self._summary.set_aside.append(f"{path} stays out: withdrawal {number} holds.")
+            self._summary.set_aside.append(Reason("file_stays_out", name=path, number=number))
 
     def _count_stored(self, stored: Stored) -> None:
         self._stored.append(stored)

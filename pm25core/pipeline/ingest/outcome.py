@@ -28,7 +28,7 @@ def conclude(workspace: Workspace, stored: list[Stored], summary: IngestSummary)
     summary.withdrawn += settled.withdrawn
     summary.screened += Counter({Reason("missing_value_code", variable="pm25"): settled.codes})
     if settled.shared_sites:
-        summary.notes.append(f"Sites that come under several ids, each counted once: {settled.shared_sites:,}.")
+        summary.notes.append(Reason("shared_sites", count=settled.shared_sites))
     if not stored:
         return
     summary.set_aside += _unused_stations(workspace, stored)
@@ -42,10 +42,7 @@ def conclude(workspace: Workspace, stored: list[Stored], summary: IngestSummary)
     closed = closing.closed_through(db)
     if any(entry.first_day and entry.first_day <= closed for entry in entries):
         waiting = closing.count_waiting(db)
-        summary.notes.append(
-            f"The days through {closed} are closed. Kept for them, and waiting: {waiting['readings']:,} readings and "
-            f"{waiting['grids']:,} grids. `pm25 close --reopen` lets them in."
-        )
+        summary.notes.append(Reason("kept_for_closed_days", closed=closed, **waiting))
 
 
 def _in_force(workspace: Workspace, entries: list[LedgerEntry]) -> int:
@@ -65,13 +62,13 @@ def _unused_stations(workspace: Workspace, stored: list[Stored]) -> Iterator[str
         for each in load_withdrawals(workspace.db)
         if each.kind == "station" and not each.undone_at and days and each.overlaps(min(days), max(days))
     ]
-    for why, chosen in {
-        "they have no position": known["lon"].isna(),
-        "they are far from the region": known["lon"].notna() & known["cell"].isna(),
-        "they are withdrawn": known["station_id"].isin(withdrawn),
+    for code, chosen in {
+        "stations_unplaced": known["lon"].isna(),
+        "stations_far_away": known["lon"].notna() & known["cell"].isna(),
+        "stations_withdrawn": known["station_id"].isin(withdrawn),
     }.items():
         if chosen.any():
-            yield f"Set aside, as {why}: {listing(known.loc[chosen, 'station_id'].tolist())}."
+            yield Reason(code, stations=listing(known.loc[chosen, "station_id"].tolist()))
 
 
 def _earlier_versions(workspace: Workspace, stored: list[Stored]) -> Iterator[str]:
@@ -79,7 +76,5 @@ def _earlier_versions(workspace: Workspace, stored: list[Stored]) -> Iterator[st
         if staying := _in_force(workspace, each.outdated):
             last = each.outdated[-1]
             numbers = [version.file_id for version in each.outdated]
-            yield (
-                f"Readings that stay in force from the earlier version of {each.entry.name}: {staying:,}. "
-                f"To take them out: {withdraw_file_command(workspace.folder, last.name, numbers)}"
-            )
+            command = withdraw_file_command(workspace.folder, last.name, numbers)
+            yield Reason("earlier_version_stays_how", name=each.entry.name, count=staying, command=command)

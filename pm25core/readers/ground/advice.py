@@ -38,6 +38,12 @@ def suggested_options(reason: Reason) -> str | None:
     return reason.details.get("options") or (suggested_options(inner) if isinstance(inner, Reason) else None)
 
 
+def column_names(sheet: Sheet, most: int) -> list[str]:
+    """What `--column` would call each of the first columns."""
+    cells = sheet.cells.iloc[:0]
+    return [_called(sheet, column_at(cells, at)) for at in range(min(cells.shape[1], most))]
+
+
 def no_pm25_row(heading: str | None, parameters: pd.Series) -> Reason:
     if heading is None:  # they were the headings
         return Reason("holds_other_quantity", column=str(parameters.iloc[0]))

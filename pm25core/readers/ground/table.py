@@ -1,6 +1,7 @@
 """Any table with a header: CSV, gzipped CSV, Parquet or a workbook. Its headings tell which layout it has."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -68,6 +69,19 @@ def read(path: Path, context: ReadContext) -> Iterator[Piece]:
     if len(passed_over) == sheets:
         helpful = [reason for reason in passed_over if suggested_options(reason)]
         raise RefusedFile(next(iter(helpful + passed_over), Reason("empty_workbook")))
+
+
+def first_sheet(path: Path, context: ReadContext) -> Sheet | None:
+    """The cells of a table, as they are written; of a workbook, those of its first sheet that has any."""
+    with path.open("rb") as stream:
+        head = stream.read(4)
+    expected = expected_headings(context)
+    if not is_workbook(path, head):
+        return load_sheet(path, context.options.encoding, expected)
+    for _, text in sheet_texts(path, head):
+        with suppress(NotATable):
+            return split_text(text, expected)
+    return None
 
 
 def _read_sheet(sheet: Sheet, path: Path, context: ReadContext) -> Iterator[Piece]:

@@ -15,6 +15,7 @@ from pm25core.store.now import now_index
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.operations import figures as operations
 from pm25core.topics.operations.charts import coverage_grid
+from pm25core.topics.operations.missing import Missing, missing_inputs
 from pm25core.ui.page import View, show, show_inbox
 from pm25core.ui.tables import show_table
 from pm25core.ui.tabs import Tab
@@ -32,7 +33,9 @@ def show_summary(view: View) -> None:
     verdict = text.sentences(_trouble_words(view), verdict) or text("data.fresh")
     refused = len(view.status.files["refused"])
     refusals = text("data.refusals", files=text.count("file", refused)) if refused else ""
-    show("lead", text.sentences(verdict if snapshot.days else text("data.no_maps"), refusals))
+    missing = [each.title for each in _missing(view)]
+    lacking = text("missing.lead", inputs=text.listing(missing)) if missing else ""
+    show("lead", text.sentences(verdict if snapshot.days else text("data.no_maps"), refusals, lacking))
     if not snapshot.days:
         show_inbox(snapshot.folder, text)
     tiles = []
@@ -56,6 +59,11 @@ def show_coverage(view: View, _: None) -> None:
         chart, spans = _coverage(snapshot, first, last, text)
         show_chart(chart)
         show_table(view, spans, "coverage")
+
+
+def show_missing(view: View, _: None) -> None:
+    for each in _missing(view):
+        show("section", each.title[0].upper() + each.title[1:], view.text.sentences(each.brings, each.how))
 
 
 def show_refused(view: View, _: None) -> None:
@@ -105,6 +113,11 @@ def _coverage(snapshot: Snapshot, first: date, last: date, text: Text) -> tuple[
     return coverage_grid(rows, pd.Timestamp(first), pd.Timestamp(last), text), spans
 
 
+def _missing(view: View) -> list[Missing]:
+    snapshot = view.snapshot
+    return missing_inputs(snapshot.settings, view.status, bool(snapshot.cities["population"].count()), view.text)
+
+
 def _trouble_words(view: View) -> str:
     """Empty if the last run, its downloads and the last hourly job all went well."""
     text = view.text
@@ -128,6 +141,7 @@ def _next_run_tile(view: View) -> Tile:
 
 TABS = [
     Tab("data", "coverage", 10, show_coverage),
+    Tab("data", "missing", 15, show_missing, lambda view, _: bool(_missing(view))),
     Tab("data", "refused", 40, show_refused),
     Tab("data", "runs", 50, show_runs),
     Tab("data", "satellite", 60, show_satellite),

@@ -9,6 +9,8 @@ from pm25core.commands import undo_command, withdraw_file_command, withdraw_stat
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 
+_AS_ON_HIGH_GROUND = ("low", "below_neighbours")
+
 
 @cached_per_snapshot
 def deliveries(snapshot: Snapshot, text: Text) -> pd.DataFrame:
@@ -73,18 +75,21 @@ def held_out_readings(snapshot: Snapshot, text: Text) -> pd.DataFrame:
 
 
 @cached_per_snapshot
-def suspects(snapshot: Snapshot, text: Text) -> pd.DataFrame:
-    """With the `command` that withdraws each one's doubtful days."""
+def suspects(snapshot: Snapshot, has_elevation: bool, text: Text) -> pd.DataFrame:
+    """With the `command` that withdraws each one's doubtful days, unless it `needs_elevation` to be judged."""
     rows = snapshot.table("suspect_monitors").join(snapshot.stations[["label", "city_id"]], on="station_id")
     rows = rows.sort_values("last_day", ascending=False, kind="stable", ignore_index=True)
+    needs_elevation = rows["reason"].isin(_AS_ON_HIGH_GROUND) & (not has_elevation)
+    commands = [
+        withdraw_station_command(snapshot.folder, row.station_id, row.first_day.date(), row.last_day.date())
+        for row in rows.itertuples()
+    ]
     return rows.assign(
         reason=[text.name("suspect", each) for each in rows["reason"]],
         monitor=rows["label"],
         city=rows["city_id"].map(snapshot.city_labels).astype("str").fillna(text("map.outside_region")),
-        command=[
-            withdraw_station_command(snapshot.folder, row.station_id, row.first_day.date(), row.last_day.date())
-            for row in rows.itertuples()
-        ],
+        needs_elevation=needs_elevation,
+        command=pd.Series(commands, rows.index, "str").mask(needs_elevation),
     )
 
 

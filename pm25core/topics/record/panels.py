@@ -1,4 +1,4 @@
-"""The record, on the data page. The browser changes no data: it shows the command that does."""
+"""The record, on the data page. An editor is led to the Edit page, and anyone else is shown the command."""
 
 import pandas as pd
 import streamlit as st
@@ -6,10 +6,12 @@ import streamlit as st
 from pm25core.commands import reopen_command
 from pm25core.topics.record import figures as record
 from pm25core.ui.page import View, show
+from pm25core.ui.sign_in import editor
 from pm25core.ui.tables import show_table
 from pm25core.ui.tabs import Tab
 
 _MOST_CHOICES = 500
+_CORRECTIONS = {"delivery": "withdraw_file", "withdrawal": "restore", "suspect": "withdraw_station"}
 
 
 def show_deliveries(view: View, _: None) -> None:
@@ -61,8 +63,11 @@ def show_verdicts(view: View) -> None:
 
 def show_suspects(view: View) -> None:
     text = view.text
-    rows = record.suspects(view.snapshot, text)
+    rows = record.suspects(view.snapshot, "elevation" in view.status.grids, text)
     show("section", text("models.suspects"), text("models.suspects_note" if len(rows) else "models.no_suspects"))
+    if names := rows.loc[rows["needs_elevation"], "monitor"].unique().tolist():
+        advice = text("record.needs_elevation", names=text.some(names))
+        show("caution", text.sentences(advice, text("missing.elevation_how")))
     if len(rows):
         columns = ["monitor", "city", "reason", "first_day", "last_day", "days", "measured_mean", "estimate_mean"]
         shown = [each for each in [*columns, "outside_share", "command"] if rows[each].count()]
@@ -88,13 +93,23 @@ def _show_closed(view: View) -> None:
         return
     about = {"values": int(waiting["waiting"].sum()), "files": text.count("file", len(waiting))}
     show("caution", text.sentences(words, text("record.waiting", **about)))
-    st.code(reopen_command(snapshot.folder, waiting["first_day"].min().date()), language=None, wrap_lines=True)
+    if editor():
+        _link_to_edit(view, "reopen")
+    else:
+        st.code(reopen_command(snapshot.folder, waiting["first_day"].min().date()), language=None, wrap_lines=True)
+
+
+def _link_to_edit(view: View, kind: str) -> None:
+    label = view.text(f"edit.do_{kind}")
+    st.page_link("pages/edit.py", label=label, icon=":material/edit:", query_params={"tab": "correct", "do": kind})
 
 
 def _offer_commands(view: View, name: str, labels: pd.Series, commands: pd.Series) -> None:
     """One of the table's commands, whole and with a button that copies it."""
     offered = commands.dropna()[:_MOST_CHOICES]
-    if len(offered):
+    if len(offered) and editor():
+        _link_to_edit(view, _CORRECTIONS[name])
+    elif len(offered):
         options = {str(key): label for key, label in labels[offered.index].items()}
         chosen = view.address.select(name, view.text(f"record.choose_{name}"), options, width=420)
         st.code(offered[int(chosen)], language=None, wrap_lines=True)

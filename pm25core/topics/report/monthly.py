@@ -73,6 +73,7 @@ def monthly_report(snapshot: Snapshot, question: Question, text: Text) -> str:
             measured=measured,
             daily=measured or not snapshot.by_overpass(period),
             published=local_time(snapshot.published_at, region.timezone),
+            credit=region.credit,
             headline=news,
             cautions=[*filter(None, cautions), *news.cautions],
             legend=legend(scale, text.variable("pm25"), text),

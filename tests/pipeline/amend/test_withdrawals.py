@@ -175,7 +175,7 @@ def test_pm25_far_above_its_pm10_stays_in_and_marks_the_mean(folder, visit):
     save(folder / "inbox/march.csv", table)
     ok("run", folder)
     assert city_table(folder)["monitor_suspect_days"].to_dict() == {"Weston": 0, "Easton": 3}
-    [command] = record.suspects(open_snapshot(folder), Text())["command"]
+    [command] = record.suspects(open_snapshot(folder), True, Text())["command"]
     assert "3 taken out" in run_printed(command).output
 
 

@@ -32,6 +32,24 @@ def provider_of(sheet: Sheet, path: Path, context: ReadContext) -> Provider:
     def shows(signs: Signs) -> bool:
         searches = ((signs.header, sheet.header_line), (signs.title, title), (signs.file, path.name))
         has_headings = all(heading_key(text) in keys for text in signs.headings)
+        if signs.only and not keys <= {"", *map(heading_key, signs.headings)}:
+            return False
         return has_headings and all(re.search(pattern, text, re.I | re.M) for pattern, text in searches)
 
     return next((each for each in (*context.providers, *shipped()) if any(map(shows, each.recognise))), OWN)
+
+
+def provider_for(sheet: Sheet, path: Path, context: ReadContext) -> Provider:
+    """One that reads tables with just these headings as the options say. They may say more than a provider can."""
+    options = context.options
+    found = provider_of(sheet, path, context)
+    given = {name: getattr(options, name) for name in ("clock", "hour_ending", "date_order", "invalid_flags")}
+    return found.model_copy(
+        update={name: each for name, each in given.items() if each}
+        | {
+            "name": f"a table like {path.name}",
+            "recognise": (Signs(headings=tuple(filter(heading_key, sheet.cells.columns)) or ("",), only=True),),
+            "column": found.column | options.column,
+            "units": found.units | options.gas_unit | ({"pm25": options.unit} if options.unit else {}),
+        }
+    )

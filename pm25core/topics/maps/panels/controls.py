@@ -31,7 +31,8 @@ def pick_map_time(view: View, by: By) -> MapTime | None:
     if by != "day":
         return MapTime(pick_period(view, by, snapshot.days[-1]))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", width="content"):
-        day = pick_period(view, by, snapshot.days[-1], steps=False).first
+        opening = snapshot.settings.region.opening_day or date.min
+        day = pick_period(view, by, opening if opening in snapshot.days else snapshot.days[-1], steps=False).first
         slot = _pick_overpass(view, day, "time", snapshot.slots[-1])
         here = slot or Slot(day)
         earlier = next(reversed(snapshot.slots[: bisect_left(snapshot.slots, here)]), None)

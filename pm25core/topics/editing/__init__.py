@@ -1,0 +1,1 @@
+"""Changing the data from the browser: uploads, corrections and settings."""
