@@ -62,7 +62,9 @@ def country_called(written: str) -> str:
         if wanted and wanted in (plain_name(each.territories.get(code, "")) for each in _locales_of(code)):
             return code
     hint = suggest(written, map(country_name, codes))
-    raise UsageError(f"There is no country '{written}'. {hint or 'Write the place like this: Lombardia, Italy.'}")
+    raise UsageError(
+        f"There is no country '{written}'. A place ends with its country, like Lombardia, Italy. {hint}".strip()
+    )
 
 
 def other_names(written: str, country: str) -> set[str]:

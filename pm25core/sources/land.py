@@ -14,7 +14,6 @@ import rasterio
 from rasterio.enums import Resampling
 from rasterio.errors import RasterioError
 from rasterio.transform import from_origin
-from rasterio.warp import reproject
 
 from pm25core.countries import country_name, nearest_towns, three_letter_code
 from pm25core.errors import SourceFailed
@@ -66,7 +65,7 @@ class Land(Source):
 
     def _name(self, variable: str, part: object) -> str:
         """It changes when the grid grows, so that the new ground is fetched too."""
-        return f"{variable}_{part}_grid{digest(self.area.box)[:6]}x.tif"
+        return f"{variable}_{part}_{digest(self.area.box)[:5]}.tif"
 
     def _fetch_elevation(self) -> None:
         """Tiles wait in a folder until all have come, so that a broken run loses none."""
@@ -109,28 +108,16 @@ class Land(Source):
 
     def _heights(self, remote: RemoteFile, tile: Tile) -> np.ndarray:
         """Whole metres, as (side, side). GDAL reads the coarsest overview that is fine enough."""
-        side = self._side
-        heights = np.full((side, side), _NO_VALUE, np.int16)
         try:
             with rasterio.open("tile.tif", driver="GTiff", opener=partial(_only_the_tile, remote)) as file:
-                share = min(side * file.res[1], 1)
-                shape = math.ceil(share * file.height), math.ceil(share * file.width)
-                values = file.read(1, out_shape=shape, resampling=Resampling.average)
-                reproject(
-                    values,
-                    heights,
-                    src_transform=file.transform @ file.transform.scale(file.width / shape[1], file.height / shape[0]),
-                    src_crs=file.crs,
-                    src_nodata=file.nodata,
-                    dst_transform=from_origin(tile[0], tile[1] + 1, 1 / side, 1 / side),
-                    dst_crs=WGS84,
-                    dst_nodata=_NO_VALUE,
-                )
+                is_in_place = np.allclose(file.bounds, [*tile, *np.add(tile, 1)], atol=0.01)
+                heights = file.read(1, out_shape=(self._side, self._side), resampling=Resampling.average, masked=True)
         except RasterioError:
-            remote.raise_any_failure()
-            raise SourceFailed("The service sent a tile that is no GeoTIFF.") from None
+            is_in_place = False
         remote.raise_any_failure()
-        return heights
+        if not is_in_place:
+            raise SourceFailed("The service sent a tile that is no GeoTIFF of that degree.")
+        return np.ma.masked_invalid(heights).round().filled(_NO_VALUE).astype(np.int16)
 
     def _write_mosaic(self, path: Path, tiles: dict[Tile, Path | None]) -> None:
         side = self._side

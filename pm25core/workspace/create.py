@@ -34,9 +34,14 @@ def check_is_free(folder: Path) -> None:
 
 
 def create_workspace(
-    folder: Path, cities: gpd.GeoDataFrame, region: dict[str, Any], model: dict[str, Any], live: bool = False
+    folder: Path,
+    cities: gpd.GeoDataFrame,
+    region: dict[str, Any],
+    model: dict[str, Any],
+    live: bool = False,
+    **tables: Any,
 ) -> tuple[Settings, Grid]:
-    """Make a workspace. `region` and `model` hold what the user chose; the rest follow from the cities."""
+    """Make a workspace. `region`, `model` and other `tables` hold what was chosen; the rest follow from the cities."""
     check_is_free(folder)
     crs = equal_area_crs(*shapely.get_coordinates(cities.geometry).T)
     projected = projected_outlines(cities, crs)
@@ -49,7 +54,7 @@ def create_workspace(
         "standard": standard_for(country),
         "resolution_km": next(fitting, _RESOLUTIONS_KM[-1]),
     }
-    chosen = {"region": defaults | region, "model": model}
+    chosen = {"region": defaults | region, "model": model} | tables
     if live:
         chosen["sources"] = {"use": without_account(country), "start_days": history_days(utc_now().date())}
     if preset := PRESETS.get(model.get("name", "")):

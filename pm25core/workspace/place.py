@@ -20,6 +20,7 @@ from pm25core.sources.web import Web
 _TIMEOUT_SECONDS = 60
 _MOST_UNITS = 20_000  # of a level; India has 650,000 villages
 _MOST_CHOICES = 15
+_PLAINLY_INSIDE = 0.75  # of a unit's area
 # Words for the kind of a place, which people and geoBoundaries write or leave out at will.
 _KIND = re.compile(
     r"\b(?:(?:province|provincia|region|regione|state|district|county|department|prefecture|municipality|governorate"
@@ -80,7 +81,9 @@ class _Country:
         between = [each for each in choices if own_number < each.number < level.number]
         parents = self._names_above(features, between[-1]) if between else None
         cities = cities_of(_joined(features.assign(parent=parents)), BoundaryFields("name", "id", "parent"), name, bbox)
-        notes = [f"{name} is of {own.title if own else 'level 0'}. Its cities are the units of {level.title} in it."]
+        notes = [f"It is of level {own_number}. Its cities are the units of {level.title} in it."]
+        if units is not None and (astride := _astride(features, units)):
+            notes.append(f"The levels' borders disagree. Check that these belong to it: {', '.join(astride)}.")
         if others := [each for each in choices if each.number > own_number and each != level]:
             notes.append(_offer(others))
         if self.code == "CN":
@@ -151,6 +154,13 @@ def _parents(units: gpd.GeoDataFrame, above: gpd.GeoDataFrame) -> pd.Series:
     shared = shapely.intersection(shapes[unit[is_contested]], outer[parent[is_contested]])
     pairs.loc[is_contested, "shared"] = shapely.area(shared)
     return pairs.sort_values("shared").groupby("unit")["parent"].last().reindex(units.index)
+
+
+def _astride(features: gpd.GeoDataFrame, place: gpd.GeoDataFrame) -> list[str]:
+    """The names of those with much of their land outside the place."""
+    shapes = features.geometry.to_numpy()
+    inside = shapely.area(shapely.intersection(shapes, place.union_all())) / shapely.area(shapes)
+    return sorted(set(features["name"][inside < _PLAINLY_INSIDE]) - set(features["name"][inside >= _PLAINLY_INSIDE]))
 
 
 def _joined(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

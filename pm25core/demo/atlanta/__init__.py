@@ -31,7 +31,7 @@ def prepare_atlanta(folder: Path) -> None:
         counties = read_cities(
             _FILES / "counties.geojson", BoundaryFields("NAME", "GEOID", "STNAME", "population_2010")
         )
-        create_workspace(folder, counties, _REGION, {})
+        create_workspace(folder, counties, _REGION, {}, comparison={"months": 1})
     elif load_settings(folder).region.credit != _CREDIT:
         raise UsageError(f"{folder} holds another workspace. Give the demo another folder.")
     for shipped in (_FILES / "inputs").rglob("*.*"):
