@@ -123,7 +123,7 @@ class Understood(BaseModel):
 
     name: str
     refusal: str | None = None
-    lacks_columns: bool = False  # that is why
+    lacking: list[str] = []  # the roles for which it was refused
     options: ReadOptions = ReadOptions()  # those that it was read with; if it was refused, those to try
     headings: list[str] = []  # of a table, as `--column` takes them
     first_rows: list[list[str]] = []

@@ -67,7 +67,7 @@ def dem_tile(west, south, side=1200):
     """Cloud-optimised, with two overviews. Pixel centres fall on whole degrees."""
     lon, lat = np.meshgrid(west + np.arange(side) / side, south + 1 - np.arange(side) / side)
     transform = from_origin(west - 0.5 / side, south + 1 + 0.5 / side, 1 / side, 1 / side)
-    options = {"blocksize": side // 96 * 32, "overview_resampling": "average", "compress": "none"}
+    options = {"blocksize": 512, "overview_resampling": "average", "compress": "none"}
     return as_geotiff(height_at(lon, lat), transform, "COG", overview_count=2, **options)
 
 

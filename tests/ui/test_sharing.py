@@ -9,6 +9,7 @@ from joserfc import jwt
 from joserfc.jwk import RSAKey
 
 from pm25core.config.sign_in import load_sign_in
+from pm25core.store.edits import has_waiting, read_journal
 from tests.support.browser import chromium, free_port, serving, settle
 from tests.support.region import make_workspace, ok, pm25, write_days
 from tests.support.web import Reply, Server
@@ -18,9 +19,12 @@ pytestmark = pytest.mark.slow
 SECRET = "c00kie" * 6
 
 
-def write_sign_in(path, allowed='["officer@example.org"]', provider="https://id.example.org", port=8501, secret=SECRET):
+def write_sign_in(
+    path, allowed='["officer@example.org"]', provider="https://id.example.org", port=8501, secret=SECRET, editors="[]"
+):
     path.write_text(
         f"""allowed = {allowed}
+        editors = {editors}
         [auth]
         redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
         cookie_secret = "{secret}"
@@ -63,11 +67,13 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_only_listed_people_see_a_page(folder, tmp_path):
+def test_only_listed_people_see_a_page_and_only_editors_change_anything(folder, tmp_path):
     port = free_port()
     with Provider() as provider, chromium() as browser:
-        path = write_sign_in(tmp_path / "sign-in.toml", provider=provider.url, port=port)
-        with serving("serve", folder, "--no-schedule", "--sign-in", path, port=port) as (address, _):
+        path = write_sign_in(
+            tmp_path / "sign-in.toml", provider=provider.url, port=port, editors='["chief@example.org"]'
+        )
+        with serving("serve", folder, "--no-schedule", "--edit", "--sign-in", path, port=port) as (address, _):
             page = browser.new_page()
 
             def shown_after(text):
@@ -89,6 +95,33 @@ def test_only_listed_people_see_a_page(folder, tmp_path):
             page.locator("h1", has_text="Riverlands").wait_for(timeout=90_000)
             page.goto(f"{address}/rankings")
             assert "GB 3095" in shown_after("Riverlands")
+
+            def list_editors(editors):
+                write_sign_in(path, provider=provider.url, port=port, editors=editors)
+
+            def open_settings(until):
+                page.goto(f"{address}/edit?tab=settings")
+                shown_after(until)
+
+            def rename(name):
+                page.get_by_role("textbox", name="The region's name").fill(name)
+                page.get_by_role("button", name="Save the name").click()
+
+            open_settings("Nothing can be changed from here")
+            assert page.get_by_role("link", name="Edit").count() == page.locator("input").count() == 0
+            list_editors('["officer@example.org"]')
+            open_settings("Annual targets")
+            list_editors('["chief@example.org"]')  # while the form is open
+            rename("Usurped")
+            shown_after("Nothing can be changed from here")
+            assert read_journal(folder) == [] and not has_waiting(folder)
+            list_editors('["officer@example.org"]')
+            open_settings("Annual targets")
+            rename("Riverlands Basin")
+            shown_after("Done: Name the region")
+            assert [(each.who, each.edit.name) for each in read_journal(folder)] == [
+                ("Officer@example.org", "Riverlands Basin")
+            ]
 
             path.unlink()
             page.reload()
@@ -119,6 +152,19 @@ def test_an_entry_is_one_address_or_one_whole_domain(tmp_path, email, admitted):
 def test_a_weak_sign_in_is_refused_at_the_start_without_quoting_it(folder, tmp_path, wrong, named):
     result = pm25("serve", folder, "--sign-in", write_sign_in(tmp_path / "sign-in.toml", **wrong))
     assert (result.status, named in result.output, "c00kie" in result.output) == (2, True, False)
+
+
+@pytest.mark.parametrize("shared", [("--public-name", "pm25.example.org"), ("--host", "0.0.0.0")])
+def test_editing_is_refused_on_a_shared_dashboard_without_a_list_of_editors(folder, tmp_path, shared):
+    open_to_all = pm25("serve", folder, "--edit", *shared)
+    assert (open_to_all.status, "Add --sign-in" in open_to_all.output) == (2, True)
+    no_editors = pm25("serve", folder, "--edit", *shared, "--sign-in", write_sign_in(tmp_path / "sign-in.toml"))
+    assert (no_editors.status, "editors = " in no_editors.output) == (2, True)
+
+
+def test_an_editor_must_also_be_admitted(tmp_path):
+    sign_in = load_sign_in(write_sign_in(tmp_path / "sign-in.toml", editors='["@example.org"]'))
+    assert [sign_in.lets_edit(each) for each in ("officer@example.org", "left@example.org", "")] == [True, False, False]
 
 
 def test_a_local_dashboard_answers_only_to_its_own_names(folder):

@@ -51,6 +51,8 @@ def take_files(workspace: Workspace, edit: TakeIn, home: Path) -> tuple[IngestSu
         if edit.remember and str(path) not in summary.refused:
             summary.notes += _remember(workspace, path, edit.fixes[path.name])
     take_in(workspace, [each for each in paths if each.name not in edit.fixes], so_far=summary)
+    if load_stations(workspace.db)["lon"].notna().all():  # a later file has placed them
+        summary.set_aside = [each for each in summary.set_aside if Reason.of(each).code != "stations_unplaced"]
     return summary, paths
 
 
@@ -66,8 +68,10 @@ def understood(workspace: Workspace, paths: list[Path]) -> list[Understood]:
         file = Understood(name=path.name, options=parse_options(entry.options))
         if entry.refusal:
             file.refusal = entry.refusal.stored
-            file.lacks_columns = bool(suggested_options(entry.refusal))
-            file.options = file.options.over(_suggested(entry.refusal))
+            suggested = _suggested_columns(entry.refusal)
+            file.lacking = list(suggested)
+            settled = {role: heading for role, heading in suggested.items() if heading != BLANK}
+            file.options = file.options.over(ReadOptions(column=settled))
         (refused if entry.refusal else accepted).append((file, path))
     for file, path in refused[:_MOST_DESCRIBED] + accepted[:_MOST_DESCRIBED]:
         with suppress(Exception):  # whatever kept it from being read has been said in its refusal
@@ -123,11 +127,11 @@ def _remember(workspace: Workspace, path: Path, options: ReadOptions) -> list[Re
     return [Reason("not_remembered")]
 
 
-def _suggested(refusal: Reason) -> ReadOptions:
+def _suggested_columns(refusal: Reason) -> dict[str, str]:
+    """By role. The one option besides `--column` is `--station`."""
     words = shlex.split(suggested_options(refusal) or "")
-    pairs = zip(words[::2], words[1::2], strict=False)
-    columns = [text for option, text in pairs if option == "--column" and BLANK not in text]
-    return ReadOptions.model_validate({"column": columns})
+    pairs = (word.partition("=") for word in words[1::2])
+    return {role if heading else "station_id": heading or BLANK for role, _, heading in pairs}
 
 
 def _add_first_rows(file: Understood, path: Path, context: ReadContext) -> None:

@@ -5,7 +5,7 @@ from datetime import date
 import pandas as pd
 
 from pm25core.clock import local_time
-from pm25core.present.text import MISSING, Text, number
+from pm25core.present.text import Text
 from pm25core.store import edits
 from pm25core.store.edits import Answer, Edit, Request, Understood
 from pm25core.store.progress import Progress
@@ -29,7 +29,8 @@ def edit_words(edit: Edit, text: Text) -> str:
             about["places"] = text.some(edit.cities + edit.stations) or text("edit.whole_region")
         case edits.SetTargets():
             parts = [
-                f"{city} {MISSING if target is None else format(target, 'g')}" for city, target in edit.targets.items()
+                f"{city} {text('edit.none') if target is None else format(target, 'g')}"
+                for city, target in edit.targets.items()
             ]
             about["targets"] = text.some(parts, 20)
         case edits.SetRole():
@@ -43,7 +44,7 @@ def effect_words(answer: Answer, text: Text) -> str:
     if not answer.remade:
         return readings
     span = text.span(answer.remade[0], answer.remade[-1])
-    return text.sentences(readings, text("edit.remade", maps=text.count("map", len(answer.remade)), span=span))
+    return text.sentences(readings, text("edit.remade", maps=len(answer.remade), span=span))
 
 
 def moved_rows(answer: Answer, text: Text) -> pd.DataFrame:
@@ -56,7 +57,10 @@ def moved_rows(answer: Answer, text: Text) -> pd.DataFrame:
 
     def move(name: str, form: str) -> list[str]:
         ends = figures.loc[rows.index, [f"{name}_before", f"{name}_after"]].to_numpy()
-        return [" → ".join(dict.fromkeys(number(each, form) for each in pair)) for pair in ends]
+        pairs = (
+            dict.fromkeys(text("edit.none") if pd.isna(each) else format(each, form) for each in pair) for pair in ends
+        )
+        return [" → ".join(pair) for pair in pairs]
 
     return pd.DataFrame(
         {

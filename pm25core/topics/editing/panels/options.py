@@ -15,7 +15,7 @@ from pm25core.variables import VARIABLES
 _ROLES = ("station_id", "date", "hour", "pm25", "lon", "lat")
 _RARER_ROLES = ("year", "month", "parameter", "value", "flag")
 _EVERY_OTHER = "*"
-_WIDTH = 200
+_WIDTH = 180
 
 
 def pick_options(view: View, file: Understood, key: str) -> tuple[ReadOptions, bool] | None:
@@ -59,7 +59,8 @@ class _Fields:
                 "at": self._typed("at", options.at and ",".join(map(str, options.at)), "-3.70,40.42"),
                 "hour_ending": st.checkbox(text("option.hour_ending"), options.hour_ending),
             }
-        with st.expander(text("option.more"), expanded=not options.column.keys().isdisjoint(_RARER_ROLES)), controls():
+        needs_more = not {*options.column, *self._file.lacking}.isdisjoint(_RARER_ROLES)
+        with st.expander(text("option.more"), expanded=needs_more), controls():
             columns |= {role: self._column(role) for role in _RARER_ROLES}
             written = options.column.get("pm25")
             code = self._typed("code", None if written in (*self._file.headings, _EVERY_OTHER) else written)
@@ -88,15 +89,11 @@ class _Fields:
         return self._choice(role, headings, self._options.column.get(role), "role")
 
     def _choice(self, name: str, choices: Mapping[str, str], value: str | None, section: str = "option") -> str | None:
-        return st.selectbox(
-            self._text(f"{section}.{name}"),
-            list(choices),
-            list(choices).index(value) if value and value in choices else None,
-            choices.__getitem__,
-            key=f"{section} {name} {self._key}",
-            placeholder=self._text("option.automatic"),
-            width=_WIDTH,
-        )
+        offered = {"": self._text("option.automatic"), **choices}
+        label = self._text(f"{section}.{name}")
+        index = list(offered).index(value if value and value in offered else "")
+        key = f"{section} {name} {self._key}"
+        return st.selectbox(label, list(offered), index, offered.__getitem__, key=key, width=_WIDTH) or None
 
     def _typed(self, name: str, value: object, example: str = "") -> str | None:
         placeholder = self._text("option.such_as", example=example) if example else None

@@ -75,8 +75,8 @@ def _show_file(view: View, file: Understood, edit: TakeIn) -> None:
     text = view.text
     if file.refusal:
         show("section", file.name)
-        reason = Reason.decode(file.refusal)
-        show("caution", text("edit.choose_columns") if file.lacks_columns else reason.words(text.language))
+        roles = text.listing([text.name("role", role) for role in file.lacking])
+        show("caution", text("edit.choose_columns", roles=roles) if roles else text.reason(file.refusal))
     else:
         show("section", file.name, contents_words(file, view.snapshot.settings.region.timezone, text))
         _show_contents(view, file)
