@@ -26,7 +26,8 @@ _STRAY_SHARE = 0.02
 
 
 def country_of(timezone: str) -> str | None:
-    return get_global("zone_territories").get(get_global("zone_aliases").get(timezone, timezone))
+    territory = get_global("zone_territories").get(get_global("zone_aliases").get(timezone, timezone), "")
+    return territory if territory.isalpha() else None  # that of UTC is the world, "001"
 
 
 def country_name(country: str) -> str:
@@ -115,20 +116,20 @@ def timezone_at(lon: np.ndarray, lat: np.ndarray, country: str) -> str:
     import tzfpy
 
     found = (tzfpy.get_tzs(*point) for point in zip((lon + 180) % 360 - 180, lat, strict=True))
-    # Where zones overlap, as in Xinjiang, a point has both. The open sea has none.
+    # Where zones overlap, as in Xinjiang, a point has both, the official one first. The open sea has none.
     on_land = [zones for each in found if (zones := [zone for zone in each if not zone.startswith("Etc/")])]
     counts = Counter(zone for zones in on_land for zone in zones)
-    clocks = Counter(clock for zones in on_land for clock in set(map(_clock, zones)))
+    clocks = Counter(clock for zones in on_land for clock in dict.fromkeys(map(_clock, zones)))
     candidates = [zone for zone, _ in counts.most_common()] + list(get_global("territory_zones").get(country, ()))
     candidates.sort(key=lambda zone: country_of(zone) != country)
     named = {_clock(zone): zone for zone in reversed(candidates)}
     if not clocks:
         raise UsageError("The outlines lie in the open sea. Check them, or give --timezone, like Asia/Shanghai.")
-    shares = {named[clock]: count / len(on_land) for clock, count in clocks.most_common()}
-    if max(shares.values()) < 1 - _STRAY_SHARE:
-        choices = ", ".join(f"{zone} ({share:.0%})" for zone, share in shares.items() if share >= 0.005)
-        raise UsageError(f"The region spans time zones: {choices}. Give --timezone the one that its days follow.")
-    return next(iter(shares))
+    shares = {named[clock]: count / len(on_land) for clock, count in clocks.items()}
+    if kept_by_all := [zone for zone, share in shares.items() if share >= 1 - _STRAY_SHARE]:
+        return kept_by_all[0]
+    choices = ", ".join(f"{zone} ({shares[zone]:.0%})" for zone in sorted(shares, key=shares.__getitem__, reverse=True))
+    raise UsageError(f"The region spans time zones: {choices}. Give --timezone the one that its days follow.")
 
 
 @cache

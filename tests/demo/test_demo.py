@@ -1,10 +1,15 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from pm25core import make_model
 from pm25core.demo import land
+from pm25core.demo.atlanta import prepare_atlanta
 from pm25core.grid import WGS84, transformer
+from pm25core.pipeline.run import run
+from pm25core.slots import Slot
 from pm25core.store.snapshot import open_snapshot
 from tests.support.region import ok, pm25, value_at
 
@@ -32,3 +37,14 @@ def test_exports_are_marked_as_simulated(demo, tmp_path):
 def test_the_demo_keeps_out_of_a_real_workspace(workspace):
     assert pm25("demo", workspace, "--no-serve").status == 2
     assert not list((workspace / "inbox").iterdir())
+
+
+def test_the_real_demo_opens_on_a_day_that_the_satellite_saw(tmp_path, visit):
+    folder = tmp_path / "atlanta"
+    prepare_atlanta(folder)
+    run(folder, scoring=False)
+    snapshot = open_snapshot(folder)
+    assert (len(snapshot.days), snapshot.settings.region.simulated) == (30, False)
+    assert "11 June 2004" in visit(folder, "map")
+    assert snapshot.map_of(Slot(date(2004, 6, 11))).satellite_share > 0.8
+    assert "MIT licence" in visit(folder, "data")

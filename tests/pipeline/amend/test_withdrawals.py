@@ -213,3 +213,16 @@ def test_a_closed_month_never_changes_and_later_data_wait(folder, visit):
 def mapped_boundaries(folder):
     towns().to_file(path := folder.parent / "towns.geojson")
     return path
+
+
+def test_a_monitor_that_reads_low_asks_for_elevation_before_a_withdrawal(folder, visit, tmp_path):
+    table = march()
+    table["pm25"] = table["pm25"].mask(table["station_id"] == "E003", 4 + table.index % 3)
+    table.loc[table["station_id"] != "E003", "pm25"] += 100
+    save(folder / "inbox/march.csv", table)
+    ok("run", folder)
+    assert "Add elevation before you withdraw" in visit(folder, "data", "tab=set_aside")
+    assert not any("E003" in each.value for each in visit.app.code)
+    ok("ingest", folder, write_tif(tmp_path / "elevation.tif", np.full((30, 40), 50, "float32")))
+    assert "Add elevation" not in visit(folder, "data", "tab=set_aside")
+    assert any("--station=E003" in each.value for each in visit.app.code)

@@ -74,11 +74,12 @@ def propose(view: View, edit: Edit, note: str = "") -> None:
 
 def show_effect(view: View, answer: Answer, note: str = "") -> None:
     text = view.text
-    moves = (note or text("edit.moves")) if answer.moved else text("edit.nothing_moves")
-    show("section", text("edit.effect"), text.sentences(effect_words(answer, text), moves))
+    still = "" if answer.moved else text("edit.nothing_moves")
+    show("section", text("edit.effect"), text.sentences(effect_words(answer, text), still))
     for caution in answer.cautions:
         show("caution", text.reason(caution))
     if answer.moved:
+        show("note", note or text("edit.moves"))
         show_plain_table(view, moved_rows(answer, text), most_rows=8)
 
 
