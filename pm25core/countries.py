@@ -27,7 +27,7 @@ _STRAY_SHARE = 0.02
 
 def country_of(timezone: str) -> str | None:
     territory = get_global("zone_territories").get(get_global("zone_aliases").get(timezone, timezone), "")
-    return territory if territory.isalpha() else None  # that of UTC is the world, "001"
+    return territory if territory.isalpha() and territory != "ZZ" else None  # UTC has the world, or an unknown land
 
 
 def country_name(country: str) -> str:
