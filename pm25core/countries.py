@@ -6,6 +6,7 @@ A country is its two-letter ISO code. The libraries are imported when they are n
 import gettext
 import re
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from xml.etree import ElementTree
@@ -68,7 +69,7 @@ def country_called(written: str) -> str:
     )
 
 
-def other_names(written: str, country: str) -> set[str]:
+def other_names(written: str, country: str, key: Callable[[str], str]) -> set[str]:
     """The ISO code and the names of the country's subdivisions that are called so, as Bayern is called Bavaria."""
     import pycountry
 
@@ -79,7 +80,7 @@ def other_names(written: str, country: str) -> set[str]:
     found = set()
     for subdivision in pycountry.subdivisions.get(country_code=country) or ():
         names = {subdivision.code, subdivision.name, *(each.gettext(subdivision.name) for each in translations)}
-        if plain_name(written) in map(plain_name, names):
+        if key(written) in map(key, names):
             found |= names
     return found
 
@@ -108,19 +109,24 @@ def known_population(country: str) -> int | None:
     return None if found is None else int(found.attrib["population"])
 
 
-def timezone_at(lon: np.ndarray, lat: np.ndarray, country: str) -> str:
+def timezone_at(lon: np.ndarray, lat: np.ndarray, country: str, is_inside: bool = False) -> str:
     """The zone whose clock all these points keep; of several such, the country's own.
 
-    Raises UsageError, with the choices, if they keep different clocks.
+    Raises UsageError, with the choices, if they keep different clocks. Where they are known to lie inside the country,
+    a neighbour's clock shows only that borders are drawn differently.
     """
     import tzfpy
 
     found = (tzfpy.get_tzs(*point) for point in zip((lon + 180) % 360 - 180, lat, strict=True))
     # Where zones overlap, as in Xinjiang, a point has both, the official one first. The open sea has none.
     on_land = [zones for each in found if (zones := [zone for zone in each if not zone.startswith("Etc/")])]
+    own = list(get_global("territory_zones").get(country, ()))
+    if is_inside:
+        own_clocks = set(map(_clock, own))
+        on_land = [zones for zones in on_land if not own_clocks.isdisjoint(map(_clock, zones))] or on_land
     counts = Counter(zone for zones in on_land for zone in zones)
     clocks = Counter(clock for zones in on_land for clock in dict.fromkeys(map(_clock, zones)))
-    candidates = [zone for zone, _ in counts.most_common()] + list(get_global("territory_zones").get(country, ()))
+    candidates = [zone for zone, _ in counts.most_common()] + own
     candidates.sort(key=lambda zone: country_of(zone) != country)
     named = {_clock(zone): zone for zone in reversed(candidates)}
     if not clocks:

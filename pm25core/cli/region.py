@@ -70,9 +70,10 @@ def init(
     check_is_free(folder)
     box = _parse_bbox(bbox) if bbox else None
     region = _given(timezone=timezone, resolution_km=resolution_km, standard=standard)
+    country = None
     if place and not (boundaries or name_field or where or population_field or id_field or parent_field):
         found = _find_place(place, level, box, boundaries_url)
-        cities = found.cities
+        cities, country = found.cities, found.country
         region |= {"name": found.name, "credit": f"{found.level.credit} {_BORDERS}"}
     elif boundaries and name_field and not (place or boundaries_url or level is not None):
         fields = BoundaryFields(name_field, id_field, parent_field, population_field)
@@ -82,7 +83,7 @@ def init(
             'Give either --place "REGION, COUNTRY", with any --level and --boundaries-url; '
             "or --boundaries FILE and --name-field NAME, with any --where and other fields."
         )
-    settings, grid = create_workspace(folder, cities, region, _given(name=model, target=target), live)
+    settings, grid = create_workspace(folder, cities, region, _given(name=model, target=target), live, country)
     console.print(
         f"Made {folder}: {_counted(len(cities))}, cells of {grid.cell_km:g} km, "
         f"standard {settings.region.standard}, model {settings.model.name}.",

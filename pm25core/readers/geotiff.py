@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,9 +40,7 @@ def recognises(path: Path, head: bytes) -> bool:
 
 
 def read(path: Path, context: ReadContext) -> Iterator[Raster | SceneInput]:
-    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-        opened = rasterio.open(path, driver="GTiff")
-    with opened as file:
+    with _opened(path) as file:
         if file.crs is None or file.transform.is_identity:
             raise RefusedFile(Reason("unplaced_tiff"))
         whole = Grid.from_transform(file.crs.to_wkt(), file.transform, file.width, file.height)
@@ -74,6 +73,18 @@ def read(path: Path, context: ReadContext) -> Iterator[Raster | SceneInput]:
             raster = Raster(name, values, grid, day, time, source=sensor_in(path.stem))
             words = file.read(flags[band], window=part) if flags.get(band) else None
             yield _as_product(raster, export, words, path) if export else raster
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[DatasetReader]:
+    """GDAL opens overviews and masks in any format, also one that names web addresses. Overviews hold means, too."""
+    with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE"):
+        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+            for mask in filter(Path.is_file, (Path(f"{path}.msk"), Path(f"{path}.MSK"))):
+                rasterio.open(mask, driver="GTiff").close()  # raises for any other format
+            opened = rasterio.open(path, driver="GTiff", OVERVIEW_LEVEL="NONE")
+        with opened as file:
+            yield file
 
 
 def _decoded(

@@ -62,10 +62,17 @@ def holds_density(sample: np.ndarray, grid: Grid, cells: int, said: bool, contex
 
 
 def _spans(country: str, lon: np.ndarray, lat: np.ndarray) -> bool:
-    """Whether no town of the country lies just outside the box around these points."""
+    """Whether the box around these points holds most of the country's towns, and none lies just outside it."""
     box = shapely.box(lon.min(), lat.min(), lon.max(), lat.max()).buffer(0.2)
-    countries, *towns = nearest_towns(*shapely.get_coordinates(box.buffer(0.5).boundary.segmentize(0.5)).T)
-    return bool(shapely.contains_xy(box, *towns)[countries == country].all())
+
+    def are_inside(probes: np.ndarray) -> np.ndarray:
+        countries, *towns = nearest_towns(*probes.T)
+        return np.asarray(shapely.contains_xy(box, *np.unique(np.array(towns)[:, countries == country], axis=1)))
+
+    ring = shapely.get_coordinates(box.buffer(0.5).boundary.segmentize(0.5))
+    globe = np.mgrid[-180:180:2, -56:72:2].reshape(2, -1).T
+    everywhere = are_inside(globe)
+    return bool(are_inside(ring).all() and 2 * everywhere.sum() >= len(everywhere))
 
 
 def _cell_areas_km2(grid: Grid) -> np.ndarray:

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 from filelock import FileLock
@@ -27,6 +28,8 @@ from pm25core.workspace.open import open_workspace, record_failure
 
 _POLL_SECONDS = 0.1
 _BUSY_SECONDS = 0.5
+_CLEARING_SECONDS = 3600
+_LONGEST_LEFT = timedelta(hours=1)
 
 
 def answer_next(folder: Path) -> bool | None:
@@ -56,6 +59,13 @@ def _conclude(folder: Path, ticket: str, request: Request, answer: Answer) -> No
     edits.give_answer(folder, ticket, answer)
 
 
+def _give_up_leftovers(folder: Path) -> None:
+    """What an earlier worker had begun, and what was asked so long ago that its preview may no longer hold."""
+    old = [each for each in edits.requests_in(folder, "waiting") if each[1].at < utc_now() - _LONGEST_LEFT]
+    for ticket, request in [*edits.requests_in(folder, "begun"), *old]:
+        _conclude(folder, ticket, request, Answer(error=Reason("edit_interrupted").stored))
+
+
 def _run(folder: Path) -> None:
     def report(error: str | None) -> None:
         if error:
@@ -72,17 +82,19 @@ def main(folder: Path) -> None:
     threading.Thread(target=end_with_input, daemon=True).start()
     logging.basicConfig(level=logging.ERROR, format="%(asctime)s %(message)s")
     with FileLock(folder / EDITOR_LOCK):
-        for ticket, request in edits.requests_in(folder, "begun"):
-            _conclude(folder, ticket, request, Answer(error=Reason("edit_interrupted").stored))
+        _give_up_leftovers(folder)
         is_run_due = not current_snapshot_path(folder)  # the pages need a publication
+        next_clearing = time.monotonic()
         while True:
             try:
                 if (has_changed := answer_next(folder)) is not None:
                     is_run_due |= has_changed
                 elif is_run_due:
-                    edits.clear_old(folder)
                     _run(folder)
                     is_run_due = False
+                elif time.monotonic() >= next_clearing:
+                    edits.clear_old(folder)
+                    next_clearing = time.monotonic() + _CLEARING_SECONDS
                 else:
                     time.sleep(_POLL_SECONDS)
             except WorkspaceBusy:

@@ -30,6 +30,7 @@ from pm25core.scheduler.alerts import Alerts
 from pm25core.scheduler.job import run_apart
 from pm25core.store.layout import AMENDED, DOWNLOADS, INBOX, PLACES, PROVIDERS
 from pm25core.store.status import read_status
+from pm25core.workspace.locks import has_editor
 from pm25core.workspace.open import record_failure
 
 log = logging.getLogger("pm25")
@@ -105,8 +106,24 @@ class Worker:
     def _watch(self) -> None:
         before = self._last_seen
         self._last_seen = self._watched()
-        if self._last_seen == before and self._last_seen != self._ran_on:
+        if self._last_seen != before or self._last_seen == self._ran_on:
+            return
+        if self._editor_has_run():
+            self._ran_on = self._last_seen
+        else:
             self._run()
+
+    def _editor_has_run(self) -> bool:
+        """Whether all that has changed is what an editor changes, and their worker has since made its own run."""
+        runs = read_status(self._folder).recent_runs
+        if not (self._ran_on and runs and not runs[0]["error"] and has_editor(self._folder)):
+            return False
+        started = datetime.fromisoformat(runs[0]["started_at"]).timestamp()
+        changed = {path for path, _ in self._last_seen.items() ^ self._ran_on.items()}
+        inbox = self._folder / INBOX
+        return all(
+            not path.is_relative_to(inbox) and path.exists() and path.stat().st_mtime < started for path in changed
+        )
 
     def _run_when_due(self, due: datetime | None = None) -> None:
         now = datetime.now(UTC)

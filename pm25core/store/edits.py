@@ -33,7 +33,7 @@ Role = Literal["official", "background", "sensor"]
 
 
 class TakeIn(BaseModel):
-    """Files of an `upload`; without one, files that a run or a command has refused."""
+    """Files of an `upload`; without one, files that a run or a command has refused, by their paths in the ledger."""
 
     kind: Literal["take_in"] = "take_in"
     upload: Annotated[str, Field(pattern=r"^[0-9a-f]+$")] | None

@@ -93,8 +93,9 @@ def forget_refusal(db: Database, file_id: int) -> None:
 
 def file_summary(db: Database) -> FileCounts:
     taken = value(db, "SELECT count(DISTINCT path) FROM files WHERE refusal IS NULL")
-    query = "SELECT name, refusal, refusal_code FROM files WHERE refusal IS NOT NULL ORDER BY file_id"
-    refused = [RefusedEntry(name=name, reason=words, code=code) for name, words, code in db.execute(query).fetchall()]
+    query = "SELECT name, refusal, refusal_code, path FROM files WHERE refusal IS NOT NULL ORDER BY file_id"
+    rows = db.execute(query).fetchall()
+    refused = [RefusedEntry(name=name, reason=words, code=code, path=path) for name, words, code, path in rows]
     return FileCounts(taken=taken, refused=refused)
 
 

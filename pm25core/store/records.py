@@ -130,6 +130,7 @@ class RefusedEntry(TypedDict):
     name: str
     reason: str
     code: NotRequired[str]
+    path: NotRequired[str]  # as the ledger has it
 
 
 class FileCounts(TypedDict):

@@ -39,6 +39,7 @@ def create_workspace(
     region: dict[str, Any],
     model: dict[str, Any],
     live: bool = False,
+    country: str | None = None,
     **tables: Any,
 ) -> tuple[Settings, Grid]:
     """Make a workspace. `region`, `model` and other `tables` hold what was chosen; the rest follow from the cities."""
@@ -47,7 +48,7 @@ def create_workspace(
     projected = projected_outlines(cities, crs)
     area_km2 = projected.area / 1e6
     fitting = (step for step in _RESOLUTIONS_KM if area_km2.sum() / step**2 <= _DEFAULT_CELLS)
-    timezone, country = _timezone_and_country(projected, region.get("timezone"))
+    timezone, country = _timezone_and_country(projected, region.get("timezone"), country)
     defaults = {
         "name": folder.resolve().name,
         "timezone": timezone,
@@ -79,10 +80,10 @@ def create_workspace(
     return settings, grid
 
 
-def _timezone_and_country(projected: gpd.GeoSeries, given: str | None) -> tuple[str, str]:
-    """The outlines say whatever a given zone does not."""
-    if given and (country := country_of(given)):
-        return given, country
+def _timezone_and_country(projected: gpd.GeoSeries, zone: str | None, known: str | None) -> tuple[str, str]:
+    """The outlines say whatever a given zone and a known country do not."""
+    if zone and (country := known or country_of(zone)):
+        return zone, country
     lon, lat = even_points(projected)
-    country = main_country(lon, lat)
-    return given or timezone_at(lon, lat, country), country
+    country = known or main_country(lon, lat)
+    return zone or timezone_at(lon, lat, country, is_inside=bool(known)), country

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from pm25core.errors import WorkspaceBusy
 from pm25core.progress import Item, Track
-from pm25core.store.layout import SCORING_LOCK, WAITING_LOCK, WRITER_LOCK
+from pm25core.store.layout import EDITOR_LOCK, SCORING_LOCK, WAITING_LOCK, WRITER_LOCK
 
 _POLL_SECONDS = 0.05
 # Scoring gives way within seconds, unless its process has been suspended.
@@ -58,6 +58,11 @@ def giving_way(folder: Path, track: Track) -> Track:
             yield item
 
     return watching
+
+
+def has_editor(folder: Path) -> bool:
+    """Whether the worker of `pm25 serve --edit` is alive."""
+    return (folder / EDITOR_LOCK).exists() and _is_held(folder / EDITOR_LOCK)
 
 
 def _takes(lock: FileLock) -> bool:

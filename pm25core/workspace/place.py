@@ -1,6 +1,7 @@
 """From a place's name to its cities. geoBoundaries names no parents, so they are found from the outlines."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ _KIND = re.compile(
 @dataclass(frozen=True)
 class Place:
     name: str
+    country: str
     cities: gpd.GeoDataFrame  # as `read_cities` gives them
     level: Level  # the cities'
     notes: list[str]  # what was chosen, and what else there is
@@ -88,13 +90,17 @@ class _Country:
             notes.append(_offer(others))
         if self.code == "CN":
             notes.append("geoBoundaries has no prefectures of China. To rank those, give --boundaries a file of them.")
-        return Place(name, cities, level, notes)
+        return Place(name, self.code, cities, level, notes)
 
     def _find(
         self, written: str, levels: list[Level], inside: str, units_of: Callable[[Level], gpd.GeoDataFrame]
     ) -> tuple[Level, gpd.GeoDataFrame]:
-        """The place of that name in the coarsest level that has one. It may be in several parts."""
+        """The place of that name in the coarsest level that has one. It may be in several parts.
+
+        A name that says its kind, as Jilin City does, goes to its exact namesake in any level.
+        """
         seen: list[list[str]] = []
+        best = None
         for level in levels:
             try:
                 units = units_of(level)
@@ -102,22 +108,33 @@ class _Country:
                 if not seen:
                     raise
                 break  # the names that were seen say more than this failure
-            for is_called_so in self._matches(units, written):
-                if is_called_so.any():
-                    self._check_is_one(written, units[is_called_so], level)
-                    return level, units[is_called_so]
             seen.append(units["name"].unique().tolist())
-        raise UsageError(f"geoBoundaries has no '{written}' in {inside}. {_hint(written, seen)}".strip())
+            if (is_exact := units["name"].str.casefold() == written.casefold()).any():
+                best = level, units[is_exact]
+                break
+            if not best:
+                best = next(((level, units[each]) for each in self._matches(units, written) if each.any()), None)
+            if best and not _KIND.search(written):
+                break
+        if not best:
+            raise UsageError(f"geoBoundaries has no '{written}' in {inside}. {_hint(written, seen)}".strip())
+        self._check_is_one(written, best[1], best[0])
+        return best
 
     def _matches(self, units: gpd.GeoDataFrame, written: str) -> Iterator[pd.Series]:
-        """From the strictest test to the loosest."""
-        yield units["name"].str.casefold() == written.casefold()
-        yield units["name"].map(plain_name) == plain_name(written)
+        """From the strictest test to the loosest. In Latin letters, 陕西 and 山西 are both Shanxi."""
         bare = units["name"].map(_bare)
+
+        def known_as(key: Callable[[str], str]) -> pd.Series:
+            others = other_names(written, self.code, key)
+            is_named_so = bare.isin({_bare(name) for name in others if _is_latin(name)})
+            return is_named_so if is_named_so.any() else units["code"].isin(others)
+
+        if not _is_latin(written):
+            yield known_as(lambda name: _KIND.sub("", name).strip().casefold())
+        yield units["name"].map(plain_name) == plain_name(written)
         yield bare == _bare(written)
-        others = other_names(written, self.code)
-        yield bare.isin(set(map(_bare, others)))
-        yield units["code"].isin(others)
+        yield known_as(plain_name)
 
     def _check_is_one(self, written: str, found: gpd.GeoDataFrame, level: Level) -> None:
         if len(found) == 1:
@@ -172,6 +189,10 @@ def _joined(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
         largest = shapely.area(shapes).argmax()
         groups[alike.index[shapely.dwithin(shapes, shapes[largest], 0.1)]] = alike.index[largest]
     return features.dissolve(groups.to_numpy()) if groups.duplicated().any() else features
+
+
+def _is_latin(name: str) -> bool:
+    return all("LATIN" in unicodedata.name(letter, "") for letter in name if letter.isalpha())
 
 
 def _bare(name: str) -> str:

@@ -6,6 +6,7 @@ from queue import SimpleQueue
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from pm25core.clock import local_time
@@ -14,6 +15,7 @@ from pm25core.errors import WorkspaceBusy
 from pm25core.pipeline.run import run
 from pm25core.scheduler.job import run_apart, run_here
 from pm25core.scheduler.worker import DailyTrigger
+from pm25core.store.layout import AMENDED, EDITOR_LOCK
 from pm25core.store.snapshot import open_snapshot
 from pm25core.store.status import read_status
 from pm25core.workspace.open import open_workspace
@@ -90,6 +92,24 @@ def test_a_run_follows_each_change_of_the_inbox_or_the_settings_once_it_is_still
         worker.look()
         runs.append(len(job.times))
     assert runs == [1, 1, 1, 1, 2, 2, 2, 3, 3, 3]
+
+
+def test_an_editors_change_is_not_run_twice(folder, clock):
+    worker = SteppedWorker(folder, job := Job())
+
+    def runs():
+        for _ in range(2):
+            clock.shift(timedelta(seconds=31))
+            worker.look()
+        return len(job.times)
+
+    assert runs() == 1
+    with FileLock(folder / EDITOR_LOCK):
+        for changed_at, expected in ((0, 1), (2**32, 2)):  # before the editor's run, and after it
+            (folder / AMENDED).touch()
+            os.utime(folder / AMENDED, (changed_at, changed_at))
+            ok("run", folder)
+            assert runs() == expected
 
 
 def test_a_busy_workspace_is_tried_at_the_next_look_and_a_failure_after_some_hours(folder, clock):

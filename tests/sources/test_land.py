@@ -5,11 +5,13 @@ from datetime import timedelta
 import numpy as np
 import pytest
 import shapely
+from filelock import FileLock
 from rasterio.transform import from_origin
 
 from pm25core.pipeline.download import fetch
 from pm25core.store import edits
 from pm25core.store.layers import load_fields, load_layers
+from pm25core.store.layout import EDITOR_LOCK
 from pm25core.store.snapshot import open_snapshot
 from pm25core.workspace.open import open_workspace
 from tests.support.land import Land, as_geotiff, dem_tile, height_at
@@ -113,6 +115,7 @@ def test_real_counts_stay_counts(name):
     [
         (80, (6.5, 47.2, 18.6, 35.4), [], "read as people per km²"),
         (2400, (9, 46, 11, 44.5), [], ""),  # a province's counts, which as densities are about Italy's
+        (450, (-18.3, 29.5, -13.3, 27.5), [], ""),  # the Canaries' likewise, with no other town of Spain near
         (3e6, (9, 46, 11, 44.5), [], "It gives Italy"),
         (3e6, (9, 46, 11, 44.5), ["--unit", "people/cell"], ""),
     ],
@@ -142,10 +145,9 @@ def test_a_long_history_follows_the_latest_maps_and_gives_way_to_an_editor(tmp_p
         return answer(request)
 
     services.answer = watching
-    assert "5 days still to come" in ok("run", folder).output
+    with FileLock(folder / EDITOR_LOCK):
+        assert "5 days still to come" in ok("run", folder).output
     assert published == {"20260119": 0, "20260118": 1, "20260117": 2, "20260116": 2}
     assert len(open_snapshot(folder).days) == 4
-    [(ticket, _)] = edits.requests_in(folder, "waiting")
-    edits.give_answer(folder, ticket, edits.Answer())
-    ok("run", folder)
+    ok("run", folder)  # the request is left, but nobody waits for it
     assert len(open_snapshot(folder).days) == 9

@@ -102,6 +102,32 @@ def test_real_namesakes_are_listed_and_the_north_of_vietnam_keeps_its_own_zone(i
 
 
 @pytest.mark.parametrize(
+    ("place", "zone"),
+    [("Ndian, Cameroon", "Africa/Douala"), ("Lang Son, Vietnam", "Asia/Ho_Chi_Minh")],
+)
+def test_a_place_on_a_border_keeps_its_countrys_clock(init, real, tmp_path, place, zone):
+    assert init(place, "--level", 2).status == 0
+    assert load_settings(tmp_path / "w").region.timezone == zone
+
+
+@pytest.mark.parametrize(
+    ("place", "name"),
+    [
+        ("陕西", "Shaanxi Province"),
+        ("山西省", "Shanxi Province"),
+        ("Jilin", "Jilin Province"),
+        ("Jilin City", "Jilin City"),
+    ],
+)
+def test_places_that_sound_alike_are_told_apart(init, land, tmp_path, place, name):
+    shapes = [shapely.box(west, 34, west + 1, 35) for west in (108, 110, 112)]
+    provinces = outlines(["Shanxi Province", "Shaanxi Province", "Jilin Province"], shapes)
+    land.countries["CHN"] = {1: provinces, 2: outlines(["Taiyuan", "Xian", "Jilin City"], shapes)}
+    assert init(f"{place}, 中国").status == 0
+    assert load_settings(tmp_path / "w").region.name == name
+
+
+@pytest.mark.parametrize(
     ("box", "options", "zone", "standard"),
     [
         ((86, 43, 89, 45), [], "Asia/Shanghai", "cn"),  # Xinjiang, where two zones overlap

@@ -82,7 +82,7 @@ def _take_in(workspace: Workspace, edit: edits.TakeIn, home: Path, is_preview: b
         changes=asdict(summary.changes), cautions=[_for_a_page(Reason.of(each)).stored for each in dict.fromkeys(notes)]
     )
     if is_preview:
-        answer.files = upload.understood(workspace, paths)
+        answer.files = upload.understood(workspace, edit, paths)
     elif summary.refused:
         path, why = next(iter(summary.refused.items()))
         answer.error = Reason("in_file", name=Path(path).name, reason=Reason.of(why)).stored

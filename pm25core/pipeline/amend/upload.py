@@ -3,34 +3,30 @@
 import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-import tomlkit
 
 from pm25core import readers
 from pm25core.config.files import BLANK, ReadOptions
-from pm25core.config.providers import Provider, load_providers
 from pm25core.errors import RefusedFile, UsageError
-from pm25core.fingerprint import digest
 from pm25core.observations.stations import load_stations
-from pm25core.pipeline.ingest.delivery import reading_context
+from pm25core.pipeline.amend import choices
 from pm25core.pipeline.ingest.files import ledger_folder
 from pm25core.pipeline.ingest.history import History, parse_options
 from pm25core.pipeline.ingest.summary import IngestSummary
 from pm25core.pipeline.take_in import take_in
-from pm25core.readers.ground import table
 from pm25core.readers.ground.advice import column_names, suggested_options
-from pm25core.readers.ground.providers import provider_for
 from pm25core.readers.isolation import read_file
-from pm25core.readers.shapes import Piece, ReadContext, Readings, StationList
+from pm25core.readers.shapes import Piece, Readings, StationList
 from pm25core.readers.summary import summarise
-from pm25core.readers.tables.cells import Sheet
 from pm25core.reasons import Reason, encode_counts
 from pm25core.store.edits import TakeIn, Understood, held_path
-from pm25core.store.layout import PROVIDERS, UPLOADS, write_bytes
+from pm25core.store.layout import UPLOADS
 from pm25core.workspace.open import Workspace
 
 _MOST_DESCRIBED = 10  # of the files that were accepted
@@ -41,22 +37,29 @@ _MOST_HOURS_DRAWN = 31 * 24
 
 def take_files(workspace: Workspace, edit: TakeIn, home: Path) -> tuple[IngestSummary, list[Path]]:
     """What the ingest did, and the files. `home` is the folder of the real workspace, since this may be a copy."""
-    paths = [path for name in edit.names if readers.is_data(path := _placed(workspace, edit, name, home))]
-    if not paths:
-        raise UsageError(Reason("upload_without_data"))
     summary = IngestSummary()
-    # What is remembered of one file may be just what the others need.
-    for path in (each for each in paths if each.name in edit.fixes):
-        take_in(workspace, [path], edit.fixes[path.name], so_far=summary)
-        if edit.remember and str(path) not in summary.refused:
-            summary.notes += _remember(workspace, path, edit.fixes[path.name])
-    take_in(workspace, [each for each in paths if each.name not in edit.fixes], so_far=summary)
+    with (
+        _uploaded(workspace, [held_path(home, edit.upload, name) for name in edit.names], summary)
+        if edit.upload
+        else nullcontext([_refused_file(workspace, where, home) for where in edit.names])
+    ) as placed:
+        if not (paths := list(filter(readers.is_data, placed))):
+            raise UsageError(Reason("upload_without_data"))
+        # What is remembered of one file may be just what the others need.
+        for path in (each for each in paths if each.name in edit.fixes):
+            options = edit.fixes[path.name]
+            sheet = choices.sheet_of(workspace, path, options)
+            with choices.earlier_choices_aside(workspace, sheet):
+                take_in(workspace, [path], options, so_far=summary)
+                if edit.remember and sheet and str(path) not in summary.refused:
+                    summary.notes.append(choices.remember(workspace, path, sheet, options))
+        take_in(workspace, [each for each in paths if each.name not in edit.fixes], so_far=summary)
     if load_stations(workspace.db)["lon"].notna().all():  # a later file has placed them
         summary.set_aside = [each for each in summary.set_aside if Reason.of(each).code != "stations_unplaced"]
     return summary, paths
 
 
-def understood(workspace: Workspace, paths: list[Path]) -> list[Understood]:
+def understood(workspace: Workspace, edit: TakeIn, paths: list[Path]) -> list[Understood]:
     """Of files that were just taken in, the refused ones first."""
     history = History(workspace.db)
     refused: list[tuple[Understood, Path]] = []
@@ -74,57 +77,52 @@ def understood(workspace: Workspace, paths: list[Path]) -> list[Understood]:
             file.options = file.options.over(ReadOptions(column=settled))
         (refused if entry.refusal else accepted).append((file, path))
     for file, path in refused[:_MOST_DESCRIBED] + accepted[:_MOST_DESCRIBED]:
-        with suppress(Exception):  # whatever kept it from being read has been said in its refusal
-            _add_first_rows(file, path, _context(workspace, file.options))
+        sheet = choices.sheet_of(workspace, path, file.options)
         if not file.refusal:
             with suppress(RefusedFile):  # a copy under another name may say nothing
                 _add_contents(file, path, workspace)
+        if sheet:
+            file.headings = column_names(sheet, _MOST_HEADINGS)
+            first_rows = sheet.cells.iloc[:_ROWS_SHOWN, :_MOST_HEADINGS]
+            file.first_rows = first_rows.astype("str").fillna("").to_numpy().tolist()
+            if file.name not in edit.fixes:
+                file.options = file.options.over(choices.remembered(workspace, sheet))
     return [file for file, _ in refused + accepted]
 
 
-def _placed(workspace: Workspace, edit: TakeIn, name: str, home: Path) -> Path:
-    """The file, where this workspace takes it in from."""
-    if edit.upload:
-        source = held_path(home, edit.upload, name)
-        path = workspace.folder / UPLOADS / source.name
-    else:
-        where = next((each.path for each in reversed(History(workspace.db).refusals.values()) if each.name == name), "")
-        source, path = home / where, workspace.folder / where
-    if not source.is_file():
-        raise UsageError(Reason("upload_gone", name=name))
+def _refused_file(workspace: Workspace, where: str, home: Path) -> Path:
+    """Where this workspace takes it in from."""
+    source, path = home / where, workspace.folder / where
+    if where not in History(workspace.db).refusals or not source.is_file():
+        raise UsageError(Reason("upload_gone", name=source.name))
     if source != path:
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, path)
     return path
 
 
-def _context(workspace: Workspace, options: ReadOptions, *first: Provider) -> ReadContext:
-    return reading_context(workspace, options, (*first, *load_providers(workspace.folder / PROVIDERS)))
-
-
-def _sheet(path: Path, context: ReadContext) -> Sheet | None:
-    return table.first_sheet(path, context) if readers.recognise(path) is table else None
-
-
-def _remember(workspace: Workspace, path: Path, options: ReadOptions) -> list[Reason]:
-    """Describe a table as a provider, so that the next with its headings needs no options. Returns what to say."""
-
-    def figures(given: ReadOptions, *first: Provider) -> list[object]:
-        context = _context(workspace, given, *first)
-        summary = summarise(read_file(path, context), context)
-        return [summary[key] for key in ("variables", "start", "end", "stations")]
-
-    context = _context(workspace, options)
-    if not (sheet := _sheet(path, context)):
-        return []
-    provider = provider_for(sheet, path, context)
-    with suppress(RefusedFile):
-        if figures(ReadOptions(station=options.station, at=options.at), provider) == figures(options):
-            text = tomlkit.dumps(provider.model_dump(mode="json", exclude_defaults=True))
-            name = f"chosen_{digest(provider.recognise[0].headings)[:8]}.toml"
-            write_bytes(workspace.folder / PROVIDERS / name, text.encode())
-            return [Reason("remembered_but_station" if options.station or options.at else "remembered")]
-    return [Reason("not_remembered")]
+@contextmanager
+def _uploaded(workspace: Workspace, held: list[Path], summary: IngestSummary) -> Iterator[list[Path]]:
+    """Files in `uploads/`, in place of their earlier versions with any sidecars. A refused one replaces nothing."""
+    if gone := next((each for each in held if not each.is_file()), None):
+        raise UsageError(Reason("upload_gone", name=gone.name))
+    folder = workspace.folder / UPLOADS
+    folder.mkdir(exist_ok=True)
+    paths = [folder / each.name for each in held]
+    sidecars = [each for each in folder.iterdir() if each.is_file() and not readers.is_data(each)]
+    earlier = {
+        path: [path, *(each for each in sidecars if each.name.startswith(f"{path.stem}."))]
+        for path in paths
+        if path.is_file() and readers.is_data(path)
+    }
+    with TemporaryDirectory(dir=folder, prefix=".") as aside:
+        for each in set(chain(*earlier.values())):
+            each.rename(Path(aside, each.name))
+        for source, path in zip(held, paths, strict=True):
+            shutil.copyfile(source, path)
+        yield paths
+        for each in set(chain(*(files for path, files in earlier.items() if str(path) in summary.refused))):
+            Path(aside, each.name).replace(each)
 
 
 def _suggested_columns(refusal: Reason) -> dict[str, str]:
@@ -132,12 +130,6 @@ def _suggested_columns(refusal: Reason) -> dict[str, str]:
     words = shlex.split(suggested_options(refusal) or "")
     pairs = (word.partition("=") for word in words[1::2])
     return {role if heading else "station_id": heading or BLANK for role, _, heading in pairs}
-
-
-def _add_first_rows(file: Understood, path: Path, context: ReadContext) -> None:
-    if sheet := _sheet(path, context):
-        file.headings = column_names(sheet, _MOST_HEADINGS)
-        file.first_rows = sheet.cells.iloc[:_ROWS_SHOWN, :_MOST_HEADINGS].astype("str").fillna("").to_numpy().tolist()
 
 
 def _add_contents(file: Understood, path: Path, workspace: Workspace) -> None:
@@ -151,7 +143,7 @@ def _add_contents(file: Understood, path: Path, workspace: Workspace) -> None:
                 tables.append(piece.table[["station_id", "day", "time_utc", "pm25"]].dropna(subset="pm25"))
             yield piece
 
-    context = _context(workspace, file.options)
+    context = choices.context_of(workspace, file.options)
     file.summary = summarise(noting(read_file(path, context)), context) | {"screened": encode_counts(context.screened)}
     if not lists:
         return

@@ -25,6 +25,7 @@ from pm25core.store import downloads
 from pm25core.store.database import get_meta, set_meta
 from pm25core.store.edits import has_waiting
 from pm25core.store.layout import DOWNLOADS
+from pm25core.workspace.locks import has_editor
 from pm25core.workspace.open import Workspace
 
 _LONG_HISTORY_DAYS = 62
@@ -133,9 +134,12 @@ def _may_go_on(folder: Path) -> Callable[[date], bool]:
     """History must neither keep an editor waiting, nor hold the workspace for long, nor fill the disk."""
     deadline = time.monotonic() + _HISTORY_SECONDS
     least_free = shutil.disk_usage(folder).free / 2
-    return lambda _: (
-        time.monotonic() < deadline and shutil.disk_usage(folder).free > least_free and not has_waiting(folder)
-    )
+
+    def may_go_on(_: date) -> bool:
+        editor_waits = has_waiting(folder) and has_editor(folder)
+        return time.monotonic() < deadline and shutil.disk_usage(folder).free > least_free and not editor_waits
+
+    return may_go_on
 
 
 class _Round:

@@ -3,9 +3,11 @@
 import shutil
 from datetime import date, timedelta
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rasterio.transform import from_origin
 
 from pm25core.config import load_settings
 from pm25core.config.files import ReadOptions
@@ -14,7 +16,9 @@ from pm25core.reasons import Reason
 from pm25core.scheduler.editor import answer_next
 from pm25core.store import edits
 from pm25core.workspace.locks import writer_lock
+from tests.support.land import as_geotiff
 from tests.support.region import FIRST_DAY, STATIONS, make_workspace, ok, pm25, query, set_setting
+from tests.support.web import NOT_FOUND, Server
 
 MARCH_31 = date(2020, 3, 31)
 
@@ -98,7 +102,7 @@ FIX = ReadOptions(column={"station_id": "Ort", "date": "Wann", "pm25": "Staub"},
 def test_a_refused_file_is_put_right_and_the_next_of_its_kind_needs_nothing(folder, remember):
     (folder / "inbox/first.csv").write_text(foreign(60, [0, 1]))
     assert pm25("run", folder).status == 1
-    edit = edits.TakeIn(upload=None, names=["first.csv"], remember=remember)
+    edit = edits.TakeIn(upload=None, names=["inbox/first.csv"], remember=remember)
     [file] = preview(folder, edit).files
     assert ("pm25" in file.lacking, file.headings[-1], file.options.column["date"]) == (True, "Staub", "Wann")
     edit.fixes["first.csv"] = FIX
@@ -109,6 +113,47 @@ def test_a_refused_file_is_put_right_and_the_next_of_its_kind_needs_nothing(fold
     assert weston(folder)[0] == pytest.approx(45 + 20 * (4 if remember else 2) / 31)
     wider = foreign(60, [4]).replace("Staub", "Staub,Stoff")
     assert preview(folder, edits.hold_upload(folder, [("other.csv", wider.encode())])).files[0].refusal
+
+
+def test_remembered_choices_are_shown_and_can_be_undone_whatever_the_order_of_the_columns(folder):
+    first = edits.hold_upload(folder, [("a.csv", foreign(60, [0]).encode())])
+    first.fixes["a.csv"] = FIX.model_copy(update={"hour_ending": True})
+    ask(folder, first)
+    turned = "\n".join(",".join(line.split(",")[::-1]) for line in foreign(60, [1]).split())
+    second = edits.hold_upload(folder, [("b.csv", turned.encode())])
+    assert preview(folder, second).files[0].options == first.fixes["a.csv"]
+    second.fixes["b.csv"] = FIX
+    ask(folder, second)
+    [kept] = (folder / "providers").iterdir()
+    assert "hour_ending" not in kept.read_text()
+
+
+def test_a_new_version_drops_the_old_ones_sidecars_unless_it_is_refused(folder):
+    def kept():
+        return {path.name: path.read_bytes() for path in (folder / "uploads").iterdir()}
+
+    first = {"a.csv": readings(50), "a.csv.xml": b"<x/>", "ab.xml": b"<y/>"}
+    ask(folder, edits.hold_upload(folder, list(first.items())))
+    assert ask(folder, edits.hold_upload(folder, [("a.csv", b"nothing")])).error
+    assert kept() == first
+    ask(folder, edits.hold_upload(folder, [("a.csv", readings(51))]))
+    assert kept() == {"a.csv": readings(51), "ab.xml": b"<y/>"}
+
+
+@pytest.mark.parametrize("sidecar", ["ovr", "msk"])
+def test_a_sidecar_makes_the_server_fetch_nothing(folder, sidecar):
+    with Server(lambda request: NOT_FOUND) as server:
+        source = f"<SimpleSource><SourceFilename>/vsicurl/{server.url}/a.tif</SourceFilename></SimpleSource>"
+        side = 1050 if sidecar == "ovr" else 2100
+        flags = '<Metadata><MDI key="INTERNAL_MASK_FLAGS_1">2</MDI></Metadata>'
+        band = f'<VRTRasterBand dataType="Byte" band="1">{source}</VRTRasterBand>'
+        virtual = f'<VRTDataset rasterXSize="{side}" rasterYSize="{side}">{flags}{band}</VRTDataset>'
+        people = as_geotiff(np.ones((2100, 2100)), from_origin(110, 45, 0.01, 0.01), compress="deflate")
+        ask(
+            folder,
+            edits.hold_upload(folder, [("population.tif", people), (f"population.tif.{sidecar}", virtual.encode())]),
+        )
+        assert not server.requests
 
 
 def test_a_unit_that_contradicts_the_heading_is_not_remembered(folder):

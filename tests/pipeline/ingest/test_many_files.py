@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pm25core.pipeline.ingest import batch
-from pm25core.pipeline.ingest.files import ingest
+from pm25core.pipeline.take_in import take_in
 from pm25core.workspace.open import open_workspace
 from tests.support.record import PLACES, in_force, rows, said_by, save
 from tests.support.region import make_workspace, pm25, query
@@ -49,10 +49,10 @@ def test_files_taken_together_are_stored_as_if_taken_one_by_one(tmp_path, monkey
     files = write_mixed_files(tmp_path / "files")
     together, apart = (make_workspace(tmp_path, name=name) for name in ("together", "apart"))
     with open_workspace(together) as workspace:
-        summary = ingest(workspace, files)
+        summary = take_in(workspace, files)
     with open_workspace(apart) as workspace:
         for path in files:
-            ingest(workspace, [path])
+            take_in(workspace, [path])
     assert (summary.taken, summary.unchanged, list(summary.refused)) == (6, 1, [str(files[2]), str(files[6])])
     assert query(together, "SELECT lon FROM stations WHERE given_id = 'N001'") == [(116.8,)]
     for table in TABLES:
@@ -72,7 +72,7 @@ def test_files_that_a_failed_write_lost_are_read_again(workspace, tmp_path, monk
     with monkeypatch.context() as patch, open_workspace(workspace) as opened, pytest.raises(MemoryError):
         patch.setattr(batch, "_MOST_FILES", 2)
         patch.setattr(batch.ledger, "record_files", fail_at_the_third)
-        ingest(opened, files)
+        take_in(opened, files)
     assert query(workspace, "SELECT count(DISTINCT file_id) FROM delivered_readings") == [(2,)]
     assert "3 taken in, 2 already known" in pm25("ingest", workspace, *files).output
     assert in_force(workspace) == said_by(*tables)

@@ -4,12 +4,14 @@ import re
 from functools import cache
 from pathlib import Path
 
+from pm25core.config.files import ReadOptions
 from pm25core.config.providers import Provider, Signs, load_providers
 from pm25core.readers.shapes import ReadContext
 from pm25core.readers.tables.cells import Sheet
 from pm25core.readers.tables.headings import heading_key
 
 OWN = Provider(name="station table", recognise=(Signs(file="."),), feed="own")
+_AS_OPTIONS = ("clock", "hour_ending", "date_order", "invalid_flags")
 
 
 @cache
@@ -43,7 +45,7 @@ def provider_for(sheet: Sheet, path: Path, context: ReadContext) -> Provider:
     """One that reads tables with just these headings as the options say. They may say more than a provider can."""
     options = context.options
     found = provider_of(sheet, path, context)
-    given = {name: getattr(options, name) for name in ("clock", "hour_ending", "date_order", "invalid_flags")}
+    given = {name: getattr(options, name) for name in _AS_OPTIONS}
     return found.model_copy(
         update={name: each for name, each in given.items() if each}
         | {
@@ -53,3 +55,9 @@ def provider_for(sheet: Sheet, path: Path, context: ReadContext) -> Provider:
             "units": found.units | options.gas_unit | ({"pm25": options.unit} if options.unit else {}),
         }
     )
+
+
+def options_of(provider: Provider) -> ReadOptions:
+    """Those from which `provider_for` made it."""
+    given = {name: each for name in _AS_OPTIONS if (each := getattr(provider, name))}
+    return ReadOptions(column=provider.column, unit=provider.units.get("pm25"), **given)

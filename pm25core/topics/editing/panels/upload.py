@@ -49,11 +49,9 @@ def _pick_files(view: View) -> TakeIn | None:
     chosen: object = [each.file_id for each in uploaded]
     if not uploaded:
         show("note", text("edit.about_upload"))
-        if refused := list(dict.fromkeys(each["name"] for each in view.status.files["refused"][::-1])):
-            label = text("edit.refused_file")
-            chosen = st.selectbox(
-                label, refused, None, placeholder=text("edit.choose"), key=fresh("refused"), width=420
-            )
+        if refused := [each["path"] for each in view.status.files["refused"][::-1] if "path" in each]:
+            label, placeholder = text("edit.refused_file"), text("edit.choose")
+            chosen = st.selectbox(label, refused, None, placeholder=placeholder, key=fresh("refused"), width=420)
     if not chosen:
         return None
     if st.session_state.get(_HELD, (None,))[0] != chosen:
