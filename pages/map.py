@@ -1,11 +1,11 @@
 """How bad is it, and where?"""
 
-from datetime import date
-
 import streamlit as st
 
+from pm25core.periods import Period
 from pm25core.present.archive import edition_for
 from pm25core.topics.exclusions.panels import show_all_days_kept
+from pm25core.topics.hotspots.panels import show_hot_spots
 from pm25core.topics.maps import layers
 from pm25core.topics.maps.export import MapExport
 from pm25core.topics.maps.headline import headline
@@ -23,9 +23,9 @@ summary = st.container()
 row = controls()
 
 with row:
-    map_time = pick_map_time(view, pick_by(view, ("day", "month", "season", "year"), "day"))
-if map_time is None:
-    show("caution", text("map.no_map", day=text.day(date.fromisoformat(st.query_params["date"]))))
+    map_time = pick_map_time(view, pick_by(view, ("day", "month", "season", "year", "all"), "day"))
+if isinstance(map_time, Period):
+    show("caution", text("map.no_map", day=text.period(map_time)))
     st.stop()
 view = view.under(edition_for(snapshot, map_time.period))
 text = view.text
@@ -42,7 +42,10 @@ with row if second else side:
     pick = pick_place(view)
 with row:
     beside = dict(zip(map_times, map_times[::-1], strict=True))
-    map_downloads(view, [MapExport(snapshot, each, text, layer, options.colouring, beside[each]) for each in beside])
+    map_downloads(
+        view,
+        [MapExport(snapshot, each, text, layer, options.colouring, beside[each], options.fires) for each in beside],
+    )
     share_button(view)
 
 with summary:
@@ -68,14 +71,14 @@ if second:
             if number:
                 for caution in headline(snapshot, each, text).cautions:
                     show("caution", caution)
-            parts.show_about(view, each, field)
+            parts.show_about(view, each, field, options)
             if pick and not each.model:
                 show_history(view, pick, each, f"half_{number}")
 else:
     with main:
         parts.show_legend(view, map_time, fields[0], scales[0])
         parts.show_layer(view, "map", map_time, fields[0], scales[0], options, pick, shape=1.45)
-        parts.show_about(view, map_time, fields[0])
+        parts.show_about(view, map_time, fields[0], options)
         if map_time.period.by == "year":
             show_annual_exposure(view, map_time.period.first.year)
     with side:
@@ -83,3 +86,6 @@ else:
             show_history(view, pick, map_time)
         parts.show_overview(view, map_time, scales[0] if layer == "pm25" else None)
         parts.show_freshness(view)
+
+if options.hot_spots:
+    show_hot_spots(view, map_time)

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 # An ingredient is stored so that a covariate can be derived from it, and is no covariate itself.
-Kind = Literal["monitor", "aod", "weather", "composite", "static", "ingredient"]
+Kind = Literal["monitor", "aod", "weather", "composite", "static", "fires", "ingredient"]
 Conversion = tuple[float, float]  # stored = given × scale + offset
 
 SAME: Conversion = (1.0, 0.0)
@@ -183,6 +183,7 @@ VARIABLES = {
             ("pm25_rh35", "pm25_rh35_gcc", "pm2p5", "pm2p5_conc"),
             _CONCENTRATION,
         ),
+        Variable("fire_activity", "", "fires", 0, 20),
         Variable("ndvi", "", "composite", -1, 1, ("normalized_difference_vegetation_index",)),
         Variable(
             "elevation",
@@ -272,6 +273,8 @@ def stands_alone(peaks: np.ndarray, sites: np.ndarray, days: np.ndarray, times: 
 
 # Monitors this near each other are in one town, and breathe the same plume.
 NEAR_KM = 15.0
+# Fires further than this from the grid are not kept: about a day's drift.
+SMOKE_REACH_KM = 400
 # A 90% interval reaches this many standard errors to each side.
 Z90 = 1.6448536269514722
 # µg/m³ added before a logarithm is taken, so that an instrument's noise in clean air is no large ratio.

@@ -92,7 +92,10 @@ def print_ingest(summary: "IngestSummary", folder: Path) -> None:
     if summary.contents:
         parts = (
             counted(
-                count, name.removesuffix("s") if name.endswith(("readings", "stations", "inputs")) else f"{name} grid"
+                count,
+                name.removesuffix("s")
+                if name.endswith(("readings", "stations", "inputs", "detections", "days"))
+                else f"{name} grid",
             )
             for name, count in summary.contents.items()
         )

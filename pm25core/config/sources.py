@@ -23,6 +23,7 @@ SOURCE_NAMES = (
     "aeronet",
     "feeds",
     "land",
+    "fires",
 )
 # Short names in NASA's catalogue, with no version: NASA retires each in time.
 EARTHDATA_PRODUCTS = {
@@ -40,7 +41,7 @@ class SourceSettings(Section):
     use: list[str] = Field(
         [],
         description='Where each day\'s data come from. With no account: "viirs", "gfs", "gefs", "airnow", "eea", '
-        '"aeronet", "land" (elevation and population), and "open_meteo" (non-commercial use only). '
+        '"aeronet", "fires", "land" (elevation and population), and "open_meteo" (non-commercial use only). '
         'With one: "earthdata", "era5", "openaq". Your own: "feeds" (below). '
         "`pm25 doctor` checks them.",
     )
@@ -87,6 +88,7 @@ class SourceSettings(Section):
     population_url: str = Field(
         "https://data.worldpop.org/GIS/Population/Global_2015_2030/R2025A", description="WorldPop's release R2025A."
     )
+    fires_url: str = Field("https://firms.modaps.eosdis.nasa.gov/data", description="NASA FIRMS's files.")
 
     @field_validator("use", "feeds", "earthdata_products", mode="before")
     @classmethod

@@ -159,8 +159,8 @@ def _adopt_summaries(workspace: Workspace, matcher: Matcher) -> None:
     db = workspace.db
     maps = present_maps(workspace)
     adoption.adopt_made(db, exposure_fingerprints(workspace, matcher.catalogue, maps))
-    jobs = raster_jobs(workspace, matcher, MapReader(workspace), maps)
     rasters = summaries.load_rasters(db)
+    jobs = raster_jobs(workspace, matcher, MapReader(workspace), maps, rasters)
     summaries.save_rasters(
         db, [replace(rasters[name], fingerprint=jobs[name].fingerprint) for name in rasters.keys() & jobs.keys()]
     )

@@ -23,6 +23,7 @@ _FORMS = {
     "bias": "+.2f",
     "aod_bias": "+.3f",
     "p": ".4f",
+    "degrees": ".4f",
     "estimate": ".4g",
     "std_error": ".3g",
 }

@@ -119,6 +119,8 @@ class Text:
 def unit_of(name: str) -> str:
     if name == "uncertainty":
         return f"± {UNIT}"
+    if name == "satellite_effect":
+        return UNIT
     return VARIABLES[name].unit if name in VARIABLES else ""
 
 

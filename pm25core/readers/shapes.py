@@ -180,4 +180,13 @@ class SceneInput:
     grid: Grid | None = None
 
 
-Piece = StationList | Readings | Raster | Pixels | Vectors | PointWeather | Photometry | SceneInput
+@dataclass(frozen=True)
+class Fires:
+    """Detections: `satellite`, `lon`, `lat`, `time_utc`, `frp` in MW, and `is_fixed` where the file says."""
+
+    table: pd.DataFrame
+    year: int | None = None  # that its file speaks for, whole
+    is_of_one_country: bool = False
+
+
+Piece = StationList | Readings | Raster | Pixels | Vectors | PointWeather | Photometry | SceneInput | Fires

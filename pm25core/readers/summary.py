@@ -14,6 +14,7 @@ from pyproj import Geod
 from pm25core.columns import PHOTOMETRY
 from pm25core.readers.gridded import accepted
 from pm25core.readers.shapes import (
+    Fires,
     Photometry,
     Piece,
     Pixels,
@@ -76,6 +77,8 @@ class _Summary:
             case Photometry(table):
                 self._add_rows(table, PHOTOMETRY.variables_in(table))
                 self.stations.update(table["site"])
+            case Fires(table):
+                self._add_rows(table, ["frp"])
             case SceneInput():
                 self.moments.add(piece.time or piece.day)
                 for name in sorted(piece.fields.keys() - {"lon", "lat"}):

@@ -10,6 +10,7 @@ from pm25core.sources.base import Source
 from pm25core.sources.earthdata import Earthdata
 from pm25core.sources.era5 import Era5
 from pm25core.sources.feeds import Feeds
+from pm25core.sources.fires import Fires
 from pm25core.sources.gefs import Gefs
 from pm25core.sources.gfs import Gfs
 from pm25core.sources.land import Land
@@ -30,6 +31,7 @@ SOURCES: dict[str, type[Source]] = {
     "aeronet": Aeronet,
     "feeds": Feeds,
     "land": Land,
+    "fires": Fires,
 }
 _AIRNOW_COUNTRIES = ("US", "CA", "MX", "PR", "VI")
 _LEAST_HISTORY_DAYS = 400  # the outlook learns the seasons from a year and a month
@@ -38,7 +40,7 @@ _LEAST_HISTORY_DAYS = 400  # the outlook learns the seasons from a year and a mo
 def without_account(country: str | None) -> list[str]:
     """The sources of `pm25 init --live`."""
     monitors = ["airnow"] * (country in _AIRNOW_COUNTRIES) + ["eea"] * (country in eea.COUNTRIES)
-    return ["viirs", "gfs", *monitors, "land"]
+    return ["viirs", "gfs", *monitors, "land", "fires"]
 
 
 def bringing_monitors(names: list[str]) -> list[str]:

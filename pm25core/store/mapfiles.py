@@ -39,6 +39,16 @@ def month_raster(month: date) -> RasterName:
     return "month", f"{month:%Y-%m}"
 
 
+def aerosol_raster(month: date) -> RasterName:
+    """The `ClearDays` of a month's maps."""
+    return "aerosol", f"{month:%Y-%m}"
+
+
+def effect_raster(slot: Slot) -> RasterName:
+    """The map, less the same model's without AOD."""
+    return "effect", slot.key
+
+
 def model_raster(model: str, slot: Slot) -> RasterName:
     """Of another model's map."""
     return "model", f"{model} {slot.key}"

@@ -64,6 +64,7 @@ class Outlook(BaseModel):
     has_weather: bool  # for any of its days
     weather: dict[str, int]  # each variable that it used, and for how many of its days
     learned: bool  # False where damped persistence stands in
+    uses_fires: bool = False
     rules: list[WarningRule]
     records: list[WarningRecord]  # of each of their grades, from the lowest
     forecasts: str  # as the table `forecasts`

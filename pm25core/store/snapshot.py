@@ -280,6 +280,9 @@ class Snapshot:
         (row,) = self._records("FROM maps WHERE slot = ?", [str(slot)])
         return map_record(row)
 
+    def covariates_of(self, slot: Slot) -> list[str]:
+        return list(json.loads(self.maps.at[slot.key, "covariates"]))
+
     def map_path(self, slot: Slot) -> Path:
         return self.folder / self.maps.at[str(slot), "path"]
 
@@ -290,8 +293,8 @@ class Snapshot:
         """None at all if there is no such raster."""
         return list(self.rasters.at[name, "bands"]) if name in self.rasters.index else []
 
-    def raster(self, name: RasterName, longest_side: int | None = None) -> MapImage:
-        return read_map(self.folder / self.rasters.at[name, "path"], longest_side)
+    def raster(self, name: RasterName, longest_side: int | None = None, bands: Sequence[str] | None = None) -> MapImage:
+        return read_map(self.folder / self.rasters.at[name, "path"], longest_side, bands)
 
     def station_days(self, first: date, last: date, station_id: str) -> pd.DataFrame:
         """Valid daily means."""
@@ -355,6 +358,11 @@ class Snapshot:
             {"first": first, "last": last, "city": city_id},
         )
         return CITY_DAYS.checked(rows)
+
+    def fires_near(self, place: np.ndarray, km: float, first: date, last: date) -> pd.DataFrame:
+        """The rows of `fires` within so far of a place on the grid's plane, which is in kilometres."""
+        query = "FROM fires WHERE day BETWEEN ? AND ? AND (x_km - ?) ** 2 + (y_km - ?) ** 2 <= ?"
+        return self._query(query, [first, last, *place.tolist(), km**2])
 
     def daily_means_by_position(self) -> pd.DataFrame:
         """`estimate_mean` and `monitor_mean` on every mapped day, by the city's `position` in `cities`."""

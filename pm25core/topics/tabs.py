@@ -10,10 +10,12 @@ from pm25core.ui.page import View
 from pm25core.ui.tabs import Tab
 
 
-def show_tabs(view: View, page: str, selection: object = None, **in_titles: object) -> None:
+def show_tabs(view: View, page: str, selection: object = None, opening: str | None = None, **in_titles: object) -> None:
     """Only the open one is worked out."""
     offered = {tab.name: tab for tab in _every_tab() if tab.page == page and tab.is_offered(view, selection)}
-    name, container = view.address.tabs("tab", {name: view.text(f"{page}.tab_{name}", **in_titles) for name in offered})
+    name, container = view.address.tabs(
+        "tab", {name: view.text(f"{page}.tab_{name}", **in_titles) for name in offered}, opening
+    )
     with container:
         offered[name].show(view, selection)
 

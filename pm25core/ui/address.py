@@ -94,9 +94,9 @@ class Address:
         st.segmented_control(label, list(options), required=True, format_func=options.__getitem__, **bound, **more)
         return value
 
-    def tabs(self, name: str, options: Mapping[str, str]) -> tuple[str, DeltaGenerator]:
+    def tabs(self, name: str, options: Mapping[str, str], default: str | None = None) -> tuple[str, DeltaGenerator]:
         """The open tab's name and container. The others are not worked out."""
-        value = self.one_of(name, list(options))
+        value = self.one_of(name, list(options), default)
         names = {words: option for option, words in options.items()}
         tabs = st.tabs(list(names), **self._bound(name, "".join(names), options[value], names.__getitem__))
         return value, tabs[list(options).index(value)]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import pydeck
 import streamlit as st
 
@@ -45,6 +46,8 @@ def show_map(
     pin: Point | None = None,
     pointing: Pointing | None = None,
     shape: float = 1.5,
+    fires: pd.DataFrame | None = None,
+    numbered: pd.DataFrame | None = None,
 ) -> None:
     """`notes` go with the cities. `marked` is "city" or "station", and its id; `pin` is a place to mark.
 
@@ -59,7 +62,11 @@ def show_map(
     layers.append(deck_layers.cities(snapshot, marked_id if marked_kind == "city" else None))
     if surface and surface[0].wind:
         layers.append(deck_layers.arrows(snapshot, surface[0]))
+    if fires is not None and len(fires):
+        layers.append(deck_layers.fires(snapshot, fires))
     layers += deck_layers.names_and_monitors(snapshot, dots, marked_id if marked_kind == "station" else None, worst)
+    if numbered is not None and len(numbered):
+        layers.append(deck_layers.numbers(snapshot, numbered))
     if pin:
         layers.append(deck_layers.pin(snapshot, pin))
     # map_style stays unset without a basemap: any value, even None, brings Streamlit's online one back.

@@ -14,11 +14,11 @@ from streamlit import runtime
 
 from pm25core.grid import WGS84, transformer
 from pm25core.present.maps import geography
-from pm25core.present.maps.fields import SIGNS, DrawnLayer, wind_arrows
+from pm25core.present.maps.fields import SIGNS, DrawnLayer, fire_radii, wind_arrows
 from pm25core.present.maps.geography import Point
 from pm25core.present.maps.overlay import latitude, mercator, overlay_of
 from pm25core.present.maps.painter import png_bytes
-from pm25core.present.maps.scales import INK, Scale, colours_of, rings_for
+from pm25core.present.maps.scales import FIRE, INK, Scale, colours_of, rings_for
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 
 _INK = list(ImageColor.getrgb(INK))
@@ -69,7 +69,7 @@ def names_and_monitors(
     monitors = _monitors(snapshot, dots, marked)
     layers = [monitors, names] if len(dots.rows) > _MANY_MONITORS else [names, monitors]
     if "verdict" in dots.rows and len(doubted := dots.rows[dots.rows["verdict"].isin(SIGNS)]):
-        layers.append(_signs(snapshot, doubted))
+        layers.append(_labels(snapshot, "signs", doubted, doubted["verdict"].map(SIGNS), [11, -11]))
     return layers
 
 
@@ -85,6 +85,26 @@ def arrows(snapshot: Snapshot, field: DrawnLayer) -> pydeck.Layer:
     paths = np.stack([points.real, latitude(points.imag)], axis=-1)
     rows = _json({"path": paths.tolist()})
     return pydeck.Layer("PathLayer", _served(rows), id="wind", get_color=_INK, width_min_pixels=1.4, joint_rounded=True)
+
+
+def fires(snapshot: Snapshot, marks: pd.DataFrame) -> pydeck.Layer:
+    return pydeck.Layer(
+        "ScatterplotLayer",
+        _served(_json({"position": _positions(snapshot, marks), "radius": fire_radii(marks) + 0.5})),
+        id="fires",
+        get_radius="radius",
+        radius_units=String("pixels"),
+        stroked=True,
+        get_fill_color=list(ImageColor.getrgb(FIRE)),
+        get_line_color=_WHITE,
+        get_line_width=0.7,
+        line_width_units=String("pixels"),
+    )
+
+
+def numbers(snapshot: Snapshot, rows: pd.DataFrame) -> pydeck.Layer:
+    """Each row's `rank`, with the first on top."""
+    return _labels(snapshot, "numbers", rows[::-1], rows["rank"][::-1].astype("str"), [0, -12])
 
 
 def pin(snapshot: Snapshot, point: Point) -> pydeck.Layer:
@@ -132,15 +152,14 @@ def _monitors(snapshot: Snapshot, dots: Dots, marked: str | None) -> pydeck.Laye
     )
 
 
-def _signs(snapshot: Snapshot, doubted: pd.DataFrame) -> pydeck.Layer:
-    """Beside each monitor whose reading the map did not keep."""
+def _labels(snapshot: Snapshot, name: str, rows: pd.DataFrame, words: pd.Series, offset: list[int]) -> pydeck.Layer:
     return pydeck.Layer(
         "TextLayer",
-        _served(_json({"position": _positions(snapshot, doubted), "text": doubted["verdict"].map(SIGNS)})),
-        id="signs",
+        _served(_json({"position": _positions(snapshot, rows), "text": words})),
+        id=name,
         get_size=14,
         get_color=_WHITE,
-        get_pixel_offset=[11, -11],
+        get_pixel_offset=offset,
         character_set=String("auto"),
         font_family=String("sans-serif"),
         font_weight=700,

@@ -9,7 +9,7 @@ import typer
 from pm25core.cli.export.common import by_suffix, published, require_maps, warn_of_failing_maps, write
 from pm25core.cli.options import Language, check_order, day_option
 from pm25core.cli.output import console
-from pm25core.errors import UsageError
+from pm25core.errors import Pm25Error, UsageError
 
 if TYPE_CHECKING:
     from pm25core.slots import Slot
@@ -19,11 +19,15 @@ if TYPE_CHECKING:
 
 def export_map(
     context: typer.Context,
-    out: Annotated[Path, typer.Option(help="A .tif, .nc or .png file. Band 1 is pm25.")],
+    out: Annotated[Path, typer.Option(help="A .tif, .nc or .png file. Band 1 is the layer.")],
     day: Annotated[date | None, day_option("--date", "The map's day.")] = None,
     first: Annotated[date | None, day_option("--from", "The first day of a mean, in place of --date.")] = None,
     last: Annotated[date | None, day_option("--to", "Its last day.")] = None,
     time: Annotated[str | None, typer.Option(metavar="HH:MM", help="The overpass, in the region's time.")] = None,
+    layer: Annotated[
+        Literal["pm25", "aod", "aod_seen", "aod_anomaly", "satellite_effect"],
+        typer.Option(help="PM2.5, or what the satellite saw, how often, against the usual, or what it changed."),
+    ] = "pm25",
     colours: Annotated[
         Literal["fixed", "fitted", "categories"],
         typer.Option(help="A picture's scale: that of every page, fitted to this map, or the standard's."),
@@ -35,6 +39,7 @@ def export_map(
     from pm25core.present.freshness import provisional_words
     from pm25core.present.text import Text
     from pm25core.topics.maps.export import MAP_FORMATS, MapExport
+    from pm25core.topics.satellite.words import gap_words
 
     writer = by_suffix(out, MAP_FORMATS)
     is_one_map = day and not (first or last)
@@ -43,13 +48,15 @@ def export_map(
         raise UsageError("Give either --date, with --time for an overpass, or both --from and --to.")
     snapshot = published(context.obj)
     map_time = _map_time(snapshot, day, time, first, last)
+    if layer != "pm25" and (gap := gap_words(snapshot, layer, map_time.period, map_time.slot, Text())):
+        raise Pm25Error(gap)
     text = Text(language)
     if writer is MapExport.png and lacks_font(snapshot, text):
         console.print(Text()("common.no_font"), style="yellow")
     if early := provisional_words(snapshot, map_time.period.first, map_time.period.last, Text()):
         console.print(early, style="yellow")
     warn_of_failing_maps(snapshot)
-    write(out, writer(MapExport(snapshot, map_time, text, colouring=colours)))
+    write(out, writer(MapExport(snapshot, map_time, text, layer, colours)))
 
 
 def _map_time(

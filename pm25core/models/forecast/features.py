@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,9 @@ from pm25core.variables import LOG_OFFSET
 USUAL_DAYS = 30
 _NEAR_KM = 25
 _UPWIND_KM = 150
+_FIRE_DAYS = (1, 3, 10, USUAL_DAYS)
+_FEW_FIRES = 3  # a day; added before a logarithm is taken
+FIRE_TERMS = 12  # the last of a question that has fires
 # These act in proportion, and a little of each is added so that calm and dry days have a logarithm.
 _LOGGED = {"pblh": 50, "wind": 0.3, "precip": 0.5, "aod": 0.1, "modelled_pm25": LOG_OFFSET}
 
@@ -27,6 +31,7 @@ class Question:
     lead: int  # days after the last that was measured
     weather: tuple[tuple[str, tuple[int, ...]], ...] = ()  # each variable, and the leads for which it is forecast
     hours: int | None = None  # of the first day that have passed, where there are hourly readings
+    fires: bool = False  # those of the days up to the last measured are known
 
 
 def logged(pm25: np.ndarray) -> np.ndarray:
@@ -123,6 +128,8 @@ class Terms:
         forecast = dict(question.weather)
         if "wind_u" in forecast and "wind_v" in forecast:
             terms += self._upwind(origins, forecast["wind_u"][0], weather)
+        if question.fires:
+            terms += [each[origins] for each in self._of_fires]
         shape = len(origins), len(self.panel.sites)
         return np.stack([np.broadcast_to(term, shape) for term in terms], axis=-1, dtype=np.float32)
 
@@ -167,6 +174,14 @@ class Terms:
         east, west, north, south = (self._smoothed(level, side) for side in self._sides)
         eastward, northward = (on_days(weather[name], origins + lead) for name in ("wind_u", "wind_v"))
         return [eastward * (west - east) + northward * (south - north)]
+
+    @cached_property
+    def _of_fires(self) -> list[np.ndarray]:
+        """For every day: how much has burnt in the last day, three and ten, and whether that is rising."""
+        assert self.panel.fires is not None
+        means = [np.log(trailing_mean(self.panel.fires, days) + _FEW_FIRES) for days in _FIRE_DAYS]
+        own = [*means[:-1], *(recent - longer for recent, longer in pairwise(means))]
+        return [*own, *map(across_sites, own)]
 
     @cached_property
     def _mornings(self) -> tuple[np.ndarray, np.ndarray]:

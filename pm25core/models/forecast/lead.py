@@ -9,7 +9,15 @@ import pandas as pd
 from pm25core.arrays import trailing_mean
 from pm25core.models.forecast.damped import damped, kept_after_a_day
 from pm25core.models.forecast.elapsed import Elapsed
-from pm25core.models.forecast.features import USUAL_DAYS, Question, Terms, group_means, on_days, on_own_scale
+from pm25core.models.forecast.features import (
+    FIRE_TERMS,
+    USUAL_DAYS,
+    Question,
+    Terms,
+    group_means,
+    on_days,
+    on_own_scale,
+)
 from pm25core.models.forecast.panel import Panel
 from pm25core.models.forecast.ranges import Ranges
 from pm25core.models.forecast.regression import LogLinear, WithTrees
@@ -40,7 +48,11 @@ def question_for(panel: Panel, origin: int, lead: int, past: Panel | None = None
         days = np.isfinite(past.weather[name][learned] + past.pm25[learned]).any(axis=1).sum()
         if lead in leads and days >= LEAST_DAYS + lead:
             weather.append((name, leads))
-    return Question(lead, tuple(weather), panel.mornings.hours if panel.mornings and past.mornings else None)
+    hours = panel.mornings.hours if panel.mornings and past.mornings else None
+    has_fires = False
+    if panel.fires is not None and past.fires is not None and np.isfinite(panel.fires[origin]).any():
+        has_fires = np.isfinite(past.fires[learned] + past.pm25[learned]).any(axis=1).sum() >= LEAST_DAYS + lead
+    return Question(lead, tuple(weather), hours, bool(has_fires))
 
 
 @dataclass(frozen=True)
@@ -106,23 +118,32 @@ class LeadModel:
         # What was learned from whole days says nothing of the hours that have been measured.
         passed = (cases.question.hours or 0) if cases.question.lead == 1 and not cases.with_mornings.all() else 0
         self._correctable = 1 - passed / 24
-        self._learned: LogLinear | WithTrees | None = None
+        self.fire_weight = 0.0
+        self._learned: list[tuple[float, slice, LogLinear | WithTrees]] = []  # each one's weight, and its terms
         days = len(cases.origins)
+        without_fires = slice(-FIRE_TERMS if cases.question.fires else None)
         if days >= LEAST_DAYS:
-            checked = self._forward(base)
+            checked = self._forward(base, without_fires)
+            if cases.question.fires:
+                with_fires = self._forward(base, slice(None))
+                self.fire_weight = _trust(checked, with_fires, cases.measured)
+                checked += self.fire_weight * (with_fires - checked)
             self.trust = _trust(base, checked, cases.measured)
             self.replayed = np.maximum(base + self.trust * (checked - base), cases.elapsed.floor)
-        if self.trust:
-            rows = self._rows(base, days, _MOST_ROWS)
-            self._learned = linear = LogLinear(*rows, days)
-            # Without weather, trees find only noise.
-            if cases.question.weather and days >= _TREES_FROM_DAYS:
-                self._learned = WithTrees(linear, *rows)
+        for weight, terms in ((1 - self.fire_weight, without_fires), (self.fire_weight, slice(None))):
+            if self.trust and weight:
+                rows = self._rows(base, days, _MOST_ROWS, terms)
+                linear = LogLinear(*rows, days)
+                # Without weather, trees find only noise.
+                has_trees = cases.question.weather and days >= _TREES_FROM_DAYS
+                self._learned.append((weight, terms, WithTrees(linear, *rows) if has_trees else linear))
 
     def forecast(self, cases: Cases) -> np.ndarray:
         """(origins, sites); NaN for a monitor that has been silent for a month."""
         base = damped(cases.terms, cases.origins, cases.question, self._kept)
-        correction = _corrected(self._learned, cases.x, base) - base if self._learned else 0
+        correction = sum(
+            weight * (_corrected(learned, cases.x[..., terms], base) - base) for weight, terms, learned in self._learned
+        )
         return np.maximum(base + self.trust * self._correctable * correction, cases.elapsed.floor)
 
     def ranges(self, groups: np.ndarray | None = None) -> Ranges:
@@ -141,23 +162,23 @@ class LeadModel:
             elapsed.of_groups(groups, self.replayed),
         )
 
-    def _forward(self, base: np.ndarray) -> np.ndarray:
+    def _forward(self, base: np.ndarray, terms: slice) -> np.ndarray:
         """The regression's forecasts of each block of days, from the days before it."""
         days = len(base)
         checked = np.full(base.shape, np.nan)
         edges = np.geomspace(max(_FIRST_FIT_DAYS, days - _CHECKED_DAYS), days, _BLOCKS + 1).round().astype(int)
         for start, end in pairwise(edges):
             known = start - self.cases.question.lead + 1
-            linear = LogLinear(*self._rows(base, known, _MOST_ROWS_TO_CHECK), known)
-            checked[start:end] = _corrected(linear, self.cases.x[start:end], base[start:end])
+            linear = LogLinear(*self._rows(base, known, _MOST_ROWS_TO_CHECK, terms), known)
+            checked[start:end] = _corrected(linear, self.cases.x[start:end, :, terms], base[start:end])
         return checked
 
-    def _rows(self, base: np.ndarray, days: int, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _rows(self, base: np.ndarray, days: int, most: int, terms: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A sample of the first so many days."""
         outcome = np.maximum(self.cases.measured[:days], 0)
         usable = np.flatnonzero(np.isfinite(outcome + base[:days]))
         rows = np.unravel_index(np.random.default_rng(0).permutation(usable)[:most], outcome.shape)
-        return self.cases.x[rows], base[rows] + LOG_OFFSET, outcome[rows] + LOG_OFFSET
+        return self.cases.x[rows][:, terms], base[rows] + LOG_OFFSET, outcome[rows] + LOG_OFFSET
 
 
 def _informative(cases: Cases) -> Cases:

@@ -35,6 +35,7 @@ class Panel:
     pm25: np.ndarray
     weather: dict[str, np.ndarray]
     mornings: Mornings | None = None
+    fires: np.ndarray | None = None  # `nearby_counts`; NaN on a day that was not watched
 
     def __len__(self) -> int:
         return len(self.pm25)

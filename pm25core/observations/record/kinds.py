@@ -11,10 +11,11 @@ class Kind:
     series: tuple[str, ...]
     says: tuple[str, ...]  # the columns in which two rows of one series and time can differ
     is_monitored: bool = False  # it has a `feed`, and may be `flagged`
+    place: tuple[str, ...] = ()  # tells apart the rows that one series has at one time
 
     @property
     def key(self) -> tuple[str, ...]:
-        return (*self.series, "day", "time")
+        return (*self.series, *self.place, "day", "time")
 
     @property
     def series_name(self) -> str:
@@ -26,4 +27,6 @@ VALUES = Kind("delivered_values", ("station_id", "variable"), ("value", "flagged
 WEATHER = Kind("delivered_weather", ("source", "station_id", "variable"), ("value", "lon", "lat", "standing"))
 PHOTOMETRY = Kind("delivered_photometry", ("site", "level"), ("aod", "ssa", "lon", "lat", "elevation"))
 SCENE_INPUTS = Kind("delivered_scene_inputs", ("role", "source", "grid"), ("digest",))
-KINDS = (VALUES, WEATHER, PHOTOMETRY, SCENE_INPUTS)
+FIRES = Kind("delivered_fires", ("satellite",), ("frp", "is_fixed"), place=("lon", "lat"))
+FIRE_DAYS = Kind("delivered_fire_days", ("satellite",), ("is_watched",))
+KINDS = (VALUES, WEATHER, PHOTOMETRY, SCENE_INPUTS, FIRES, FIRE_DAYS)

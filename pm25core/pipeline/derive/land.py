@@ -29,7 +29,7 @@ def population(workspace: Workspace, layers: list[Layer]) -> Iterator[Recipe]:
     The latter alone would turn maps of the monitors into a regression on population, so it comes only with other
     grids, or when the settings ask for it.
     """
-    others = any(layer.variable != "population" for layer in layers)
+    others = any(layer.variable not in ("population", "fire_activity") for layer in layers)
     if parts := [layer for layer in layers if layer.variable == "population_part"]:
         yield digests(parts), partial(_join_population, workspace, parts)
     elif (others or "population" in workspace.settings.model.covariates) and workspace.cities["population"].count():

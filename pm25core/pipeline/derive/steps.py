@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from pm25core.fingerprint import Fingerprint
-from pm25core.pipeline.derive import aod_fusion, aod_validation, land, sara, station_weather, weather
+from pm25core.pipeline.derive import aod_fusion, aod_validation, fires, land, sara, station_weather, weather
 from pm25core.pipeline.derive.recipe import Derived, Recipe
 from pm25core.pipeline.derive.scenes import FUSED, product_label
 from pm25core.pipeline.driver import Driver
@@ -32,6 +32,7 @@ _STEPS = (
     _Step("Working out wind and humidity", weather.from_pairs),
     _Step("Working out rain", weather.rain),
     _Step("Working out densities", land.densities),
+    _Step("Working out fire activity", fires.activity),
     _Step("Retrieving AOD with SARA", sara.retrievals),
     _Step("Working out population", land.population),
     _Step("Matching AOD with photometers", aod_validation.matches),

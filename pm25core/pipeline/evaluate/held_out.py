@@ -5,7 +5,6 @@ The published score, the comparison of models and the list of missed monitors al
 
 from collections import ChainMap
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache, partial
 from itertools import compress, groupby
@@ -17,14 +16,13 @@ import pandas as pd
 from pm25core.analysis.misses import MISSED_DAYS, SCORED_SHARE, short_of_days
 from pm25core.analysis.sampling import Design
 from pm25core.dates import Span, days_between, month_end, month_start
-from pm25core.errors import UsageError
-from pm25core.fingerprint import Fingerprint, digest
-from pm25core.models import BASELINE, make_model, model_class
+from pm25core.fingerprint import digest
+from pm25core.models import BASELINE
 from pm25core.models.splitters import DISTANCE, SITE
 from pm25core.parallel import Workers
 from pm25core.pipeline.evaluate.folds import choose_folds
 from pm25core.pipeline.evaluate.scoring import Scoring, Trial
-from pm25core.pipeline.maps.plan import MapPlan, planner_of
+from pm25core.pipeline.maps.plan import MapPlan, planner_of, without_aod
 from pm25core.pipeline.maps.tune import Tuner, tuning_key
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.slots import Slot
@@ -144,8 +142,8 @@ class Scorer:
             turns = np.array([plan.slot.day], "datetime64[D]"), numbers, self.folds.count(scheme)
             chosen = design.includes(*turns) & ~done.includes(*turns)
             credits_satellite = plan.slot.day >= self._since and (scheme == DISTANCE or self.folds.are_one)
-            without_aod = _without_aod(self._workspace, plan) if credits_satellite and chosen.any() else None
-            trials += (Trial(plan, fold, without_aod) for fold in compress(folds, chosen))
+            blind = without_aod(self._workspace.settings, plan) if credits_satellite and chosen.any() else None
+            trials += (Trial(plan, fold, blind) for fold in compress(folds, chosen))
         return trials
 
     def _keys(self, scheme: str, trial: Trial) -> set[str]:
@@ -205,19 +203,3 @@ def _precise(design: Design, rows_of: Callable[[Design], pd.DataFrame], most: De
         design = enlarged
         rows = rows_of(design)
     return Sample(rows, design)
-
-
-def _without_aod(workspace: Workspace, plan: MapPlan) -> MapPlan | None:
-    """The same map without the satellite. None where it has no AOD, or its settings cannot do without."""
-    tuning = plan.tuning
-    if "aod" not in tuning.covariates:
-        return None
-    covariates = tuple(name for name in tuning.covariates if name != "aod")
-    if not (covariates or model_class(tuning.model).tolerates_gaps):
-        return replace(plan, tuning=plan.baseline)
-    try:
-        make_model(tuning.model, covariates, **workspace.settings.model.parameters)
-    except UsageError:
-        return None
-    fingerprint = Fingerprint.of("tuning without AOD", tuning.fingerprint.method, of=tuning.fingerprint.inputs)
-    return replace(plan, tuning=replace(tuning, covariates=covariates, fingerprint=fingerprint))

@@ -17,8 +17,9 @@ from pm25core.fingerprint import digest
 from pm25core.grid import WGS84, Grid
 from pm25core.observations import aerosol
 from pm25core.observations.record.deliver import Part
-from pm25core.observations.record.kinds import PHOTOMETRY, SCENE_INPUTS, VALUES, WEATHER, Kind
+from pm25core.observations.record.kinds import FIRE_DAYS, FIRES, PHOTOMETRY, SCENE_INPUTS, VALUES, WEATHER, Kind
 from pm25core.observations.record.versions import NO_BLANKS
+from pm25core.pipeline.ingest import fires
 from pm25core.pipeline.ingest.batch import Batch
 from pm25core.pipeline.ingest.identity import stored_ids
 from pm25core.pipeline.ingest.layers import amounts_layer, to_layers
@@ -26,6 +27,7 @@ from pm25core.pipeline.ingest.plausibility import in_own_hours, without_future, 
 from pm25core.pipeline.ingest.readings import blanks_of, measuring_stations, parts_of, with_stored_ids
 from pm25core.readers.gridded import accepted
 from pm25core.readers.shapes import (
+    Fires,
     Photometry,
     Piece,
     Pixels,
@@ -116,6 +118,8 @@ class FileStore:
                 self._add_photometry(piece)
             case SceneInput():
                 self._add_scene_input(piece)
+            case Fires():
+                self._add_fires(piece)
 
     def _store_listed(self, readings: Readings | None) -> None:
         if not self._listed:
@@ -218,6 +222,18 @@ class FileStore:
             rows = rows.astype({"site": "str"}).assign(day=local_days(rows["time_utc"], self._context.timezone))
             self._batch.add_rows(Part.of(PHOTOMETRY, self._file_id, rows, level=piece.level))
             self._count_rows(PHOTOMETRY, "photometer readings", len(rows), rows["day"].to_numpy())
+
+    def _add_fires(self, piece: Fires) -> None:
+        near = fires.in_reach(piece, self._batch.workspace)
+        self._context.count(Reason("fire_far_away"), len(piece.table) - len(near))
+        watched = fires.watched_days(piece, self._batch.workspace)
+        for kind, rows, what, count in (
+            (FIRES, near, "fire detections", len(near)),
+            (FIRE_DAYS, watched.assign(is_watched=True), "watched days", watched["day"].nunique()),
+        ):
+            if len(rows):
+                self._batch.add_rows(Part.of(kind, self._file_id, rows))
+                self._count_rows(kind, what, count, rows["day"].to_numpy())
 
     def _add_scene_input(self, piece: SceneInput) -> None:
         fields = piece.fields if piece.grid else cut_to_region(piece.fields, self._grid)

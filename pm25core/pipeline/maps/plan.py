@@ -6,14 +6,15 @@ before it. Nothing depends on the length of the archive or on earlier runs.
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache
 
 from pm25core.config import Settings
 from pm25core.dates import Span, days_between, month_end, month_start
+from pm25core.errors import UsageError
 from pm25core.fingerprint import Fingerprint, digest
-from pm25core.models import BASELINE, model_class
+from pm25core.models import BASELINE, make_model, model_class
 from pm25core.pipeline.match.catalogue import COMPOSITE_REACH_DAYS, Catalogue
 from pm25core.pipeline.match.population import population_rasters
 from pm25core.pipeline.match.station_table import Matcher
@@ -212,3 +213,19 @@ def planner_of(workspace: Workspace, matcher: Matcher) -> Planner:
     """Of the workspace's own maps, as its data stand."""
     digests = matcher.reading_digests, matcher.evidence_digests
     return Planner(workspace.settings, matcher.catalogue, *digests, get_meta(workspace.db, OUTLINES))
+
+
+def without_aod(settings: Settings, plan: MapPlan) -> MapPlan | None:
+    """The same map without the satellite. None where it has no AOD, or its settings cannot do without."""
+    tuning = plan.tuning
+    if "aod" not in tuning.covariates:
+        return None
+    covariates = tuple(name for name in tuning.covariates if name != "aod")
+    if not (covariates or model_class(tuning.model).tolerates_gaps):
+        return replace(plan, tuning=plan.baseline)
+    try:
+        make_model(tuning.model, covariates, **settings.model.parameters)
+    except UsageError:
+        return None
+    fingerprint = Fingerprint.of("tuning without AOD", tuning.fingerprint.method, of=tuning.fingerprint.inputs)
+    return replace(plan, tuning=replace(tuning, covariates=covariates, fingerprint=fingerprint))

@@ -55,10 +55,14 @@ class Catalogue:
         return set(days).union(*gaps)
 
     def _covers(self, day: date) -> bool:
-        """Whether a day has gridded inputs. A few night hours of a weather file that follows UTC days do not count."""
+        """Whether a day has gridded inputs. A few night hours of a weather file that follows UTC days do not count.
+
+        Nor do fires, which are known for whole years at a time.
+        """
         return any(
             layer.time is None or name == "aod" or local_time(layer.time, self._timezone).hour in _DAYTIME_HOURS
             for name, layers in self._dated.get(day, {}).items()
+            if name != "fire_activity"
             for layer in layers
         )
 

@@ -32,6 +32,7 @@ class Forecasts:
     advised_on: list[pd.DataFrame] = field(default_factory=list)  # the same, as far as witnesses bear them out
     weather: dict[str, int] = field(default_factory=dict)  # for how many days each variable was used
     learned: bool = False
+    uses_fires: bool = False
 
 
 def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> Forecasts:
@@ -80,6 +81,7 @@ def forecast_monitors(history: History, issue: Issue, groups: pd.DataFrame) -> F
         found.advised_on.append(_advised_on(model, groups, ranges["city"], witnesses))
         if model.trust:
             found.learned = True
+            found.uses_fires |= model.fire_weight > 0
             found.weather |= {name: found.weather.get(name, 0) + 1 for name, _ in question.weather}
     lacks_today = np.where(history.is_heard(_ACTIVE_DAYS), history.lacks_today, np.nan)[None]
     for each in days:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.advice import DAYS_AHEAD
+from pm25core.analysis.fires import KM, nearby_counts
 from pm25core.analysis.hours import HOUR
 from pm25core.clock import local_today
 from pm25core.columns import FLAG, QUALITY_CODES
@@ -18,6 +19,7 @@ from pm25core.observations.network import network_day
 from pm25core.observations.series import day_number
 from pm25core.observations.stations import under_site_ids
 from pm25core.pipeline.outlook.weather import weather_at
+from pm25core.store import fires
 from pm25core.workspace.open import Workspace
 
 # The history is three years, or for a large network as few days as keep to this many station-days.
@@ -113,10 +115,22 @@ def history_at(workspace: Workspace, issue: Issue, sites: pd.DataFrame) -> Histo
         pm25=laid_out(rows, "pm25"),
         weather=weather_at(workspace, sites, days, issue.today, issue.time_utc),
         mornings=mornings("pm25"),
+        fires=_fires_nearby(workspace, sites, days, yesterday),
     )
     trusted = replace(as_read, pm25=laid_out(rows, "trusted"), mornings=mornings("trusted"))
     lacks_today = sent[days.index(issue.today)] < _ENOUGH_OF_TODAY * (issue.hours or 0)
     return History(as_read, trusted, days.index(yesterday), lacks_today)
+
+
+def _fires_nearby(workspace: Workspace, sites: pd.DataFrame, days: list[date], last: date) -> np.ndarray | None:
+    """(days, sites), through the `last` whole day."""
+    is_watched = pd.Index(days).isin([day for day in fires.watched_days(workspace.db) if day <= last])
+    if not is_watched.any():
+        return None
+    counts = nearby_counts(
+        fires.counted_fires(workspace.db, days[0], last), days[0], len(days), sites[KM].to_numpy(float)
+    )
+    return np.where(is_watched[:, None], counts.astype(float), np.nan)
 
 
 def _windows(days: list[date], issue: Issue, clock: DayClock) -> tuple[pd.DataFrame, pd.DataFrame]:

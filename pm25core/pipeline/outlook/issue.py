@@ -90,6 +90,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
         weather=found.weather,
         has_weather=bool(history.as_read.weather),
         learned=found.learned,
+        uses_fires=found.uses_fires,
         rules=rules,
         records=[record_of(rules, mornings, level) for level in sorted({level_of(rule, rules) for rule in rules})],
         forecasts=files.put_table(rows),
@@ -103,7 +104,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
 
 def _digest(panel: Panel) -> list[object]:
     mornings = [panel.mornings.so_far, panel.mornings.latest, panel.mornings.counts] if panel.mornings else []
-    arrays = [panel.km, panel.pm25, *panel.weather.values(), *mornings]
+    arrays = [panel.km, panel.pm25, *panel.weather.values(), *mornings, *([] if panel.fires is None else [panel.fires])]
     return [list(panel.sites), list(panel.weather), digest_bytes(*(array.tobytes() for array in arrays))]
 
 

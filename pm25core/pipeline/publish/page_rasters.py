@@ -18,6 +18,7 @@ from pm25core.pipeline.maps.tune import Tuner, tuning_key
 from pm25core.pipeline.match.catalogue import Catalogue
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.pipeline.match.targets import TargetSampler
+from pm25core.pipeline.publish.aerosol import month_of_aod
 from pm25core.pipeline.publish.map_values import MapReader
 from pm25core.pipeline.publish.month_means import month_mean
 from pm25core.pipeline.publish.preview import PreviewGrid
@@ -28,6 +29,8 @@ from pm25core.store.mapfiles import (
     STATIC_RASTER,
     MapImage,
     RasterName,
+    aerosol_raster,
+    effect_raster,
     encode_map,
     inputs_raster,
     model_raster,
@@ -44,35 +47,44 @@ class RasterJob:
     name: RasterName
     fingerprint: str
     make: Callable[[], MapImage]
-    tuning: str | None = None  # of another model's map
+    tuning: str | None = None  # of a map that it makes
 
 
 def refresh_rasters(
     workspace: Workspace, matcher: Matcher, reader: MapReader, maps: list[MapRecord], track: Track
 ) -> None:
-    jobs = raster_jobs(workspace, matcher, reader, maps)
     stored = summaries.load_rasters(workspace.db)
+    jobs = raster_jobs(workspace, matcher, reader, maps, stored)
     present = {name: each.fingerprint for name, each in stored.items() if (workspace.folder / each.path).is_file()}
     to_make = Driver(workspace.db).work({name: job.fingerprint for name, job in jobs.items()}, present).to_make
     for name in track(to_make, "Drawing inputs and monthly means"):
-        stored[name] = _write(workspace, jobs[name])
-    if to_make or stored.keys() != jobs.keys():
-        summaries.save_rasters(workspace.db, [stored[name] for name in jobs])
+        stored[name] = write_raster(workspace, jobs[name])
+    # What the satellite changed is worked out with the scores, and holds for as long as its map does.
+    of_maps = {effect_raster(record.slot): record.fingerprint for record in maps}
+    kept = [*jobs, *(name for name, fingerprint in of_maps.items() if present.get(name) == fingerprint)]
+    if to_make or stored.keys() != set(kept):
+        summaries.save_rasters(workspace.db, [stored[name] for name in kept])
 
 
 def raster_jobs(
-    workspace: Workspace, matcher: Matcher, reader: MapReader, maps: list[MapRecord]
+    workspace: Workspace,
+    matcher: Matcher,
+    reader: MapReader,
+    maps: list[MapRecord],
+    stored: dict[RasterName, RasterRecord],
 ) -> dict[RasterName, RasterJob]:
     preview = PreviewGrid(workspace)
+    inputs = {job.name: job for job in _inputs(workspace, matcher.catalogue, preview, maps)}
     jobs = [
-        *_inputs(workspace, matcher.catalogue, preview, maps),
+        *inputs.values(),
+        *_monthly_aerosol(workspace, matcher.catalogue, preview, maps, inputs, stored),
         *_monthly_means(workspace, reader, maps),
         *_other_models(workspace, matcher, preview, maps),
     ]
     return {job.name: job for job in jobs}
 
 
-def _write(workspace: Workspace, job: RasterJob) -> RasterRecord:
+def write_raster(workspace: Workspace, job: RasterJob) -> RasterRecord:
     kind, key = job.name
     path = f"{RASTERS}/{kind}_{key.replace(':', '').replace(' ', '_')}_{job.fingerprint[:12]}.tif"
     image = job.make()
@@ -102,6 +114,29 @@ def _inputs(
                 layers=sorted(layer.digest for chosen in layers.values() for layer in chosen),
             )
             yield RasterJob(name, fingerprint.key, partial(preview.inputs, layers))
+
+
+def _monthly_aerosol(
+    workspace: Workspace,
+    catalogue: Catalogue,
+    preview: PreviewGrid,
+    maps: list[MapRecord],
+    inputs: dict[RasterName, RasterJob],
+    stored: dict[RasterName, RasterRecord],
+) -> Iterator[RasterJob]:
+    """From the files of the `inputs`, which will be among the `stored` by then."""
+    seen = (record.slot for record in maps if "aod" in catalogue.layers_for(record.slot))
+    for month, slots in groupby(seen, lambda slot: month_start(slot.day)):
+        days = groupby(slots, lambda slot: slot.day)
+        jobs = [[inputs[inputs_raster(slot)] for slot in own] for _, own in days]
+        fingerprint = Fingerprint.of("aerosol", _METHOD, inputs=[job.fingerprint for own in jobs for job in own])
+        yield RasterJob(aerosol_raster(month), fingerprint.key, partial(_aerosol, workspace, preview, jobs, stored))
+
+
+def _aerosol(
+    workspace: Workspace, preview: PreviewGrid, days: list[list[RasterJob]], stored: dict[RasterName, RasterRecord]
+) -> MapImage:
+    return month_of_aod(workspace, preview, [[stored[job.name].path for job in jobs] for jobs in days])
 
 
 def _monthly_means(workspace: Workspace, reader: MapReader, maps: list[MapRecord]) -> Iterator[RasterJob]:

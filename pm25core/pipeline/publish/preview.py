@@ -27,19 +27,19 @@ class PreviewGrid:
         picked_rows = np.minimum(rows.start + step * np.arange(self.grid.height) + step // 2, rows.stop - 1)
         picked_columns = np.minimum(columns.start + step * np.arange(self.grid.width) + step // 2, columns.stop - 1)
         picked = picked_rows[:, None] * grid.width + picked_columns
-        self._inside = workspace.frame.inside[np.ix_(picked_rows - rows.start, picked_columns - columns.start)]
-        self.cells = picked[self._inside]
+        self.inside = workspace.frame.inside[np.ix_(picked_rows - rows.start, picked_columns - columns.start)]
+        self.cells = picked[self.inside]
 
     @cached_property
     def sampler(self) -> CellSampler:
         return CellSampler(self._workspace, self.cells)
 
-    def image(self, values: dict[str, np.ndarray]) -> MapImage:
+    def image(self, values: dict[str, np.ndarray], is_exact: bool = False) -> MapImage:
         bands = {name: np.full(self.grid.shape, np.nan, np.float32) for name in values}
         for name, band in bands.items():
             # Four significant figures are more than a colour shows, and compress to a fraction.
             mantissa, exponent = np.frexp(values[name])
-            band[self._inside] = np.ldexp(np.round(mantissa * 2**13) / 2**13, exponent)
+            band[self.inside] = values[name] if is_exact else np.ldexp(np.round(mantissa * 2**13) / 2**13, exponent)
         return MapImage(self.grid, bands, {})
 
     def inputs(self, layers: Layers) -> MapImage:

@@ -17,9 +17,11 @@ from pm25core.observations import exclusions, readings
 from pm25core.observations.city_means import city_means
 from pm25core.pipeline.evaluate.folds import typical_distance_km
 from pm25core.pipeline.match.station_table import Matcher
+from pm25core.pipeline.publish.aerosol import refresh_city_aod
 from pm25core.pipeline.publish.annual_exposure import refresh_annual_exposure
 from pm25core.pipeline.publish.conditions import refresh_conditions
 from pm25core.pipeline.publish.exposure import refresh_exposure
+from pm25core.pipeline.publish.fires import refresh_fires
 from pm25core.pipeline.publish.map_values import MapReader
 from pm25core.pipeline.publish.page_rasters import refresh_rasters
 from pm25core.pipeline.publish.places import named_places
@@ -51,7 +53,9 @@ def publish_maps(
     reader = MapReader(workspace)
     refresh_exposure(workspace, matcher.catalogue, reader, maps, track)
     refresh_rasters(workspace, matcher, reader, maps, track)
+    refresh_city_aod(workspace, maps, track)
     refresh_annual_exposure(workspace, matcher.catalogue)
+    refresh_fires(workspace, track)
     if not maps_to_come:
         refresh_conditions(workspace, matcher.catalogue, track)
     announce(track, "Mapping the latest hours, forecasting and publishing" if make_now else "Publishing")

@@ -16,7 +16,7 @@ from PIL import Image
 from pm25core.grid import WGS84, transformer
 from pm25core.present.exports.fonts import font_families
 from pm25core.present.maps.canvas import canvas_of, projected_outlines
-from pm25core.present.maps.fields import SIGNS, DrawnLayer, wind_arrows
+from pm25core.present.maps.fields import SIGNS, UNDER_CLOUD, DrawnLayer, wind_arrows
 from pm25core.present.maps.geography import named_places
 from pm25core.present.maps.scales import INK, MUTED, NO_VALUE, Classes, Scale, colours_of, rings_for, round_step
 from pm25core.present.text import Text
@@ -59,7 +59,9 @@ class Sheet:
 
     def show(self, field: DrawnLayer) -> None:
         self._raster.set_data(np.asarray(self._canvas.picture(field, self._scale)))
-        self.key.set_text("" if field.hatched is None else self._text("reach.hatched_short"))
+        hatching = "" if field.hatched is None else self._text("reach.hatched_short")
+        has_fires = field.fires is not None and len(field.fires)
+        self.key.set_text(self._text.sentences(hatching, self._text("fires.marks_short") if has_fires else ""))
 
     def add_legend(self, title: str, gaps: bool = False) -> None:
         scale = self._scale
@@ -125,7 +127,7 @@ def map_png(
         sheet.axes.quiver(*wind_arrows(field), color=INK, width=0.002)
     sheet.title.set_text(words[0])
     sheet.subtitle.set_text(words[1])
-    sheet.add_legend(words[2], gaps=field.layer == "aod")
+    sheet.add_legend(words[2], gaps=field.layer in UNDER_CLOUD)
     stream = io.BytesIO()
     sheet.render().save(stream, "PNG", dpi=(200, 200))
     return stream.getvalue()

@@ -9,10 +9,10 @@ from rasterio.features import rasterize
 from rasterio.transform import from_bounds
 
 from pm25core.grid import WGS84, Grid, transformer
-from pm25core.present.maps.fields import DrawnLayer
+from pm25core.present.maps.fields import DrawnLayer, fire_radii
 from pm25core.present.maps.geography import main_bounds, named_places
 from pm25core.present.maps.painter import OFF_GRID, paint, png_uri
-from pm25core.present.maps.scales import Scale
+from pm25core.present.maps.scales import FIRE, Scale
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 
 CANVAS_SIDE = 560  # pixels
@@ -52,12 +52,21 @@ class Canvas:
 
     def surface(self, field: DrawnLayer, scale: Scale) -> Image.Image:
         """To be covered by `frame`."""
-        return paint(field.values, self._cells_of(field.grid, self.size), scale, field.hatched)
+        return self._with_fires(paint(field.values, self._cells_of(field.grid, self.size), scale, field.hatched), field)
 
     def picture(self, field: DrawnLayer, scale: Scale) -> Image.Image:
         """The surface under its frame."""
         surface = paint(field.values, self._cells_of(field.grid, self.frame.size), scale, field.hatched)
-        return Image.alpha_composite(surface.convert("RGBA"), self.frame).convert("RGB")
+        return self._with_fires(Image.alpha_composite(surface.convert("RGBA"), self.frame).convert("RGB"), field)
+
+    def _with_fires(self, image: Image.Image, field: DrawnLayer) -> Image.Image:
+        if field.fires is not None:
+            draw = ImageDraw.Draw(image)
+            points = np.transpose(self.shares(*1000 * field.fires[["x_km", "y_km"]].to_numpy().T)) * image.size
+            radii = (fire_radii(field.fires) + 1) * max(image.size) / CANVAS_SIDE
+            for point, radius in zip(points.tolist(), radii.tolist(), strict=True):
+                draw.circle(point, radius, FIRE, "white")
+        return image
 
     def _cells_of(self, grid: Grid, size: tuple[int, int]) -> np.ndarray:
         """Of each pixel, on a north-up grid in the region's projection."""

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from pm25core.grid import Grid
 from pm25core.store.mapfiles import MapImage
 
 SIGNS = {"set_aside": "×", "undecided": "?"}
 
+UNDER_CLOUD = ("aod", "aod_anomaly")  # layers with gaps
 HATCHED_ABOVE = 0.5  # the share of its maps in which a cell was beyond reach
 _ARROWS_ACROSS = 18
 
@@ -21,6 +23,13 @@ class DrawnLayer:
     wind: tuple[np.ndarray, np.ndarray] | None = None  # eastward and northward
     is_static: bool = False  # the same on every day
     hatched: np.ndarray | None = None  # the cells beyond the monitors' reach
+    fires: pd.DataFrame | None = None  # marks: each one's `lon`, `lat`, `x_km`, `y_km` and number of `fires`
+
+
+def fire_radii(marks: pd.DataFrame) -> np.ndarray:
+    """In pixels, on a map of about 500. Areas follow the numbers, from a dot that just shows."""
+    fires = marks["fires"].to_numpy()
+    return np.maximum(4.2 * np.sqrt(fires / max(fires.max(initial=0), 4)), 1.3)
 
 
 def wind_arrows(field: DrawnLayer) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -38,6 +47,6 @@ def unreached(image: MapImage) -> np.ndarray | None:
     return cells if cells.any() else None
 
 
-def estimate_layer(image: MapImage) -> DrawnLayer:
+def estimate_layer(image: MapImage, fires: pd.DataFrame | None = None) -> DrawnLayer:
     """A map's PM2.5, with its hatching."""
-    return DrawnLayer("pm25", image.bands["pm25"], image.grid, hatched=unreached(image))
+    return DrawnLayer("pm25", image.bands["pm25"], image.grid, hatched=unreached(image), fires=fires)

@@ -18,6 +18,7 @@ BAR = "#7FB3C6"
 PALE = "#A9CDDA"
 AMBER = "#E9A23B"
 WARNING = "#C8442F"
+FIRE = "#D11A0E"
 NO_VALUE = "#CDD2D8"
 # Each darkens steadily from one end, or from the middle, so it reads in grey and with any colour blindness.
 POLLUTION: tuple[str, ...] = ("#FFF9E0", "#FDDF9A", "#F9AE64", "#EC7551", "#C8435E", "#8E2A6B", "#4E1B5E")

@@ -10,11 +10,20 @@ import pandas as pd
 
 from pm25core.config.providers import Provider
 from pm25core.errors import NotATable, RefusedFile
-from pm25core.readers.ground import aeronet, airnow_hourly, aqs, cnemc, photometer_table, point_list, weather_table
+from pm25core.readers.ground import (
+    aeronet,
+    airnow_hourly,
+    aqs,
+    cnemc,
+    firms,
+    photometer_table,
+    point_list,
+    weather_table,
+)
 from pm25core.readers.ground.advice import suggested_options
 from pm25core.readers.ground.monitor_table import MonitorTable
 from pm25core.readers.ground.providers import OWN, expected_headings, provider_of
-from pm25core.readers.shapes import Piece, ReadContext, Readings
+from pm25core.readers.shapes import Fires, Piece, ReadContext, Readings
 from pm25core.readers.tables.cells import PARQUET, Sheet, load_sheet, split_text
 from pm25core.readers.tables.text import GZIP, UTF_16
 from pm25core.readers.tables.titles import blocks_of
@@ -33,7 +42,7 @@ class Layout(Protocol):
 
 
 # Providers whose rules are more than a file in `providers/` can say.
-_PROVIDERS: tuple[Layout, ...] = (aeronet, aqs, airnow_hourly, cnemc)
+_PROVIDERS: tuple[Layout, ...] = (aeronet, aqs, airnow_hourly, cnemc, firms)
 _NOT_MONITORS: tuple[Layout, ...] = (photometer_table, weather_table, point_list)
 
 
@@ -108,7 +117,8 @@ def _read_block(
             cells = table.placed_cells
             layout = _first_to_match(_NOT_MONITORS, cells, path, context)
     if layout:
-        yield from layout.read(cells, context)
+        pieces = layout.read(cells, context)
+        yield from (firms.as_named(each, path) if isinstance(each, Fires) else each for each in pieces)
     else:
         yield from table.read(is_supplement)
     context.formats.append(layout.NAME if layout else table.name)

@@ -1,4 +1,5 @@
 CREATE TABLE snapshot.city_hours AS FROM city_hours;
 CREATE TABLE snapshot.city_weather AS FROM city_weather;
 CREATE TABLE snapshot.city_companions AS FROM city_companions;
+CREATE TABLE snapshot.city_aod AS FROM city_aod;
 CREATE TABLE snapshot.annual_exposure AS SELECT * EXCLUDE (fingerprint) FROM annual_exposure;

@@ -14,6 +14,8 @@ CREATE TABLE city_weather (
 CREATE TABLE city_companions (
     city_id VARCHAR NOT NULL, day DATE NOT NULL, variable VARCHAR NOT NULL, value FLOAT NOT NULL, pm25 FLOAT NOT NULL
 );
+-- The mean AOD over the share of a city that was `seen`; of the whole region where `city_id` is empty.
+CREATE TABLE city_aod (city_id VARCHAR NOT NULL, day DATE NOT NULL, aod FLOAT NOT NULL, seen FLOAT NOT NULL);
 
 -- The shares of the land and of the people whose mean over a calendar year's maps is above each `level`.
 CREATE TABLE annual_exposure (

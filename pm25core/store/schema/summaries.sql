@@ -19,7 +19,7 @@ CREATE TABLE overpass_readings (slot VARCHAR NOT NULL, station_id VARCHAR NOT NU
 
 -- Files that pages draw beside the maps.
 CREATE TABLE rasters (
-    kind VARCHAR NOT NULL,        -- month (mean of its maps), inputs (of a slot), static, or model (another's map)
+    kind VARCHAR NOT NULL,        -- of a month: month (mean map) or aerosol; of a slot: inputs, effect or model; static
     key VARCHAR NOT NULL,         -- the month or slot; for a model, its name and the slot
     fingerprint VARCHAR NOT NULL,
     path VARCHAR NOT NULL,

@@ -15,6 +15,7 @@ from pm25core.topics.causes import charts, words
 from pm25core.topics.causes import figures as haze_causes
 from pm25core.topics.causes.animation import hourly_animation
 from pm25core.topics.causes.statistics import BACKGROUND_KM, CALM, DUST_RATIO, SEASON_DAYS
+from pm25core.topics.fires.words import cause_words
 from pm25core.topics.haze.episodes import HazeSelection
 from pm25core.ui.page import View, show
 from pm25core.ui.player import show_player
@@ -53,6 +54,12 @@ def show_why(view: View, shown: HazeSelection) -> None:
             words.weather_words(snapshot, span, city, text), words.companion_words(snapshot, span, city, text)
         ),
     )
+    if burning := cause_words(snapshot, span, city, text):
+        show("lead", burning)
+        of_span = {"tab": "fires", "by": "all", "from": str(span.first), "to": str(span.last)}
+        st.page_link(
+            "pages/satellite.py", label=text("fires.open"), icon=":material/arrow_forward:", query_params=of_span
+        )
     show_provisional(view, span.first, span.last)
     _show_course(view, span, threshold)
     _show_increments(view, span)

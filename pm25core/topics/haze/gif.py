@@ -5,12 +5,14 @@ import io
 from matplotlib.patheffects import withStroke
 from PIL import Image
 
+from pm25core.periods import Period
 from pm25core.present.exports.pictures import Sheet
 from pm25core.present.maps.fields import estimate_layer
 from pm25core.present.maps.geography import worst_of
 from pm25core.present.maps.scales import pm25_scale
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot
+from pm25core.topics.fires.figures import fire_marks
 from pm25core.topics.haze.story import Story
 
 _BLENDS = 3  # pictures between one map and the next
@@ -30,7 +32,7 @@ def episode_gif(snapshot: Snapshot, story: Story, text: Text) -> bytes:
     )
     maps = []
     for shown, (slot, image) in enumerate(zip(story.frames.index, story.images, strict=True), start=1):
-        sheet.show(estimate_layer(image))
+        sheet.show(estimate_layer(image, fire_marks(snapshot, Period(slot.day, slot.day))))
         track.set_data(*story.frames[["east", "north"]][:shown].dropna().to_numpy(float).T)
         sheet.title.set_text(f"{snapshot.settings.region.name} · {text.slot(slot)}")
         early = text("picture.provisional") if slot.day in snapshot.provisional else ""

@@ -11,6 +11,7 @@ from pyproj import Geod
 from rasterio.features import geometry_mask
 
 from pm25core.grid import WGS84, transformer
+from pm25core.periods import Period
 from pm25core.present.maps.canvas import CANVAS_SIDE, canvas_of, names_on_canvas, projected_outlines
 from pm25core.present.maps.fields import estimate_layer
 from pm25core.present.maps.geography import worst_of
@@ -21,6 +22,8 @@ from pm25core.slots import Slot
 from pm25core.store.mapfiles import MapImage, inputs_raster
 from pm25core.store.snapshot import REGION, Snapshot, cached_per_snapshot
 from pm25core.topics.causes.statistics import bearing_from
+from pm25core.topics.fires.figures import fire_marks, has_fires
+from pm25core.topics.fires.words import frame_words
 from pm25core.topics.haze import episodes
 from pm25core.topics.haze.detection import affected_cities, plume_centre
 from pm25core.topics.haze.wind import city_arrows
@@ -119,7 +122,11 @@ def animation(
     across, down = canvas.shares(story.frames["east"].to_numpy(float), story.frames["north"].to_numpy(float))
     frames = [
         {
-            "image": png_uri(canvas.surface(estimate_layer(image), pm25_scale(snapshot))),
+            "image": png_uri(
+                canvas.surface(
+                    estimate_layer(image, fire_marks(snapshot, Period(slot.day, slot.day))), pm25_scale(snapshot)
+                )
+            ),
             "title": text.slot(slot),
             "short": text.slot(slot, "short"),
             "note": _frame_words(snapshot, slot, row, text),
@@ -155,6 +162,8 @@ def _frame_words(snapshot: Snapshot, slot: Slot, row: pd.Series, text: Text) -> 
     if math.isfinite(row.get("wind_u", math.nan) + row.get("wind_v", math.nan)):
         bearing = float(bearing_from(row["wind_u"], row["wind_v"]))
         parts.append(text("haze.frame_wind", direction=text.direction(bearing)))
+    if has_fires(snapshot):
+        parts.append(frame_words(snapshot, slot.day, text))
     return " · ".join(parts)
 
 

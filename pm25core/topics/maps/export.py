@@ -9,11 +9,12 @@ import pandas as pd
 
 from pm25core.present.archive import edition_for
 from pm25core.present.freshness import provisional_words
-from pm25core.present.maps.fields import DrawnLayer
+from pm25core.present.maps.fields import UNDER_CLOUD, DrawnLayer
 from pm25core.present.marks import failing_maps_words
 from pm25core.present.text import Text, unit_of
 from pm25core.store.mapfiles import CellSource, MapImage, encode_map
 from pm25core.store.snapshot import Snapshot
+from pm25core.topics.fires.figures import fire_marks
 from pm25core.topics.maps.headline import headline
 from pm25core.topics.maps.layers import (
     Colouring,
@@ -28,6 +29,7 @@ from pm25core.topics.maps.layers import (
 from pm25core.topics.maps.spans import span_mean
 from pm25core.topics.question import Question
 from pm25core.topics.rankings.figures import region_in
+from pm25core.topics.satellite import figures as satellite
 
 _CONCENTRATION = {"units": "ug m-3"}
 _ATTRIBUTES = {
@@ -54,6 +56,7 @@ class MapExport:
     layer: str = "pm25"
     colouring: Colouring = "fixed"
     beside: MapTime | None = None  # the other half of a view, with which it shares a scale
+    with_fires: bool = True  # in a picture
 
     def geotiff(self) -> bytes:
         if (
@@ -94,7 +97,7 @@ class MapExport:
         snapshot = self.snapshot
         map_time = self.map_time
         text = self.text.under(edition_for(snapshot, map_time.period))
-        field = self._field
+        field = replace(self._field, fires=fire_marks(snapshot, map_time.period)) if self.with_fires else self._field
         fields = [field, field_of(snapshot, self.beside, self.layer)] if self.beside else [field]
         scale = scale_for(snapshot, map_time.period, fields, self.colouring, text)
         monitors = monitors_at(snapshot, map_time)[: None if self.layer == "pm25" else 0]
@@ -136,6 +139,8 @@ class MapExport:
                 caveat = text.sentences(caveat, text("complete.estimate"))
         elif self._is_estimate and map_time.slot and not snapshot.map_of(map_time.slot).monitors:
             caveat = text("picture.no_monitors")
+        elif self.layer in satellite.LAYERS and satellite.has_aod(snapshot):
+            caveat = self._satellite_caveat(text)
         if self.layer != "pm25":
             return " · ".join(filter(None, [text.name("variable", self.layer), text.sentences(early, caveat)]))
         what = text(
@@ -147,6 +152,17 @@ class MapExport:
         )
         return text.sentences(early, what, caveat, text("picture.dots") if monitors else "")
 
+    def _satellite_caveat(self, text: Text) -> str:
+        when = self.map_time.period, self.map_time.slot
+        if self.layer == "satellite_effect":
+            _, maps, missing = satellite.effect(self.snapshot, *when)
+            return (
+                text("satellite.effect_partial", known=maps - missing, maps=maps)
+                if missing
+                else text("satellite.effect_short")
+            )
+        return text("satellite.clear_days_short") if self.layer in UNDER_CLOUD and not self.map_time.slot else ""
+
     def _image(self) -> MapImage:
         map_time = self.map_time
         title = {"title": Text().variable(self.layer)}
@@ -156,6 +172,10 @@ class MapExport:
             if self.layer != "pm25":
                 unitless = {key: tag for key, tag in image.tags.items() if key != "units"}
                 image = MapImage(image.grid, {self.layer: band_of(image, self.layer)}, unitless | title)
+        elif self.layer in satellite.LAYERS and satellite.has_aod(self.snapshot):
+            image = satellite.layer_image(self.snapshot, self.layer, map_time.period, map_time.slot)
+            about = {"period": map_time.period.label, "comment": self._satellite_caveat(Text())}
+            image = replace(image, tags=image.tags | title | about)
         else:
             image = MapImage(self._field.grid, {self.layer: self._field.values}, title)
         simulated = self.snapshot.settings.region.simulated

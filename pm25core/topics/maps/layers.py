@@ -12,7 +12,7 @@ from pm25core.analysis.exposure import source_density
 from pm25core.periods import Period, months_between, period_of
 from pm25core.present.archive import edition_for
 from pm25core.present.maps import scales
-from pm25core.present.maps.fields import DrawnLayer, unreached
+from pm25core.present.maps.fields import UNDER_CLOUD, DrawnLayer, unreached
 from pm25core.present.maps.overlay import SCREEN_SIDE
 from pm25core.present.maps.scales import Classes, Ramp, Scale
 from pm25core.present.text import UNIT, Text, number, percent, unit_of
@@ -20,10 +20,12 @@ from pm25core.slots import Slot
 from pm25core.store.mapfiles import STATIC_RASTER, CellSource, MapImage, inputs_raster, model_raster, month_raster
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.maps.spans import span_mean
+from pm25core.topics.satellite import figures as satellite
 
 Colouring = Literal["fixed", "fitted", "categories"]
 _OF_PM25 = ("pm25", "uncertainty", "exceedance", "share_of_days_over")
-_SHARES = ("exceedance", "share_of_days_over", "retrieval_share")
+_SHARES = ("exceedance", "share_of_days_over", "retrieval_share", "aod_seen")
+_DIFFERENCES = ("aod_anomaly", "satellite_effect")
 _SOURCE_COLOURS = {
     CellSource.MONITORS_ONLY: "#E8DFC8",
     CellSource.MODEL_WITH_SATELLITE: "#2F83A8",
@@ -90,7 +92,7 @@ def layer_names(snapshot: Snapshot, map_time: MapTime) -> list[str]:
     names += [name for name in ("exceedance", "share_of_days_over") if name in bands]
     inputs = snapshot.raster_bands(inputs_raster(map_time.slot)) if map_time.slot else []
     if uses_satellite(snapshot):
-        names += ["aod", "source"] if map_time.slot else ["retrieval_share"]
+        names += ["aod", "source"] if map_time.slot else ["aod"] * satellite.has_aod(snapshot) + ["retrieval_share"]
     elif inputs:
         names.append("source")
     static = snapshot.raster_bands(STATIC_RASTER)
@@ -111,9 +113,12 @@ def uses_satellite(snapshot: Snapshot) -> bool:
 
 def field_of(snapshot: Snapshot, map_time: MapTime, layer: str) -> DrawnLayer:
     """All gaps where the map has no such layer, as AOD on a wholly cloudy day."""
+    if layer in satellite.LAYERS and satellite.has_aod(snapshot):
+        image = satellite.layer_image(snapshot, layer, map_time.period, map_time.slot)
+        return DrawnLayer(layer, image.bands[layer], image.grid)
     if map_time.slot and layer in snapshot.raster_bands(inputs_raster(map_time.slot)):
         image = snapshot.raster(inputs_raster(map_time.slot))
-        blows = layer != "aod" and {"wind_u", "wind_v"} <= image.bands.keys()
+        blows = {"wind_u", "wind_v"} <= image.bands.keys()
         wind = (image.bands["wind_u"], image.bands["wind_v"]) if blows else None
         return DrawnLayer(layer, image.bands[layer], image.grid, wind)
     if layer == "source_density" or layer in snapshot.raster_bands(STATIC_RASTER):
@@ -167,8 +172,10 @@ def scale_for(
         entries = tuple((_SOURCE_COLOURS[source], text(f"source.{source.name.lower()}"), "") for source in CellSource)
         return Classes(entries, lambda codes: np.nan_to_num(codes, nan=-1).astype(np.int16))
     if layer in _SHARES:
-        stops = scales.BLUES if layer == "retrieval_share" else scales.POLLUTION
+        stops = scales.BLUES if layer in ("retrieval_share", "aod_seen") else scales.POLLUTION
         return Ramp(stops, 0, 1, form=".0%", open_ended=False)
+    if layer in _DIFFERENCES:
+        return scales.about_zero(values)
     if layer == "source_density":
         return Ramp(scales.PURPLES, 0, 1, open_ended=False)
     stops = {"uncertainty": scales.PURPLES, "aod": scales.POLLUTION}.get(layer, scales.BLUES[:-1])
@@ -177,16 +184,20 @@ def scale_for(
 
 def legend_title(snapshot: Snapshot, map_time: MapTime, layer: str, scale: Scale, text: Text) -> str:
     by_category = layer == "pm25" and isinstance(scale, Classes)
+    if layer == "aod" and not map_time.slot:
+        return text("satellite.clear_aod")
     return text.variable(layer) + (f" · {edition_for(snapshot, map_time.period).title}" if by_category else "")
 
 
 def value_words(layer: str, value: float, text: Text) -> str:
     if np.isnan(value):
-        return text("map.no_retrieval" if layer == "aod" else "common.no_value")
+        return text("map.no_retrieval" if layer in UNDER_CLOUD else "common.no_value")
     if layer == "source":
         return text(f"source.{CellSource(int(value)).name.lower()}")
     if layer in _SHARES:
         return percent(value)
+    if layer in _DIFFERENCES:
+        return f"{number(value, '+.2f')} {unit_of(layer)}".strip()
     if layer in ("pm25", "uncertainty"):
         return f"{'±' if layer == 'uncertainty' else ''}{value:.1f} {UNIT}"
     return f"{number(value, ',.0f' if abs(value) >= 100 else '.3g')} {unit_of(layer)}".strip()

@@ -165,6 +165,8 @@ def basis_words(ahead: Ahead, text: Text) -> str:
             parts.append(text("outlook.weather_short", days=text.count("day", days)))
     else:
         parts.append(text("outlook.weather_unused" if outlook.has_weather else "outlook.no_weather"))
+    if outlook.uses_fires:
+        parts.append(text("outlook.with_fires"))
     return text.sentences(*parts)
 
 

@@ -16,14 +16,19 @@ from pm25core.present.markup import legend, templates
 from pm25core.present.text import Text, number
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.exclusions.words import left_out_words
+from pm25core.topics.fires import words as fire_words
+from pm25core.topics.fires.figures import watched_in
 from pm25core.topics.haze.detection import EpisodeRule
 from pm25core.topics.haze.episodes import edge_words, episodes_between, rule_words
+from pm25core.topics.hotspots.figures import hot_spots
+from pm25core.topics.hotspots.words import hot_spot_words
 from pm25core.topics.maps.headline import headline
-from pm25core.topics.maps.layers import MapTime, field_of
+from pm25core.topics.maps.layers import MapTime, field_of, scale_for
 from pm25core.topics.question import Basis, Question
 from pm25core.topics.rankings.figures import Standings, daily_rows, standings
 from pm25core.topics.rankings.table import RankTable, rank_table
 from pm25core.topics.record.figures import withdrawals_touching
+from pm25core.topics.satellite import words as satellite_words
 from pm25core.topics.weather.figures import weather_split
 from pm25core.topics.weather.words import split_words
 
@@ -116,8 +121,33 @@ def _of_maps(snapshot: Snapshot, question: Question, worst: tuple[str, ...], tex
         "all_days": text("exclusions.all_days_kept") if question.left_out else "",
         "episodes": episodes.assign(note=[edge_words(snapshot, episode, text) for _, episode in episodes.iterrows()]),
         "rule": rule_words(snapshot, rule, (period.first, period.last), measured, text),
+        "satellite": _satellite(snapshot, period, text),
         "accuracy": _accuracy_words(snapshot, period, text),
     }
+
+
+def _satellite(snapshot: Snapshot, month: Period, text: Text) -> dict[str, object] | None:
+    """What it saw and changed, the fires, and the hot spots. None in a month with neither AOD nor fires."""
+    has_aod = not satellite_words.gap_words(snapshot, "aod", month, None, text)
+    has_fires = len(watched_in(snapshot, month)) > 0
+    if not (has_aod or has_fires):
+        return None
+    paragraphs, picture, key = [], None, None
+    if has_aod:
+        told = [
+            words(snapshot, month, None, text) for words in (satellite_words.seen_words, satellite_words.effect_words)
+        ]
+        paragraphs.append(text.sentences(*told))
+        field = field_of(snapshot, MapTime(month), "aod")
+        scale = scale_for(snapshot, month, [field], "fixed", text)
+        picture = png_uri(canvas_of(snapshot).picture(field, scale).quantize(255))
+        key = legend(scale, text("satellite.clear_aod"), text, gaps=True)
+    if has_fires:
+        told = [words(snapshot, month, text) for words in (fire_words.count_words, fire_words.gap_words)]
+        paragraphs.append(text.sentences(*told, text("fires.credit")))
+    if len((spots := hot_spots(snapshot, MapTime(month))).table):
+        paragraphs.append(hot_spot_words(spots, text))
+    return {"paragraphs": paragraphs, "picture": picture, "legend": key}
 
 
 def _weather(snapshot: Snapshot, question: Question, text: Text) -> dict[str, object]:

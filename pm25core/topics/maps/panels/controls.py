@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from typing import get_args
 
 import streamlit as st
@@ -11,6 +11,7 @@ from pm25core.periods import By, Period
 from pm25core.present.archive import periods_with
 from pm25core.present.exports.fonts import lacks_font
 from pm25core.slots import Slot
+from pm25core.topics.fires.figures import has_fires
 from pm25core.topics.maps.export import MapExport
 from pm25core.topics.maps.figures import slot_like
 from pm25core.topics.maps.layers import Colouring, MapTime, other_models
@@ -20,14 +21,18 @@ from pm25core.ui.widgets import download, pick_period, step_buttons
 
 @dataclass(frozen=True)
 class MapOptions:
-    colouring: Colouring
-    monitors: bool
-    basemap: bool
+    colouring: Colouring = "fixed"
+    monitors: bool = True
+    basemap: bool = False
+    fires: bool = True
+    hot_spots: bool = False
 
 
-def pick_map_time(view: View, by: By) -> MapTime | None:
-    """None on a day without a map. The arrows step through every map, so through each overpass of a day."""
+def pick_map_time(view: View, by: By) -> MapTime | Period:
+    """Just the period, where that has no map. The arrows step through every map, so through each overpass of a day."""
     snapshot = view.snapshot
+    if by == "all":
+        return _pick_range(view)
     if by != "day":
         return MapTime(pick_period(view, by, snapshot.days[-1]))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", width="content"):
@@ -38,7 +43,7 @@ def pick_map_time(view: View, by: By) -> MapTime | None:
         earlier = next(reversed(snapshot.slots[: bisect_left(snapshot.slots, here)]), None)
         later = next(iter(snapshot.slots[bisect_right(snapshot.slots, here) :]), None)
         step_buttons(view, _address_of(earlier), _address_of(later))
-    return MapTime.of_slot(slot) if slot else None
+    return MapTime.of_slot(slot) if slot else Period(day, day, "day")
 
 
 def pick_second(view: View, first: MapTime) -> MapTime | None:
@@ -47,6 +52,8 @@ def pick_second(view: View, first: MapTime) -> MapTime | None:
     text = view.text
     by = first.period.by
     models = other_models(snapshot, first.slot) if first.slot else []
+    if by == "all":
+        return None
     options = {"none": text("map.compare_none"), "time": text(f"map.compare_{by}")}
     options |= {model: text.name("model", model) for model in models}
     choice = view.address.select("compare", text("map.compare"), options, width=140)
@@ -67,11 +74,13 @@ def pick_options(view: View, is_pm25: bool) -> MapOptions:
     text = view.text
     address = view.address
     colourings: dict[Colouring, str] = {each: text(f"map.{each}") for each in get_args(Colouring)}
+    hot_spots = address.toggle("hotspots", text("hotspots.title"))
     with st.popover(text("map.options"), icon=":material/tune:"):
         colouring = address.segments("colours", text("map.colours"), colourings, disabled=not is_pm25)
         show("note", text("map.colours_note"))
         monitors = address.toggle("monitors", text("map.show_monitors"), True)
-        return MapOptions(colouring, monitors, address.toggle("basemap", text("map.basemap")))
+        fires = has_fires(view.snapshot) and address.toggle("fires", text("fires.fires"), True)
+        return MapOptions(colouring, monitors, address.toggle("basemap", text("map.basemap")), fires, hot_spots)
 
 
 def map_downloads(view: View, exports: list[MapExport]) -> None:
@@ -92,6 +101,18 @@ def map_downloads(view: View, exports: list[MapExport]) -> None:
 def map_title(view: View, map_time: MapTime) -> str:
     when = map_time.words(view.text)
     return f"{when} · {view.text.name('model', map_time.model)}" if map_time.model else when
+
+
+def _pick_range(view: View) -> MapTime | Period:
+    """By default the last week."""
+    days = view.snapshot.days
+    limits = days[0], days[-1]
+    usual = {"from": max(days[-1] - timedelta(6), days[0]), "to": days[-1]}
+    first, last = sorted(
+        view.address.day(name, view.text(f"period.{name}"), day, limits) for name, day in usual.items()
+    )
+    span = Period(first, last)
+    return MapTime(span) if view.snapshot.has_maps(span) else span
 
 
 def _pick_overpass(view: View, day: date, name: str, like: Slot) -> Slot | None:

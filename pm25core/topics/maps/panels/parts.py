@@ -10,12 +10,15 @@ from pm25core.clock import local_today
 from pm25core.present.archive import edition_for
 from pm25core.present.freshness import ages
 from pm25core.present.maps import scales
-from pm25core.present.maps.fields import SIGNS, DrawnLayer
+from pm25core.present.maps.fields import SIGNS, UNDER_CLOUD, DrawnLayer
 from pm25core.present.maps.geography import Point
 from pm25core.present.maps.scales import Scale
 from pm25core.present.markup import Bar, legend
 from pm25core.present.text import UNIT, Text, number, percent
 from pm25core.store.snapshot import REGION, Snapshot, cached_per_snapshot
+from pm25core.topics.fires.figures import fire_marks
+from pm25core.topics.fires.words import mark_words
+from pm25core.topics.hotspots.figures import hot_spots
 from pm25core.topics.maps import layers
 from pm25core.topics.maps.figures import basis_of, figures_of, leading_city_means
 from pm25core.topics.maps.headline import headline
@@ -31,11 +34,12 @@ from pm25core.ui.page import View, show
 from pm25core.ui.pointer import Pointing
 
 _CITIES_LISTED = 8
+_SPOTS_NUMBERED = 20
 
 
 def show_legend(view: View, map_time: MapTime, field: DrawnLayer, scale: Scale) -> None:
     title = legend_title(view.snapshot, map_time, field.layer, scale, view.text)
-    st.html(legend(scale, title, view.text, gaps=field.layer == "aod" or not np.isfinite(field.values).any()))
+    st.html(legend(scale, title, view.text, gaps=field.layer in UNDER_CLOUD or not np.isfinite(field.values).any()))
 
 
 def show_layer(
@@ -63,6 +67,10 @@ def show_layer(
         pin=pick.point if pick else None,
         pointing=Pointing(partial(_cell_words, snapshot, map_time, field, text), partial(pick_clicked, view)),
         shape=shape,
+        fires=fire_marks(snapshot, map_time.period) if options.fires else None,
+        numbered=hot_spots(snapshot, map_time).table[:_SPOTS_NUMBERED]
+        if options.hot_spots and not map_time.model
+        else None,
     )
 
 
@@ -83,10 +91,12 @@ def _cell_words(snapshot: Snapshot, map_time: MapTime, field: DrawnLayer, text: 
     return here if np.isnan(value) else f"{here}\n{about}\n{guess}".strip()
 
 
-def show_about(view: View, map_time: MapTime, field: DrawnLayer) -> None:
+def show_about(view: View, map_time: MapTime, field: DrawnLayer, options: MapOptions) -> None:
     snapshot = view.snapshot
     text = view.text
     parts = [text.about("layer", field.layer), text("map.arrows") if field.wind else ""]
+    if field.layer in UNDER_CLOUD and not map_time.slot:
+        parts.append(text("satellite.clear_days"))
     if map_time.slot and field.layer in ("pm25", "source"):
         about = snapshot.map_of(map_time.slot)
         inside = monitors_at(snapshot, map_time)["city_id"].notna()
@@ -102,6 +112,8 @@ def show_about(view: View, map_time: MapTime, field: DrawnLayer) -> None:
         parts.append(text("reach.hatched"))
     if field.layer == "pm25" and monitors_at(snapshot, map_time)["verdict"].isin(SIGNS).any():
         parts.append(text("reach.marks"))
+    if options.fires:
+        parts.append(mark_words(snapshot, map_time.period, text))
     show("note", text.sentences(*parts))
 
 

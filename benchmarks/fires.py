@@ -1,0 +1,76 @@
+"""What fires add to the outlook and the map, and how well fixed sources are told: `python -m benchmarks.fires`."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.report import data, write_table
+from benchmarks.tables import po_valley, thailand
+from pm25core import readers
+from pm25core.analysis.fires import KM, are_counted, are_persistent, nearby_counts
+from pm25core.models.forecast.panel import Rows
+from pm25core.models.points import Plane
+from pm25core.readers.shapes import Fires, ReadContext
+from pm25core.readers.tables.timing import local_days
+from pm25core.validation.replay import replay, replay_skill
+
+
+def detections(paths: Iterable[Path], timezone: str, stations: pd.DataFrame) -> pd.DataFrame:
+    """As the table `fires` has them, on the plane of a station table."""
+    pieces = (piece for path in paths for piece in readers.read(path, ReadContext()))
+    rows = pd.concat([piece.table for piece in pieces if isinstance(piece, Fires)], ignore_index=True)
+    rows[KM] = Plane(stations.drop_duplicates("station_id").sort_values("station_id")).km(rows)
+    return rows.assign(time=rows["time_utc"], day=local_days(rows["time_utc"], timezone), file_id=0)
+
+
+def thai_case() -> tuple[pd.DataFrame, pd.DataFrame]:
+    table = thailand()
+    return table, detections(sorted(data("data/thailand-fires-2019/firms").glob("*.csv")), "Asia/Bangkok", table)
+
+
+def po_case() -> tuple[pd.DataFrame, pd.DataFrame]:
+    table = pd.concat([po_valley(2019), po_valley(2020)]).dropna(subset="pm25")
+    return table, detections(sorted(data("formats/fire-samples/italy").glob("*.csv")), "Europe/Rome", table)
+
+
+def outlook_errors(table: pd.DataFrame, fires: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The RMSE at monitors one to three days ahead, without fires and with them."""
+    rows = Rows(table, [])
+    panel = rows.panel(rows.today - 1)
+    fires = fires[are_counted(fires) & ~fires["is_fixed"] & fires["day"].isin(panel.dates)]
+    nearby = nearby_counts(fires, panel.dates[0].date(), len(panel), panel.km).astype(float)
+    with threadpool_limits(1):
+        without, given = (
+            replay_skill(replay(each))["rmse"].to_numpy() for each in (panel, replace(panel, fires=nearby))
+        )
+    return without, given
+
+
+def persistence(fires: pd.DataFrame) -> list[str]:
+    """How the rule does where it is not shown `type`."""
+    is_fixed = fires["is_fixed"].to_numpy(bool)
+    is_found = are_persistent(fires)
+    return [f"{is_found[own].mean():.1%} of {own.sum():,}" for own in (is_fixed, ~is_fixed)]
+
+
+def main() -> None:
+    cases = {"Northern Thailand, 2019–2021": thai_case(), "Po valley, 2019–2020": po_case()}
+    rows = []
+    for label, case in cases.items():
+        pairs = zip(*outlook_errors(*case), strict=True)
+        rows.append([label, *(f"{without:.2f} → {given:.2f} ({given / without - 1:+.1%})" for without, given in pairs)])
+    write_table("accuracy.md", "fire-outlook", ["", "1 day ahead", "2 days", "3 days"], rows)
+    thai, italian = (fires for _, fires in cases.values())
+    rows = [
+        ["Northern Thailand", *persistence(thai)],
+        ["Italy from 44° N", *persistence(italian[italian["lat"] >= 44])],
+    ]
+    write_table("accuracy.md", "fixed-sources", ["", "fixed sources set aside", "vegetation fires set aside"], rows)
+
+
+if __name__ == "__main__":
+    main()

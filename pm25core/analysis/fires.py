@@ -1,0 +1,94 @@
+"""From satellites' hot pixels to fires. `rows` are detections, with the columns of the table `fires`."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+KM = ["x_km", "y_km"]
+OF_MODIS = ("terra", "aqua", "modis")
+# How far apart two passes may place one fire: about a pixel of the coarser.
+SAME_FIRE_KM = 1.0
+_SAME_FINE_FIRE_KM = 0.5
+_SAME_SOURCE_KM = 1.5
+_HALF_YEAR_WEEKS = 26
+PERSISTENCE_DAYS = 7 * (_HALF_YEAR_WEEKS + 1)  # to either side
+_LEAST_WEEKS = 3
+_WEEKS_A_CHANCE_RETURN = 3  # more weeks are needed where so much burns that fires fall on one place by chance
+_LEAST_DAYS_RUNNING = 5
+_BLOCK_KM = 40
+NEARBY_KM = 50
+_WEIGHTS_AT_ONCE = 4_000_000
+
+
+def linked(count: int, pairs: np.ndarray) -> np.ndarray:
+    """The number of each item's group, where pairs of them are linked."""
+    links = sparse.coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), (count, count))
+    return connected_components(links, directed=False)[1]
+
+
+def are_counted(rows: pd.DataFrame) -> np.ndarray:
+    """Where several passes or files of one day see a fire, only the pixels of the one with the most power count."""
+    km = rows[KM].to_numpy(float)
+    is_fine = ~rows["satellite"].isin(OF_MODIS).to_numpy()
+    passes = rows.groupby([rows["time"].dt.floor("h"), "satellite", "file_id"]).ngroup().to_numpy()
+    apart = np.column_stack([km, 10 * SAME_FIRE_KM * _day_numbers(rows)])
+    pairs = KDTree(apart, balanced_tree=False).query_pairs(SAME_FIRE_KM, output_type="ndarray")
+    one, other = pairs.T
+    is_near = ~(is_fine[one] & is_fine[other]) | (np.hypot(*(km[one] - km[other]).T) <= _SAME_FINE_FIRE_KM)
+    fires = linked(len(km), pairs[is_near & (passes[one] != passes[other])])
+    pixels = pd.DataFrame({"fire": fires, "pass": passes, "frp": rows["frp"].to_numpy(float)})
+    seen = pixels.groupby(["fire", "pass"], as_index=False)["frp"].sum().sort_values("frp", kind="stable")
+    return np.asarray(passes == seen.groupby("fire")["pass"].last().to_numpy()[fires])
+
+
+def _day_numbers(rows: pd.DataFrame) -> np.ndarray:
+    return rows["day"].to_numpy("datetime64[D]").astype(np.int64)
+
+
+def are_persistent(rows: pd.DataFrame) -> np.ndarray:
+    """Which detections lie where heat returns too often to be chance, as at steelworks, flares and shiny roofs.
+
+    That is in three weeks of a year, or on five days of a fortnight. Where much land burns, it takes more.
+    """
+    days = _day_numbers(rows)
+    rows = pd.DataFrame(np.floor(rows[KM].to_numpy(float) * 2), columns=["east", "north"]).assign(
+        week=days // 7, day=days
+    )
+    spots = rows.groupby(["east", "north", "week"], as_index=False, sort=False)["day"].nunique()
+    spot_of = rows.groupby(["east", "north", "week"], sort=False).ngroup().to_numpy()
+    places = spots[["east", "north"]].to_numpy() / 2
+    weeks = spots["week"].to_numpy()
+    # Weeks are a third axis, so that a site's many years are not all paired with each other.
+    points = np.column_stack([places, weeks * _SAME_SOURCE_KM / _HALF_YEAR_WEEKS])
+    pairs = KDTree(points).query_pairs(_SAME_SOURCE_KM, np.inf, output_type="ndarray")
+    pairs = pairs[np.hypot(*(places[pairs[:, 0]] - places[pairs[:, 1]]).T) <= _SAME_SOURCE_KM]
+    one, other = np.vstack([pairs, pairs[:, ::-1], np.tile(np.arange(len(spots))[:, None], 2)]).T
+    near = pd.DataFrame({"spot": one, "week": weeks[other], "days": spots["day"].to_numpy()[other]})
+    near = near.groupby(["spot", "week"], as_index=False)["days"].max()
+    weeks_seen = np.bincount(near["spot"])
+    days_running = np.bincount(near["spot"], near["days"] * (np.abs(near["week"] - weeks[near["spot"]]) <= 1))
+    chance = _burnt_share(places, weeks) * np.pi * _SAME_SOURCE_KM**2
+    more = _WEEKS_A_CHANCE_RETURN * chance
+    return ((weeks_seen >= np.round(_LEAST_WEEKS + more)) | (days_running >= _LEAST_DAYS_RUNNING + 3 * more))[spot_of]
+
+
+def _burnt_share(places: np.ndarray, weeks: np.ndarray) -> np.ndarray:
+    """Of the square kilometres around each place, those with a detection in its year."""
+    cells = pd.DataFrame(np.floor(places), columns=["east", "north"]).assign(year=weeks // 52)
+    blocks = [cells["east"] // _BLOCK_KM, cells["north"] // _BLOCK_KM, cells["year"]]
+    return (~cells.duplicated()).groupby(blocks).transform("sum").to_numpy() / _BLOCK_KM**2
+
+
+def nearby_counts(rows: pd.DataFrame, first: date, days: int, places: np.ndarray) -> np.ndarray:
+    """(days, places): each day's fires, of which one at a distance d counts exp(−d / NEARBY_KM)."""
+    step = NEARBY_KM / 5
+    block_of, blocks = pd.factorize(np.floor(rows[KM].to_numpy(float) / step) @ [1, 1j], sort=True)
+    positions = _day_numbers(rows) - np.datetime64(first, "D").astype(np.int64)
+    counts = sparse.csr_array((np.ones(len(rows), np.float32), (positions, block_of)), (days, len(blocks)))
+    centres = ((blocks[:, None] + 0.5 + 0.5j) * step).astype(np.complex64)
+    parts = np.array_split((places @ [1, 1j]).astype(np.complex64), len(blocks) * len(places) // _WEIGHTS_AT_ONCE + 1)
+    return np.hstack([counts @ np.exp(np.abs(centres - part) / -NEARBY_KM) for part in parts])

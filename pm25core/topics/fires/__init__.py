@@ -1,0 +1,1 @@
+"""What is burning, and whether it is behind a haze."""

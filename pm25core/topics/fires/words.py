@@ -1,0 +1,100 @@
+"""Fires, in sentences. A day without a file is never said to have had none."""
+
+from datetime import date
+
+from pm25core.periods import Period
+from pm25core.present.text import Text
+from pm25core.store.snapshot import REGION, Snapshot
+from pm25core.topics.fires import figures
+from pm25core.topics.fires.around import NEAR_KM, Burning, fires_around
+from pm25core.variables import SMOKE_REACH_KM
+
+
+def count_words(snapshot: Snapshot, period: Period, text: Text) -> str:
+    """How many, where most, and against the year before."""
+    when = text.period(period)
+    table = figures.city_table(snapshot, period)
+    total = table.at[REGION, "fires"]
+    if not total:
+        return text("fires.unwatched" if figures.watched_in(snapshot, period).empty else "fires.none", when=when)
+    worst = table.drop(REGION).iloc[0]
+    words = text(
+        "fires.counted",
+        when=when,
+        fires=text.count("fire", total),
+        city=snapshot.city_labels[worst.name],
+        most=int(worst["fires"]),
+    )
+    if not (comparison := figures.beside_year_before(snapshot, period)):
+        return words
+    now, before = comparison.table.loc[REGION]
+    return text.sentences(
+        words,
+        text(
+            "fires.before" if now == total else "fires.before_alike",
+            now=now,
+            before=before,
+            days=text.count("day", comparison.days),
+        ),
+    )
+
+
+def gap_words(snapshot: Snapshot, period: Period, text: Text) -> str:
+    """Empty if every day was watched."""
+    days = figures.days_past(snapshot, period)
+    missing = days - len(figures.watched_in(snapshot, period))
+    return text("fires.gaps", missing=missing, days=text.count("day", days)) if missing > 0 else ""
+
+
+def method_words(snapshot: Snapshot, period: Period, text: Text) -> str:
+    rows = figures.detections(snapshot, period)
+    fixed = (rows["is_fixed"] & rows["is_counted"] & rows["city_id"].notna()).sum()
+    return text.sentences(text("fires.method"), text("fires.fixed", count=fixed) if fixed else "", text("fires.credit"))
+
+
+def mark_words(snapshot: Snapshot, period: Period, text: Text) -> str:
+    """What to say under a map that shows fires."""
+    marks = figures.fire_marks(snapshot, period)
+    if marks is None:
+        return ""
+    if len(marks):
+        return text.sentences(text("fires.marks"), gap_words(snapshot, period, text))
+    return text("fires.unwatched", when=text.period(period)) if figures.watched_in(snapshot, period).empty else ""
+
+
+def frame_words(snapshot: Snapshot, day: date, text: Text) -> str:
+    """For one picture of an animation."""
+    period = Period(day, day)
+    rows = figures.city_days(snapshot, period)
+    total = rows.loc[rows["city_id"] == REGION, "fires"].sum()
+    if not total and figures.watched_in(snapshot, period).empty:
+        return text("fires.frame_unwatched")
+    return text("fires.frame", fires=text.count("fire", total))
+
+
+def cause_words(snapshot: Snapshot, span: Period, city_id: str, text: Text) -> str:
+    """Empty where the data cannot tell."""
+    if not figures.has_fires(snapshot) or not (around := fires_around(snapshot, span, city_id)):
+        return ""
+
+    def told(where: str, burning: Burning, **about: object) -> str:
+        verdict = text("fires.unusual" if burning.is_unusual else "fires.not_unusual")
+        return text(
+            f"fires.{where}", during=_rate(burning.during), usual=_rate(burning.usual), verdict=verdict, **about
+        )
+
+    city = snapshot.city_labels[city_id]
+    parts = [told("nearby", around.nearby, city=city, km=NEAR_KM)]
+    if around.upwind:
+        parts.append(told("upwind", around.upwind, direction=text.direction(around.bearing), km=SMOKE_REACH_KM))
+    is_unusual = around.nearby.is_unusual or bool(around.upwind and around.upwind.is_unusual)
+    if around.is_link_clear:
+        parts.append(text("fires.linked", city=city, link=around.link))
+        parts.append(text("fires.likely") if is_unusual else "")
+    elif is_unusual:
+        parts.append(text("fires.unlinked"))
+    return text.sentences(*parts)
+
+
+def _rate(fires: float) -> str:
+    return f"{fires:,.0f}" if fires >= 10 or not fires else f"{fires:.1f}"

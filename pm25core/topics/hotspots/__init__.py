@@ -1,0 +1,1 @@
+"""The patches of a map that stand above their surroundings."""

@@ -1,0 +1,1 @@
+"""What the satellite saw of aerosol, and what that changed."""
