@@ -1,5 +1,7 @@
 """How bad is it, and where?"""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from pm25core.periods import Period
@@ -38,8 +40,10 @@ with row:
 
 map_times = [map_time, second] if second else [map_time]
 main, side = st.columns(2) if second else st.columns([7, 3], gap="medium")
-with row if second else side:
+with row if second else side.container(horizontal=True, vertical_alignment="center"):
     pick = pick_place(view)
+    if not second:
+        options = replace(options, hot_spots=view.address.toggle("hotspots", text("hotspots.title")))
 with row:
     beside = dict(zip(map_times, map_times[::-1], strict=True))
     map_downloads(

@@ -31,7 +31,7 @@ CITIES = pd.DataFrame(
     columns=["name", "province", "east_km", "north_km", "millions", "monitors"],
 )
 # Away from the monitors, so that only the satellite can reveal them.
-_WORKS = ((72, 34, 1.0), (-18, 46, 0.7), (84, -46, 0.8), (-62, -32, 0.6))
+WORKS = ((72, 34, 1.0), (-18, 46, 0.7), (84, -46, 0.8), (-62, -32, 0.6))
 _RURAL_MONITORS = ((-140, 30), (-5, -35), (70, 100), (145, 10), (185, -40), (10, -135))
 
 
@@ -57,7 +57,7 @@ def population() -> np.ndarray:
 def emissions() -> np.ndarray:
     """On a scale where a large city's centre is 1."""
     towns = sum(np.sqrt(city.millions / 5) * _bump(city.east_km, city.north_km, 12) for city in CITIES.itertuples())
-    return towns + np.sum([strength * _bump(east, north, 10) for east, north, strength in _WORKS], axis=0)
+    return towns + np.sum([strength * _bump(east, north, 10) for east, north, strength in WORKS], axis=0)
 
 
 def cities() -> gpd.GeoDataFrame:

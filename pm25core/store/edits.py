@@ -20,6 +20,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pm25core.clock import utc_now
 from pm25core.config.files import ReadOptions
 from pm25core.errors import UsageError
+from pm25core.fingerprint import digest
 from pm25core.reasons import Reason
 from pm25core.store.layout import JOURNAL, QUEUE, write_bytes
 
@@ -114,6 +115,7 @@ class Request(BaseModel):
     who: str
     reason: str = ""
     is_preview: bool = False
+    seen: str | None = None  # the `Answer.moved_digest` of its preview, which must still hold
     at: datetime = Field(default_factory=utc_now)
     error: str | None = None  # a stored reason
 
@@ -125,6 +127,7 @@ class Understood(BaseModel):
     refusal: str | None = None
     lacking: list[str] = []  # the roles for which it was refused
     options: ReadOptions = ReadOptions()  # those that it was read with; if it was refused, those to try
+    is_remembered: bool = False  # by choices for an earlier table
     headings: list[str] = []  # of a table, as `--column` takes them
     first_rows: list[list[str]] = []
     summary: dict[str, Any] = {}  # as `pm25 inspect --json` prints it
@@ -139,6 +142,10 @@ class Answer(BaseModel):
     files: list[Understood] = []
     moved: list[dict[str, Any]] = []  # the rows of `Preview.moved`
     remade: list[date] = []
+
+    @property
+    def moved_digest(self) -> str:
+        return digest(self.model_dump_json(include={"moved"}))
 
 
 def checked_reason(reason: str | None, example: str) -> str:
@@ -223,7 +230,7 @@ def note(folder: Path, request: Request) -> None:
     """Add a change to the journal. Each line starts afresh, so that one that a crash cut short spoils no other."""
     (folder / JOURNAL).parent.mkdir(exist_ok=True)
     with (folder / JOURNAL).open("a", encoding="utf-8") as journal:
-        journal.write("\n" + request.model_dump_json(exclude={"is_preview"}))
+        journal.write("\n" + request.model_dump_json(exclude={"is_preview", "seen"}))
 
 
 def note_command(folder: Path, edit: Edit, reason: str = "") -> None:

@@ -283,6 +283,10 @@ class Snapshot:
     def covariates_of(self, slot: Slot) -> list[str]:
         return list(json.loads(self.maps.at[slot.key, "covariates"]))
 
+    def is_of_monitors_alone(self, slot: Slot) -> bool:
+        """Whether a map had no covariates, or its model found them of no help."""
+        return not self.covariates_of(slot) or "covariates_not_borne_out" in self.maps.at[slot.key, "fallbacks"]
+
     def map_path(self, slot: Slot) -> Path:
         return self.folder / self.maps.at[str(slot), "path"]
 

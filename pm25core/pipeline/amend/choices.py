@@ -35,9 +35,9 @@ def sheet_of(workspace: Workspace, path: Path, options: ReadOptions) -> Sheet | 
     return None
 
 
-def remembered(workspace: Workspace, sheet: Sheet) -> ReadOptions:
+def remembered(workspace: Workspace, sheet: Sheet) -> ReadOptions | None:
     kept = _kept_path(workspace, sheet)
-    return options_of(load_provider(kept)) if kept.is_file() else ReadOptions()
+    return options_of(load_provider(kept)) if kept.is_file() else None
 
 
 @contextmanager

@@ -20,14 +20,20 @@ _MOST_CAUTIONS = 8
 
 
 def answer_request(workspace: Workspace, request: Request) -> Answer:
+    if request.is_preview:
+        return _previewed(workspace, request)
+    if isinstance(request.edit, edits.Amendment):
+        edits.checked_reason(request.reason, "calibration fault")
+    if request.seen and _previewed(workspace, request).moved_digest != request.seen:
+        raise UsageError(Reason("preview_outdated"))
+    answer = _apply(workspace, request, workspace.folder)
+    workspace.write_status()
+    workspace.call_for_a_run()
+    return answer
+
+
+def _previewed(workspace: Workspace, request: Request) -> Answer:
     edit = request.edit
-    if not request.is_preview:
-        if isinstance(edit, edits.Amendment):
-            edits.checked_reason(request.reason, "calibration fault")
-        answer = _apply(workspace, request, workspace.folder)
-        workspace.write_status()
-        workspace.call_for_a_run()
-        return answer
     is_exclusion = isinstance(edit, edits.Exclude | edits.EndExclusion)
     seen = preview(workspace, lambda copy: _apply(copy, request, workspace.folder), is_exclusion)
     rows = seen.moved
@@ -77,6 +83,8 @@ def _apply(workspace: Workspace, request: Request, home: Path) -> Answer:
 def _take_in(workspace: Workspace, edit: edits.TakeIn, home: Path, is_preview: bool) -> Answer:
     summary, paths = upload.take_files(workspace, edit, home)
     notes = [*summary.set_aside, *summary.notes, *map(_set_aside, summary.withdrawn[:_MOST_CAUTIONS])]
+    in_future = {why: count for why, count in summary.screened.items() if why.code == "future_reading"}
+    notes += [Reason("values_left_out", count=count, reason=why) for why, count in in_future.items()]
     notes += [Reason("already_stored", files=summary.unchanged)] if summary.unchanged else []
     answer = Answer(
         changes=asdict(summary.changes), cautions=[_for_a_page(Reason.of(each)).stored for each in dict.fromkeys(notes)]
@@ -93,6 +101,8 @@ def _for_a_page(note: Reason) -> Reason:
     """Without the server's paths, which in a preview are the copy's."""
     if note.code == "earlier_version_stays_how":
         return Reason("earlier_version_stays", name=note.details["name"], count=note.details["count"])
+    if note.code == "kept_for_closed_days":
+        return Reason("will_wait", **note.details)
     if note.code == "file_stays_out":
         return Reason(note.code, **note.details | {"name": Path(note.details["name"]).name})
     return note

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from pm25core import readers
+from pm25core.clock import utc_now
 from pm25core.config.files import BLANK, ReadOptions
 from pm25core.errors import RefusedFile, UsageError
 from pm25core.observations.stations import load_stations
@@ -85,8 +85,8 @@ def understood(workspace: Workspace, edit: TakeIn, paths: list[Path]) -> list[Un
             file.headings = column_names(sheet, _MOST_HEADINGS)
             first_rows = sheet.cells.iloc[:_ROWS_SHOWN, :_MOST_HEADINGS]
             file.first_rows = first_rows.astype("str").fillna("").to_numpy().tolist()
-            if file.name not in edit.fixes:
-                file.options = file.options.over(choices.remembered(workspace, sheet))
+            if file.name not in edit.fixes and (earlier := choices.remembered(workspace, sheet)):
+                file.options, file.is_remembered = file.options.over(earlier), True
     return [file for file, _ in refused + accepted]
 
 
@@ -103,7 +103,7 @@ def _refused_file(workspace: Workspace, where: str, home: Path) -> Path:
 
 @contextmanager
 def _uploaded(workspace: Workspace, held: list[Path], summary: IngestSummary) -> Iterator[list[Path]]:
-    """Files in `uploads/`, in place of their earlier versions with any sidecars. A refused one replaces nothing."""
+    """Files in `uploads/`, whose earlier versions and sidecars move to `earlier/`. A refused one moves nothing."""
     if gone := next((each for each in held if not each.is_file()), None):
         raise UsageError(Reason("upload_gone", name=gone.name))
     folder = workspace.folder / UPLOADS
@@ -115,14 +115,15 @@ def _uploaded(workspace: Workspace, held: list[Path], summary: IngestSummary) ->
         for path in paths
         if path.is_file() and readers.is_data(path)
     }
-    with TemporaryDirectory(dir=folder, prefix=".") as aside:
-        for each in set(chain(*earlier.values())):
-            each.rename(Path(aside, each.name))
-        for source, path in zip(held, paths, strict=True):
-            shutil.copyfile(source, path)
-        yield paths
-        for each in set(chain(*(files for path, files in earlier.items() if str(path) in summary.refused))):
-            Path(aside, each.name).replace(each)
+    aside = folder / "earlier" / f"{utc_now():%Y%m%dT%H%M%S%f}"
+    for each in set(chain(*earlier.values())):
+        aside.mkdir(parents=True, exist_ok=True)
+        each.rename(aside / each.name)
+    for source, path in zip(held, paths, strict=True):
+        shutil.copyfile(source, path)
+    yield paths
+    for each in set(chain(*(files for path, files in earlier.items() if str(path) in summary.refused))):
+        (aside / each.name).replace(each)
 
 
 def _suggested_columns(refusal: Reason) -> dict[str, str]:
@@ -149,7 +150,7 @@ def _add_contents(file: Understood, path: Path, workspace: Workspace) -> None:
         return
     stations = pd.concat(lists).drop_duplicates("station_id").set_index("station_id")
     stations = stations.fillna(load_stations(workspace.db).set_index("station_id")[["lon", "lat"]]).assign(value=np.nan)
-    if tables and len(rows := pd.concat(tables)):
+    if tables and len(rows := pd.concat(tables, ignore_index=True)):
         means = rows.groupby("station_id", observed=True)["pm25"].mean()
         stations = stations.reindex(means.index.astype("str")).assign(value=means.to_numpy())
         file.series = _series(rows, workspace.timezone).to_dict("records")
@@ -161,6 +162,6 @@ def _series(rows: pd.DataFrame, timezone: str) -> pd.DataFrame:
     times = rows["day"]
     if rows["time_utc"].notna().all() and rows["time_utc"].nunique() <= _MOST_HOURS_DRAWN:
         times = rows["time_utc"].dt.tz_localize("UTC").dt.tz_convert(timezone).dt.tz_localize(None)
-    of_stations = rows.groupby([times.rename("time").array, rows["station_id"].array], observed=True)["pm25"].mean()
+    of_stations = rows.assign(time=times).groupby(["time", "station_id"], observed=True)["pm25"].mean()
     figures = of_stations.groupby(level=0).agg(mean="mean", low="min", high="max").astype(float).round(1)
     return figures.set_axis(figures.index.strftime("%FT%T")).reset_index(names="time")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.companions import COMPANIONS
+from pm25core.errors import RefusedFile
 from pm25core.readers.gridded import possible_range
 from pm25core.readers.shapes import ReadContext
 from pm25core.readers.tables.headings import Heading
@@ -26,6 +27,7 @@ _AIR_CATEGORY = r"moderate|unhealthy|hazardous|very[ _](?:bad|poor)|[轻中重]�
 _VALID = {"", "valid", "v", "ok", "good", "normal", "active", "verified", "validated", "有效", "正常"}
 _VALID |= {"calibrated", "error-free", "error free", "no error"}
 _LOW_CODE = -9  # noise in clean air reaches −1, but not this
+_NO_USUAL_LEVEL = 1000  # µg/m³; most of a file's values come to this only by a wrong unit
 _YES = {"1", "true", "t", "yes", "y", "是"}
 _NO = {"0", "-1", "false", "f", "no", "n", "否"}
 
@@ -53,7 +55,12 @@ def screen_values(
         values = np.where(codes, np.nan, values)
     if variable is None:
         return values
-    values = _converted(variable, values, unit)
+    given, values = values, _converted(variable, values, unit)
+    if (
+        name == "pm25"
+        and 2 * np.count_nonzero((values >= _NO_USUAL_LEVEL) & (values > given)) > np.isfinite(given).sum()
+    ):
+        raise RefusedFile(Reason("not_in_milligrams", median=float(np.nanmedian(given))))
     impossible = ~np.isnan(values) & ~variable.possible(values)
     context.count(Reason("impossible_value", variable=name), impossible.sum())
     return np.where(impossible, np.nan, values) if impossible.any() else values

@@ -23,6 +23,8 @@ _LEAST_WATCHED = 0.75  # of the span's days
 _LEAST_USUAL_DAYS = 45
 _LEAST_LINKED_DAYS = 90
 _SLOW_DAYS = 31  # changes slower than this are the season's, which PM2.5 and fires may share by chance
+_MOST_OF_A_YEAR = 300
+_BURNING_SEASON = 3  # times as many fires as on the year's median day
 _CLEAR_LINK = 3.0  # standard errors
 
 
@@ -32,10 +34,15 @@ class Burning(NamedTuple):
     during: float
     usual: float
     high: float  # the usual days' upper quartile
+    all_year: float  # the median day's; infinite with less than most of a year
 
     @property
     def is_unusual(self) -> bool:
         return self.during > max(self.high, 1.25 * self.usual) and self.during >= 1
+
+    @property
+    def is_burning_season(self) -> bool:
+        return min(self.during, self.usual) >= _BURNING_SEASON * max(self.all_year, 1)
 
 
 class FiresAround(NamedTuple):
@@ -68,7 +75,8 @@ def fires_around(snapshot: Snapshot, span: Period, city_id: str) -> FiresAround 
         return fires[chosen].groupby("day").size().reindex(days, fill_value=0)
 
     def burning(counts: pd.Series) -> Burning:
-        return Burning(counts[during].mean(), counts[usual].mean(), counts[usual].quantile(0.75))
+        all_year = counts.median() if len(counts) >= _MOST_OF_A_YEAR else np.inf
+        return Burning(counts[during].mean(), counts[usual].mean(), counts[usual].quantile(0.75), all_year)
 
     nearby = daily(np.hypot(east, north) <= NEAR_KM)
     pm25 = snapshot.city_days(days.min().date(), days.max().date(), city_id).set_index("day")["monitor_mean"]

@@ -85,12 +85,14 @@ def cause_words(snapshot: Snapshot, span: Period, city_id: str, text: Text) -> s
 
     city = snapshot.city_labels[city_id]
     parts = [told("nearby", around.nearby, city=city, km=NEAR_KM)]
+    if around.nearby.is_burning_season:
+        parts.append(text("fires.season", all_year=_rate(around.nearby.all_year)))
     if around.upwind:
         parts.append(told("upwind", around.upwind, direction=text.direction(around.bearing), km=SMOKE_REACH_KM))
     is_unusual = around.nearby.is_unusual or bool(around.upwind and around.upwind.is_unusual)
     if around.is_link_clear:
         parts.append(text("fires.linked", city=city, link=around.link))
-        parts.append(text("fires.likely") if is_unusual else "")
+        parts.append(text("fires.likely") if is_unusual or around.nearby.is_burning_season else "")
     elif is_unusual:
         parts.append(text("fires.unlinked"))
     return text.sentences(*parts)

@@ -14,7 +14,7 @@ from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.fires import figures as fires
 from pm25core.topics.maps.layers import MapTime, monitors_at
 from pm25core.topics.maps.places import city_at
-from pm25core.topics.maps.spans import slots_in, span_mean
+from pm25core.topics.maps.spans import daily_sd, slots_in, span_mean
 from pm25core.topics.satellite import figures as satellite
 
 COLUMNS = ["rank", "city", "lon", "lat", "area_km2", "pm25", "excess", "evidence", "error", "people"]
@@ -38,7 +38,7 @@ def hot_spots(snapshot: Snapshot, map_time: MapTime) -> HotSpots:
     """`pm25`, `excess` and `error` are those of each one's peak."""
     slots = [map_time.slot] if map_time.slot else list(slots_in(snapshot, map_time.period))
     covariates = {name for slot in slots for name in snapshot.covariates_of(slot)}
-    of_monitors_alone = not covariates
+    of_monitors_alone = all(map(snapshot.is_of_monitors_alone, slots))
     image = (
         snapshot.map_image(slots[0], _LONGEST_SIDE)
         if map_time.slot
@@ -48,7 +48,8 @@ def hot_spots(snapshot: Snapshot, map_time: MapTime) -> HotSpots:
         return HotSpots(pd.DataFrame(columns=COLUMNS), False, of_monitors_alone)
     pm25 = image.bands["pm25"]
     background = surroundings(pm25, image.grid.cell_km)
-    error = pm25 - image.bands["lower"]
+    # That of a single reading, which is more than a patch's: it holds the instrument's, and what the surroundings share.
+    error = daily_sd(image.bands["lower"], image.bands["upper"])
     found = patches(pm25 - background, error, _MOST_SPOTS)
     describer = _Describer(snapshot, map_time, image, background, "aod" in covariates)
     rows = [describer.row(patch) | {"error": error.flat[patch.peak]} for patch in found]

@@ -155,7 +155,7 @@ class MapExport:
     def _satellite_caveat(self, text: Text) -> str:
         when = self.map_time.period, self.map_time.slot
         if self.layer == "satellite_effect":
-            _, maps, missing = satellite.effect(self.snapshot, *when)
+            *_, maps, missing = satellite.effect(self.snapshot, *when)
             return (
                 text("satellite.effect_partial", known=maps - missing, maps=maps)
                 if missing

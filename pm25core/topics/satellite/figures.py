@@ -24,6 +24,7 @@ LEAST_SEEN = 0.2  # of a city's land, for its day's AOD to be set beside its PM2
 
 class Effect(NamedTuple):
     image: MapImage | None  # None if no map has one
+    typical: float  # the mean size of the change to one map
     maps: int
     missing: int  # of those maps, the ones that used AOD and have not been made without it
 
@@ -66,12 +67,15 @@ def effect(snapshot: Snapshot, period: Period, slot: Slot | None = None) -> Effe
     missing = {each for each in slots if "aod" in snapshot.covariates_of(each)} - made
     of_day = Counter(each.day for each in slots if each not in missing)
     if not made:
-        return Effect(None, len(slots), len(missing))
+        return Effect(None, 0, len(slots), len(missing))
     total = np.zeros((), np.float32)
+    typical = 0.0
     for each in sorted(made):
         image = snapshot.raster(effect_raster(each))
-        total = total + image.bands["satellite_effect"] / (of_day[each.day] * len(of_day))
-    return Effect(MapImage(image.grid, {"satellite_effect": total}, {}), len(slots), len(missing))
+        weighted = image.bands["satellite_effect"] / (of_day[each.day] * len(of_day))
+        total = total + weighted
+        typical += float(np.nanmean(np.abs(weighted)))
+    return Effect(MapImage(image.grid, {"satellite_effect": total}, {}), typical, len(slots), len(missing))
 
 
 def layer_image(snapshot: Snapshot, layer: str, period: Period, slot: Slot | None) -> MapImage:

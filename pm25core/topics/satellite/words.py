@@ -43,22 +43,23 @@ def seen_words(snapshot: Snapshot, period: Period, slot: Slot | None, text: Text
 
 
 def effect_words(snapshot: Snapshot, period: Period, slot: Slot | None, text: Text) -> str:
-    image, maps, missing = figures.effect(snapshot, period, slot)
+    image, typical, maps, missing = figures.effect(snapshot, period, slot)
     if image is None:
         return text("satellite.effect_awaited" if missing else "satellite.effect_unused")
     values = image.bands["satellite_effect"]
     partial = text("satellite.effect_partial", known=maps - missing, maps=maps) if missing else ""
-    if not (np.abs(values) >= _LEAST_CHANGE).any():
+    if not (np.abs(values) >= _LEAST_CHANGE).any() and typical < _LEAST_CHANGE:
         return text.sentences(text("satellite.effect_nothing"), partial)
+    kind = "day" if slot else "span"
     cell = int(np.nanargmax(np.abs(values)))
     lon, lat = transformer(image.grid.crs, WGS84).transform(*image.grid.centres(np.array(cell)))
     city = city_at(snapshot, Point(float(lon), float(lat)))
     most = (
-        text("satellite.effect_most", change=number(values.flat[cell], "+.1f"), city=snapshot.city_labels[city])
+        text(f"satellite.effect_most_{kind}", change=number(values.flat[cell], "+.1f"), city=snapshot.city_labels[city])
         if city
         else ""
     )
-    return text.sentences(text("satellite.effect", typical=np.nanmean(np.abs(values))), most, partial)
+    return text.sentences(text(f"satellite.effect_{kind}", typical=typical), most, partial)
 
 
 def parting_words(days: pd.DataFrame, place: str, text: Text) -> str:

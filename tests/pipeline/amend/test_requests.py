@@ -130,7 +130,7 @@ def test_remembered_choices_are_shown_and_can_be_undone_whatever_the_order_of_th
 
 def test_a_new_version_drops_the_old_ones_sidecars_unless_it_is_refused(folder):
     def kept():
-        return {path.name: path.read_bytes() for path in (folder / "uploads").iterdir()}
+        return {path.name: path.read_bytes() for path in (folder / "uploads").glob("*.*")}
 
     first = {"a.csv": readings(50), "a.csv.xml": b"<x/>", "ab.xml": b"<y/>"}
     ask(folder, edits.hold_upload(folder, list(first.items())))
@@ -138,6 +138,37 @@ def test_a_new_version_drops_the_old_ones_sidecars_unless_it_is_refused(folder):
     assert kept() == first
     ask(folder, edits.hold_upload(folder, [("a.csv", readings(51))]))
     assert kept() == {"a.csv": readings(51), "ab.xml": b"<y/>"}
+    assert [path.read_bytes() for path in folder.glob("uploads/earlier/*/a.csv")] == [readings(50)]
+
+
+def test_a_remembered_unit_that_cannot_be_a_files_refuses_it(folder):
+    edit = edits.hold_upload(folder, [("a.csv", foreign(60, [0]).encode())])
+    edit.fixes["a.csv"] = FIX
+    ask(folder, edit)
+    (folder / "inbox/b.csv").write_text(foreign(60, [1]).replace(",0.0", ","))
+    assert "cannot be air" in pm25("run", folder).output
+    assert weston(folder)[0] == pytest.approx(45 + 20 / 31)
+
+
+def test_two_readings_are_previewed_and_those_of_the_future_are_named(folder):
+    rows = "station_id,date,pm25\n001,{0}-03-01,12\n001,{0}-03-02,14\n"
+    [file] = preview(folder, edits.hold_upload(folder, [("a.csv", rows.format(2020).encode())])).files
+    assert [day["mean"] for day in file.series] == [12, 14]
+    [caution] = preview(folder, edits.hold_upload(folder, [("a.csv", rows.format(2200).encode())])).cautions
+    assert "2 × reading dated in the future" in Reason.decode(caution)
+
+
+def test_a_month_is_not_closed_on_other_figures_than_were_previewed(folder):
+    def confirm(seen):
+        ticket = edits.submit(folder, edits.Request(edit=close, who="ann", reason="reported", seen=seen.moved_digest))
+        answer_next(folder)
+        return edits.answer_to(folder, ticket).error
+
+    close = edits.Close(last=MARCH_31)
+    seen = preview(folder, close)
+    ask(folder, edits.hold_upload(folder, [("validated.csv", readings(50))]))
+    assert (confirm(seen), query(folder, "FROM closings")) == ("preview_outdated", [])
+    assert confirm(preview(folder, close)) is None
 
 
 @pytest.mark.parametrize("sidecar", ["ovr", "msk"])
@@ -196,7 +227,7 @@ def test_corrections_are_previewed_made_and_recorded_with_those_of_commands(fold
     assert moves(preview(folder, edits.Close(last=MARCH_31))) == {"Weston": (45, 45), "Easton": (70, 70)}
     ask(folder, edits.Close(last=MARCH_31), "reported")
     late = ask(folder, edits.hold_upload(folder, [("late.csv", readings(50))]), "")
-    assert "Kept for them, and waiting: 186" in Reason.decode(late.cautions[0])
+    assert "186 readings and 0 grids for them are held back" in Reason.decode(late.cautions[0])
     assert moves(preview(folder, edits.Reopen(first=FIRST_DAY)))["Weston"] == (45, 55)
     journal = [
         (each.edit.kind, each.who == "ann", each.reason, bool(each.error)) for each in edits.read_journal(folder)

@@ -40,7 +40,7 @@ def show_activity(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="run"):
         if st.button(text("edit.start_run"), disabled=bool(progress or queued)):
             ask(view, edits.Run())
-            st.rerun(scope="fragment")
+            st.rerun()
         if progress:
             st.progress(progress.done / progress.total, progress_words(progress, text), width=360)
         else:

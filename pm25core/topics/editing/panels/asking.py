@@ -22,18 +22,20 @@ def fresh(name: str) -> str:
     return f"edit_{name}_{st.session_state.get(_ROUND, 0)}"
 
 
-def ask(view: View, edit: Edit, reason: str = "", is_preview: bool = False) -> str:
+def ask(view: View, edit: Edit, reason: str = "", is_preview: bool = False, seen: str | None = None) -> str:
     """Returns the request's ticket. Every request passes here, so the right to edit is checked anew for each."""
     if not (who := editor()):
         st.rerun()
-    return edits.submit(view.snapshot.folder, Request(edit=edit, who=who, reason=reason, is_preview=is_preview))
+    return edits.submit(
+        view.snapshot.folder, Request(edit=edit, who=who, reason=reason, is_preview=is_preview, seen=seen)
+    )
 
 
-def confirm(view: View, edit: Edit, reason: str = "") -> None:
+def confirm(view: View, edit: Edit, reason: str = "", seen: str | None = None) -> None:
     # First, so that a second click finds no button.
     st.session_state.pop(_PREVIEW, None)
     st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
-    ask(view, edit, reason)
+    ask(view, edit, reason, seen=seen)
     st.rerun()
 
 
@@ -67,7 +69,7 @@ def propose(view: View, edit: Edit, note: str = "") -> None:
         reason = st.text_input(text("edit.reason"), max_chars=LONGEST_REASON, width=560).strip()
         is_confirmed = st.form_submit_button(text("edit.confirm"), type="primary")
     if is_confirmed and reason:
-        confirm(view, edit, reason)
+        confirm(view, edit, reason, answer.moved_digest)
     elif is_confirmed:
         show("caution", text("edit.say_why"))
 
@@ -80,7 +82,7 @@ def show_effect(view: View, answer: Answer, note: str = "") -> None:
         show("caution", text.reason(caution))
     if answer.moved:
         show("note", note or text("edit.moves"))
-        show_plain_table(view, moved_rows(answer, text), most_rows=8)
+        show_plain_table(view, moved_rows(answer, text), most_rows=15)
 
 
 @st.fragment(run_every=0.5)

@@ -18,15 +18,13 @@ _EVERY_OTHER = "*"
 _WIDTH = 180
 
 
-def pick_options(view: View, file: Understood, key: str) -> tuple[ReadOptions, bool] | None:
+def pick_options(view: View, file: Understood, key: str, remember: bool) -> tuple[ReadOptions, bool] | None:
     """Once the form is sent: the options, and whether to remember them."""
     text = view.text
     with st.form(f"options {key} {file.options.stored}", border=False):
         fields = _Fields(view, file, f"{key} {file.options.stored}")
         given = fields.of_table() if file.headings else fields.of_other_file()
-        # Headings that need no choosing are those of many a table, whose units and clocks may differ.
-        has_own_headings = bool(file.lacking or file.options.column)
-        remember = bool(file.headings) and st.checkbox(text("edit.remember"), has_own_headings)
+        remember = bool(file.headings) and st.checkbox(text("edit.remember"), remember)
         if not st.form_submit_button(text("edit.read_again")):
             return None
     try:

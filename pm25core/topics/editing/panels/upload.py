@@ -78,10 +78,15 @@ def _show_file(view: View, file: Understood, edit: TakeIn) -> None:
     else:
         show("section", file.name, contents_words(file, view.snapshot.settings.region.timezone, text))
         _show_contents(view, file)
+    if file.is_remembered:
+        unit = text("edit.remembered_unit", unit=file.options.unit) if file.options.unit else ""
+        show("note", text.sentences(text("edit.as_remembered"), unit))
     with st.expander(text("edit.adjust"), expanded=bool(file.refusal)):
         if file.first_rows:
             show_plain_table(view, pd.DataFrame(file.first_rows, columns=file.headings), most_rows=5)
-        if picked := pick_options(view, file, f"{edit.upload} {file.name}"):
+        # Where no column has to be chosen, a unit or a clock is more likely this one file's than its kind's.
+        remember = edit.remember if file.name in edit.fixes else bool(file.lacking)
+        if picked := pick_options(view, file, f"{edit.upload} {file.name}", remember):
             options, remember = picked
             fixed = edit.model_copy(update={"fixes": edit.fixes | {file.name: options}, "remember": remember})
             st.session_state[_HELD] = st.session_state[_HELD][0], fixed

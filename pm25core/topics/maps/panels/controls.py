@@ -74,13 +74,12 @@ def pick_options(view: View, is_pm25: bool) -> MapOptions:
     text = view.text
     address = view.address
     colourings: dict[Colouring, str] = {each: text(f"map.{each}") for each in get_args(Colouring)}
-    hot_spots = address.toggle("hotspots", text("hotspots.title"))
     with st.popover(text("map.options"), icon=":material/tune:"):
         colouring = address.segments("colours", text("map.colours"), colourings, disabled=not is_pm25)
         show("note", text("map.colours_note"))
         monitors = address.toggle("monitors", text("map.show_monitors"), True)
         fires = has_fires(view.snapshot) and address.toggle("fires", text("fires.fires"), True)
-        return MapOptions(colouring, monitors, address.toggle("basemap", text("map.basemap")), fires, hot_spots)
+        return MapOptions(colouring, monitors, address.toggle("basemap", text("map.basemap")), fires)
 
 
 def map_downloads(view: View, exports: list[MapExport]) -> None:

@@ -68,9 +68,7 @@ def show_layer(
         pointing=Pointing(partial(_cell_words, snapshot, map_time, field, text), partial(pick_clicked, view)),
         shape=shape,
         fires=fire_marks(snapshot, map_time.period) if options.fires else None,
-        numbered=hot_spots(snapshot, map_time).table[:_SPOTS_NUMBERED]
-        if options.hot_spots and not map_time.model
-        else None,
+        numbered=hot_spots(snapshot, map_time).table[:_SPOTS_NUMBERED] if options.hot_spots else None,
     )
 
 
