@@ -42,7 +42,7 @@ def mapped(folder: Path, case: str, seed: int, days: int = _DAYS) -> np.ndarray:
         for path in (folder / "inbox").iterdir():
             if path.suffix != ".csv":
                 path.unlink()
-    run(folder, MONTH.first, MONTH.last, scoring=False)
+    run(folder, MONTH.first, MONTH.last)  # with scores, which say how much of a day's error lasts
     return truth
 
 

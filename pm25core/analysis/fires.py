@@ -1,5 +1,6 @@
 """From satellites' hot pixels to fires. `rows` are detections, with the columns of the table `fires`."""
 
+import math
 from datetime import date
 
 import numpy as np
@@ -7,6 +8,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
+
+from pm25core.grid import Grid
+from pm25core.variables import SMOKE_REACH_KM
 
 KM = ["x_km", "y_km"]
 OF_MODIS = ("terra", "aqua", "modis")
@@ -92,3 +96,16 @@ def nearby_counts(rows: pd.DataFrame, first: date, days: int, places: np.ndarray
     centres = ((blocks[:, None] + 0.5 + 0.5j) * step).astype(np.complex64)
     parts = np.array_split((places @ [1, 1j]).astype(np.complex64), len(blocks) * len(places) // _WEIGHTS_AT_ONCE + 1)
     return np.hstack([counts @ np.exp(np.abs(centres - part) / -NEARBY_KM) for part in parts])
+
+
+def nearby_fields(rows: pd.DataFrame, first: date, days: int, lattice: Grid) -> np.ndarray:
+    """(days, rows, columns): the same at the cells of a lattice, for which a convolution is far quicker."""
+    from scipy.signal import fftconvolve  # slow to import
+
+    margin = math.ceil(SMOKE_REACH_KM / lattice.cell_km)
+    positions = lattice.positions(*1000 * rows[KM].to_numpy(float).T, lattice.crs)
+    edges = [np.arange(days + 1), *(np.arange(-margin, side + margin + 1) for side in lattice.shape)]
+    counts, _ = np.histogramdd([_day_numbers(rows) - np.datetime64(first, "D").astype(np.int64), *positions], edges)
+    offsets = lattice.cell_km * np.arange(-margin, margin + 1)
+    weights = np.exp(-np.hypot(offsets, offsets[:, None]) / NEARBY_KM)
+    return np.asarray(np.abs(fftconvolve(counts, weights[None], "valid", axes=(1, 2))))

@@ -116,7 +116,7 @@ def test_old_downloads_go_but_users_files_and_the_values_stay(tmp_path, services
 
 def test_airnow_is_left_out_where_it_has_no_monitors(tmp_path):
     folder = make_workspace(tmp_path, "--live")
-    assert 'use = ["viirs", "gfs", "land"]' in (folder / "region.toml").read_text(encoding="utf-8")
+    assert 'use = ["viirs", "gfs", "land", "fires"]' in (folder / "region.toml").read_text(encoding="utf-8")
 
 
 def test_granules_that_are_junk_fail_the_source_before_the_globe_is_downloaded(tmp_path, services, clock, monkeypatch):

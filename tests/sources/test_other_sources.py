@@ -419,4 +419,4 @@ def test_the_eeas_daily_means_in_every_hour_become_days(using, eea):
 
 
 def test_live_turns_the_eea_on_in_europe():
-    assert without_account(country_of("Europe/Rome")) == ["viirs", "gfs", "eea", "land"]
+    assert without_account(country_of("Europe/Rome")) == ["viirs", "gfs", "eea", "land", "fires"]

@@ -51,7 +51,7 @@ def live_workspace(parent, url, *options, name="region", **settings):
     shifted = towns().assign(geometry=towns().translate(SHIFT))
     folder = make_workspace(parent, "--live", *options, name=name, timezone=ZONE, boundaries=shifted)
     addresses = {key: f'"{url}/{key[:-4]}"' for key in SourceSettings.model_fields if key.endswith("_url")}
-    set_setting(folder, ', "land"]', "]")  # its own tests turn it on
+    set_setting(folder, ', "land", "fires"]', "]")  # their own tests turn them on
     configure(folder, start_days=14)
     configure(folder, **addresses | {"viirs_url": f'"{url}/viirs/{{satellite}}"', "score_months": 0} | settings)
     return folder

@@ -50,7 +50,7 @@ def test_a_place_gives_the_level_below_it_with_its_zone_standard_and_licence(ini
     region = settings.region
     assert cities(tmp_path) == {"Milano": None, "Bergamo": None, "Brescia": None}
     assert (region.name, region.timezone, region.standard) == ("Lombardia", "Europe/Rome", "eu")
-    assert settings.sources.use == ["viirs", "gfs", "eea", "land"]
+    assert settings.sources.use == ["viirs", "gfs", "eea", "land", "fires"]
     assert all(words in said and words in region.credit for words in ("Licence of level 3", "may differ"))
     assert f"viirs 90 days (13.5 GB), gfs {settings.sources.start_days} days" in said
 

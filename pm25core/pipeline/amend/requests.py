@@ -83,8 +83,12 @@ def _apply(workspace: Workspace, request: Request, home: Path) -> Answer:
 def _take_in(workspace: Workspace, edit: edits.TakeIn, home: Path, is_preview: bool) -> Answer:
     summary, paths = upload.take_files(workspace, edit, home)
     notes = [*summary.set_aside, *summary.notes, *map(_set_aside, summary.withdrawn[:_MOST_CAUTIONS])]
-    in_future = {why: count for why, count in summary.screened.items() if why.code == "future_reading"}
-    notes += [Reason("values_left_out", count=count, reason=why) for why, count in in_future.items()]
+    screened = {Reason.of(why): count for why, count in summary.screened.items()}
+    notes += [
+        Reason("values_left_out", count=count, reason=why)
+        for why, count in screened.items()
+        if why.code == "future_reading"
+    ]
     notes += [Reason("already_stored", files=summary.unchanged)] if summary.unchanged else []
     answer = Answer(
         changes=asdict(summary.changes), cautions=[_for_a_page(Reason.of(each)).stored for each in dict.fromkeys(notes)]

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from pm25core.analysis.fires import are_counted, nearby_counts
+from pm25core.analysis.fires import are_counted, nearby_fields
 from pm25core.dates import days_between, month_end, month_start
 from pm25core.grid import Grid
 from pm25core.pipeline.derive.recipe import Derived, Recipe
@@ -46,5 +46,4 @@ def activity(workspace: Workspace, layers: list[Layer]) -> Iterator[Recipe]:
 def _counts_by_day(workspace: Workspace, lattice: Grid, month: date) -> np.ndarray:
     rows = fires.load_detections(workspace.db, workspace.grid, month, month_end(month))
     rows = rows[are_counted(rows) & ~rows["is_fixed"].fillna(False)]
-    centres = np.column_stack(lattice.centres(np.arange(lattice.size))) / 1000
-    return nearby_counts(rows, month, month_end(month).day, centres)
+    return nearby_fields(rows, month, month_end(month).day, lattice)

@@ -48,7 +48,7 @@ def hot_spots(snapshot: Snapshot, map_time: MapTime) -> HotSpots:
         return HotSpots(pd.DataFrame(columns=COLUMNS), False, of_monitors_alone)
     pm25 = image.bands["pm25"]
     background = surroundings(pm25, image.grid.cell_km)
-    # That of a single reading, which is more than a patch's: it holds the instrument's, and what the surroundings share.
+    # That of one reading. It is more than an excess's: it holds the instrument's, and what the surroundings share.
     error = daily_sd(image.bands["lower"], image.bands["upper"])
     found = patches(pm25 - background, error, _MOST_SPOTS)
     describer = _Describer(snapshot, map_time, image, background, "aod" in covariates)

@@ -154,7 +154,7 @@ def test_two_readings_are_previewed_and_those_of_the_future_are_named(folder):
     rows = "station_id,date,pm25\n001,{0}-03-01,12\n001,{0}-03-02,14\n"
     [file] = preview(folder, edits.hold_upload(folder, [("a.csv", rows.format(2020).encode())])).files
     assert [day["mean"] for day in file.series] == [12, 14]
-    [caution] = preview(folder, edits.hold_upload(folder, [("a.csv", rows.format(2200).encode())])).cautions
+    [caution] = preview(folder, edits.hold_upload(folder, [("a.csv", rows.format(2090).encode())])).cautions
     assert "2 × reading dated in the future" in Reason.decode(caution)
 
 
@@ -167,6 +167,7 @@ def test_a_month_is_not_closed_on_other_figures_than_were_previewed(folder):
     close = edits.Close(last=MARCH_31)
     seen = preview(folder, close)
     ask(folder, edits.hold_upload(folder, [("validated.csv", readings(50))]))
+    ok("run", folder)
     assert (confirm(seen), query(folder, "FROM closings")) == ("preview_outdated", [])
     assert confirm(preview(folder, close)) is None
 
