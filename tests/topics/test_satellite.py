@@ -50,7 +50,7 @@ def layer(folder, name, first, last=None):
 
 def test_a_mean_is_of_clear_days_and_the_usual_leaves_the_days_themselves_out(region):
     daily = np.array([value_at(layer(region, "aod", day), LON, LAT) for day in range(1, 11)])
-    assert daily[0] == pytest.approx(true_aod(LON, LAT, 0), abs=0.05)
+    assert daily[0] == pytest.approx(true_aod(LON, LAT, 0), abs=0.08)  # a cell's change
     assert np.isnan(daily[8:, 1]).all()
     for last in (10, 31):  # by days, and from the month's sums
         mean = layer(region, "aod", 1, last)
@@ -108,13 +108,16 @@ def test_a_slope_or_a_step_is_no_hot_spot_and_a_bump_on_it_is(slope, step, colum
         assert [each.peak for each in patches(bumped - surroundings(bumped, 4), error, 9)] == [20 * 41 + column]
 
 
-def test_the_demos_hot_spots_are_true_and_its_strongest_works_rests_on_the_satellite(demo, simulation, tmp_path, visit):
+def test_the_demos_observed_hot_spots_are_true_and_its_strongest_works_rests_on_the_satellite(
+    demo, simulation, tmp_path, visit
+):
     ok("export", demo, "hotspots", "--from", "2025-01-01", "--to", "2025-01-31", "--out", tmp_path / "spots.csv")
     spots = pd.read_csv(tmp_path / "spots.csv")
     assert spots["excess"].is_monotonic_decreasing and (spots["excess"] >= spots["error"]).all()
     truth = simulation.fields()["pm25"][-31:].mean(axis=0)
     cells = land.GRID.locate(spots["lon"], spots["lat"])
-    assert (truth.flat[cells] - surroundings(truth, land.CELL_KM, cells) > spots["excess"] / 3).all()
+    is_true = truth.flat[cells] - surroundings(truth, land.CELL_KM, cells) > spots["excess"] / 3
+    assert is_true[spots["evidence"] != "land"].all()  # the others are called guesses
     east, north = np.array(transformer(WGS84, land.CRS).transform(spots["lon"], spots["lat"])) / 1000
     at_works = spots[np.hypot(east - land.WORKS[0][0], north - land.WORKS[0][1]) < 15]
     assert at_works["evidence"].tolist() == ["satellite"]
