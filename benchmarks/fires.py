@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.report import data, write_table
 from benchmarks.tables import po_valley, thailand
 from pm25core import readers
-from pm25core.analysis.fires import KM, are_counted, are_persistent, nearby_counts
+from pm25core.analysis.fires import KM, are_counted, are_persistent, counted, nearby_counts
 from pm25core.models.forecast.panel import Rows
 from pm25core.models.points import Plane
 from pm25core.readers.shapes import Fires, ReadContext
@@ -24,7 +24,9 @@ def detections(paths: Iterable[Path], timezone: str, stations: pd.DataFrame) -> 
     pieces = (piece for path in paths for piece in readers.read(path, ReadContext()))
     rows = pd.concat([piece.table for piece in pieces if isinstance(piece, Fires)], ignore_index=True)
     rows[KM] = Plane(stations.drop_duplicates("station_id").sort_values("station_id")).km(rows)
-    return rows.assign(time=rows["time_utc"], day=local_days(rows["time_utc"], timezone), file_id=0)
+    return rows.assign(time=rows["time_utc"], day=local_days(rows["time_utc"], timezone), is_typed=True).astype(
+        {"is_fixed": bool}
+    )
 
 
 def thai_case() -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -41,7 +43,7 @@ def outlook_errors(table: pd.DataFrame, fires: pd.DataFrame) -> tuple[np.ndarray
     """The RMSE at monitors one to three days ahead, without fires and with them."""
     rows = Rows(table, [])
     panel = rows.panel(rows.today - 1)
-    fires = fires[are_counted(fires) & ~fires["is_fixed"] & fires["day"].isin(panel.dates)]
+    fires = counted(fires.assign(is_counted=are_counted(fires))[fires["day"].isin(panel.dates)])
     nearby = nearby_counts(fires, panel.dates[0].date(), len(panel), panel.km).astype(float)
     with threadpool_limits(1):
         without, given = (

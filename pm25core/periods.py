@@ -1,12 +1,13 @@
 """Calendar periods."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal
 
 from pm25core.dates import days_between, month_end, month_start, season_of, season_start
 
 By = Literal["day", "month", "season", "year", "all"]
+_CHARTED = timedelta(20)
 
 
 @dataclass(frozen=True, order=True)
@@ -43,6 +44,10 @@ class Period:
         """The part between two days; it has no days if they lie outside."""
         inside = first <= self.first and self.last <= last
         return self if inside else Period(max(self.first, first), min(self.last, last))
+
+    def charted(self) -> "Period":
+        """A single day is charted with its neighbours."""
+        return Period(self.first - _CHARTED, self.last + _CHARTED) if self.days == 1 else self
 
     def year_before(self) -> "Period":
         """The same dates a year earlier. A whole February stays whole."""

@@ -72,3 +72,6 @@ def _plain(detail: object) -> object:
     if isinstance(detail, numbers.Real):
         return float(detail)
     return detail if isinstance(detail, str) else str(detail)
+
+
+KRIGED_ALONE = Reason("covariates_not_borne_out")  # among a map's fallbacks

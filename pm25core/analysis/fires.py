@@ -17,6 +17,7 @@ OF_MODIS = ("terra", "aqua", "modis")
 # How far apart two passes may place one fire: about a pixel of the coarser.
 SAME_FIRE_KM = 1.0
 _SAME_FINE_FIRE_KM = 0.5
+_SAME_PIXEL_KM = 0.1  # within one pass, as where a spreadsheet has rounded a copy's positions
 _SAME_SOURCE_KM = 1.5
 _HALF_YEAR_WEEKS = 26
 PERSISTENCE_DAYS = 7 * (_HALF_YEAR_WEEKS + 1)  # to either side
@@ -25,6 +26,7 @@ _WEEKS_A_CHANCE_RETURN = 3  # more weeks are needed where so much burns that fir
 _LEAST_DAYS_RUNNING = 5
 _BLOCK_KM = 40
 NEARBY_KM = 50
+SMOKE_DAYS = 3  # a day, and those before it whose smoke may still be about
 _WEIGHTS_AT_ONCE = 4_000_000
 
 
@@ -35,18 +37,51 @@ def linked(count: int, pairs: np.ndarray) -> np.ndarray:
 
 
 def are_counted(rows: pd.DataFrame) -> np.ndarray:
-    """Where several passes or files of one day see a fire, only the pixels of the one with the most power count."""
+    """Where several passes of one day see a fire, only the pixels of the one with the most power count.
+
+    The archive, which `is_typed`, places a pass a little otherwise than the feed did, and so counts as another.
+    """
     km = rows[KM].to_numpy(float)
     is_fine = ~rows["satellite"].isin(OF_MODIS).to_numpy()
-    passes = rows.groupby([rows["time"].dt.floor("h"), "satellite", "file_id"]).ngroup().to_numpy()
-    apart = np.column_stack([km, 10 * SAME_FIRE_KM * _day_numbers(rows)])
-    pairs = KDTree(apart, balanced_tree=False).query_pairs(SAME_FIRE_KM, output_type="ndarray")
+    passes = rows.groupby([rows["time"].dt.floor("h"), "satellite", "is_typed"]).ngroup().to_numpy()
+    apart = 10 * SAME_FIRE_KM * (2 * _day_numbers(rows) + rows["is_fixed"].to_numpy(int))
+    pairs = KDTree(np.column_stack([km, apart]), balanced_tree=False).query_pairs(SAME_FIRE_KM, output_type="ndarray")
     one, other = pairs.T
-    is_near = ~(is_fine[one] & is_fine[other]) | (np.hypot(*(km[one] - km[other]).T) <= _SAME_FINE_FIRE_KM)
-    fires = linked(len(km), pairs[is_near & (passes[one] != passes[other])])
-    pixels = pd.DataFrame({"fire": fires, "pass": passes, "frp": rows["frp"].to_numpy(float)})
+    distances = np.hypot(*(km[one] - km[other]).T)
+    is_same_pass = passes[one] == passes[other]
+    is_copy = np.isin(np.arange(len(km)), other[is_same_pass & (distances <= _SAME_PIXEL_KM)])
+    is_near = ~(is_fine[one] & is_fine[other]) | (distances <= _SAME_FINE_FIRE_KM)
+    fires = linked(len(km), pairs[is_near & ~is_same_pass])
+    pixels = pd.DataFrame({"fire": fires, "pass": passes, "frp": np.where(is_copy, 0, rows["frp"].to_numpy(float))})
     seen = pixels.groupby(["fire", "pass"], as_index=False)["frp"].sum().sort_values("frp", kind="stable")
-    return np.asarray(passes == seen.groupby("fire")["pass"].last().to_numpy()[fires])
+    return np.asarray(~is_copy & (passes == seen.groupby("fire")["pass"].last().to_numpy()[fires]))
+
+
+def counted(rows: pd.DataFrame, satellites: pd.Series | None = None) -> pd.DataFrame:
+    """Each fire once, without fixed sources. `satellites` says by day whose detections alone are to count."""
+    if satellites is not None:
+        rows = rows[rows["day"].isin(satellites.index)]
+        is_wanted = pd.MultiIndex.from_frame(rows[["day", "satellite"]]).isin(list(satellites.explode().items()))
+        if not is_wanted.all():
+            rows = rows[is_wanted].assign(is_counted=are_counted(rows[is_wanted]))
+    return rows[rows["is_counted"] & ~rows["is_fixed"]]
+
+
+def satellites_by_day(fire_days: pd.DataFrame) -> pd.Series:
+    """Those whose files would hold each day's fires. Other days are unknown, and not free of fires."""
+    return fire_days.groupby("day")["satellite"].agg(frozenset)
+
+
+def comparable(satellites: pd.Series, own: pd.Series, others: pd.Series) -> pd.Series:
+    """The days of `satellites` that can be set beside the `own` ones, with the satellites by which to count them all.
+
+    Those are all that the own days have, or one of them if more of the `others` have that. VIIRS sees several times
+    as many fires as MODIS, and two satellites more than one.
+    """
+    common = frozenset.intersection(*own) if len(own) else frozenset()
+    choices = [common, *(frozenset([name]) for name in sorted(common))]
+    chosen = max(choices, key=lambda some: sum(some <= each for each in others))
+    return satellites[np.array([bool(chosen) and chosen <= each for each in satellites], bool)].map(lambda _: chosen)
 
 
 def _day_numbers(rows: pd.DataFrame) -> np.ndarray:
@@ -81,10 +116,12 @@ def are_persistent(rows: pd.DataFrame) -> np.ndarray:
 
 
 def _burnt_share(places: np.ndarray, weeks: np.ndarray) -> np.ndarray:
-    """Of the square kilometres around each place, those with a detection in its year."""
-    cells = pd.DataFrame(np.floor(places), columns=["east", "north"]).assign(year=weeks // 52)
-    blocks = [cells["east"] // _BLOCK_KM, cells["north"] // _BLOCK_KM, cells["year"]]
-    return (~cells.duplicated()).groupby(blocks).transform("sum").to_numpy() / _BLOCK_KM**2
+    """Of the square kilometres around each place, those with a detection in its quarter of a year or the next to it."""
+    cells = pd.DataFrame(np.floor(places), columns=["east", "north"]).assign(quarter=weeks // (_HALF_YEAR_WEEKS // 2))
+    own = cells.assign(east=cells["east"] // _BLOCK_KM, north=cells["north"] // _BLOCK_KM)
+    burnt = own[~cells.duplicated()].value_counts()
+    around = (pd.MultiIndex.from_frame(own.assign(quarter=own["quarter"] + shift)) for shift in (-1, 0, 1))
+    return np.sum([burnt.reindex(each, fill_value=0) for each in around], axis=0) / _BLOCK_KM**2
 
 
 def nearby_counts(rows: pd.DataFrame, first: date, days: int, places: np.ndarray) -> np.ndarray:
@@ -103,7 +140,8 @@ def nearby_fields(rows: pd.DataFrame, first: date, days: int, lattice: Grid) -> 
     from scipy.signal import fftconvolve  # slow to import
 
     margin = math.ceil(SMOKE_REACH_KM / lattice.cell_km)
-    positions = lattice.positions(*1000 * rows[KM].to_numpy(float).T, lattice.crs)
+    east, north = 1000 * rows[KM].to_numpy(float).T
+    positions = lattice.positions(east, north, lattice.crs)
     edges = [np.arange(days + 1), *(np.arange(-margin, side + margin + 1) for side in lattice.shape)]
     counts, _ = np.histogramdd([_day_numbers(rows) - np.datetime64(first, "D").astype(np.int64), *positions], edges)
     offsets = lattice.cell_km * np.arange(-margin, margin + 1)

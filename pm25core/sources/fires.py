@@ -61,18 +61,19 @@ class Fires(Source):
     brings = None
     megabytes_a_day = 1
 
-    _answers: dict[object, bool] = field(default_factory=dict)  # so that a run asks for each file once
+    _asked: set[object] = field(default_factory=set)  # so that a run asks for each file once
 
     def fetch(self, day: date) -> bool:
         if day < self.days_ago(_FEED_DAYS):
-            if day.year not in self._answers:
-                self._answers[day.year] = self._fetch_year(day.year)
-            return self._answers[day.year]
-        if "feeds" not in self._answers:
+            # What the archive lacks yet is not awaited: `later_looks` asks again when it may have come.
+            if day.year not in self._asked:
+                self._fetch_year(day.year)
+                self._asked.add(day.year)
+            return True
+        if "feeds" not in self._asked:
             recent = [each for each in self.days if each >= self.days_ago(_FEED_DAYS)]
-            span = "48h" if min(recent, default=day) == self.days_ago(1) else "7d"
-            self._fetch_feeds(span)
-            self._answers["feeds"] = True
+            self._fetch_feeds("48h" if min(recent, default=day) == self.days_ago(1) else "7d")
+            self._asked.add("feeds")
         return self.now >= self.area.period(day)[1] + _DELAY
 
     def check(self) -> str:
@@ -101,10 +102,10 @@ class Fires(Source):
         if not arrived:
             raise NotPublished("FIRMS has no feed at that address. Check sources.fires_url, or take in its files.")
 
-    def _fetch_year(self, year: int) -> bool:
+    def _fetch_year(self, year: int) -> None:
         """The region's own country first, since its file shows whether the year is out."""
         if not _FIRST_YEAR <= year < self.now.year:
-            return False
+            return
         for number, country in enumerate(self._countries()):
             called = _COUNTRIES.get(country, country_name(country)).replace("&", "and").replace(" ", "_")
             name = f"{_YEARLY_SENSOR}_{year}_{called}.csv"
@@ -114,8 +115,7 @@ class Fires(Source):
                         self.web.download(f"{self.settings.fires_url}/country/{_YEARLY_SENSOR}/{year}/{name}", scratch)
             except NotPublished:  # as also for a country that had no fire
                 if not number:
-                    return False
-        return True
+                    return
 
     def _feed_url(self, feed: str, span: str) -> str:
         return f"{self.settings.fires_url}/active_fire/{feed}_{self._region()}_{span}.csv"

@@ -19,8 +19,10 @@ def detection_digests(db: Database) -> pd.DataFrame:
 
 def load_detections(db: Database, grid: Grid, first: date, last: date) -> pd.DataFrame:
     """With `x_km` and `y_km` on the grid's plane, in an order that does not depend on the order of ingest."""
-    query = "FROM fire_detections WHERE day BETWEEN ? AND ? ORDER BY day, time, satellite, lon, lat"
-    return _placed(db.execute(query, [first, last]).df().astype({"is_fixed": "boolean"}), grid)
+    query = """SELECT day, time, satellite, lon, lat, frp,
+                      is_fixed IS NOT NULL AS is_typed, is_fixed IS TRUE AS is_fixed
+               FROM fire_detections WHERE day BETWEEN ? AND ? ORDER BY ALL"""
+    return _placed(db.execute(query, [first, last]).df(), grid)
 
 
 def known_fixed_sources(db: Database, grid: Grid) -> pd.DataFrame:
@@ -31,14 +33,13 @@ def known_fixed_sources(db: Database, grid: Grid) -> pd.DataFrame:
     return _placed(db.execute(query).df(), grid)
 
 
-def watched_days(db: Database) -> list[date]:
-    return [day for (day,) in db.execute("SELECT DISTINCT day FROM fire_days ORDER BY day").fetchall()]
+def load_fire_days(db: Database) -> pd.DataFrame:
+    return db.execute("FROM fire_days ORDER BY day").df()
 
 
-def counted_fires(db: Database, first: date, last: date) -> pd.DataFrame:
-    """The `day`, `x_km` and `y_km` of each, as it is published."""
-    query = "SELECT day, x_km, y_km FROM fires WHERE is_counted AND NOT is_fixed AND day BETWEEN ? AND ?"
-    return db.execute(query, [first, last]).df()
+def load_fires(db: Database, first: date, last: date) -> pd.DataFrame:
+    """As they are published."""
+    return db.execute("FROM fires WHERE day BETWEEN ? AND ? ORDER BY ALL", [first, last]).df()
 
 
 def _placed(rows: pd.DataFrame, grid: Grid) -> pd.DataFrame:

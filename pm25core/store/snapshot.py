@@ -19,12 +19,14 @@ from pm25core.columns import CITY_DAYS
 from pm25core.config import Settings
 from pm25core.errors import OtherFormat, Pm25Error
 from pm25core.grid import Grid
+from pm25core.reasons import KRIGED_ALONE
 from pm25core.slots import Slot
 from pm25core.standards import Standard
 from pm25core.store.layout import DUCKDB_SETTINGS, FORMAT, POINTER, PUBLISHED
 from pm25core.store.mapfiles import MapImage, RasterName, read_map
 from pm25core.store.records import ComparisonRecord, MapRecord, Score, TuningRecord
 from pm25core.store.rows import comparison_record, map_record, records, tuning_record
+from pm25core.variables import VARIABLES
 
 REGION = ""  # the `city_id` of rows that describe the whole region
 # Of a span of days: whether it holds the latest measured day up to one, so that days to come say nothing of a year.
@@ -284,8 +286,9 @@ class Snapshot:
         return list(json.loads(self.maps.at[slot.key, "covariates"]))
 
     def is_of_monitors_alone(self, slot: Slot) -> bool:
-        """Whether a map had no covariates, or its model found them of no help."""
-        return not self.covariates_of(slot) or "covariates_not_borne_out" in self.maps.at[slot.key, "fallbacks"]
+        """Whether a map had no covariate with local detail, as weather and fires have none, or found them no help."""
+        kinds = {VARIABLES[name].kind if name in VARIABLES else "" for name in self.covariates_of(slot)}
+        return kinds <= {"weather", "fires"} or KRIGED_ALONE.stored in json.loads(self.maps.at[slot.key, "fallbacks"])
 
     def map_path(self, slot: Slot) -> Path:
         return self.folder / self.maps.at[str(slot), "path"]

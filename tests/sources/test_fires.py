@@ -33,9 +33,9 @@ def test_the_last_week_and_last_year_come_and_the_days_between_stay_unknown(serv
     folder = make_workspace(tmp_path)
     configure(folder, use=["fires"], start_days=30, fires_url=f'"{service.url}"')
     assert "Russia Asia" in pm25("doctor", folder).output
-    ok("run", folder)
+    assert "Gave up" not in ok("run", folder).output
     assert [len(service.asked(part)) for part in ("J1_VIIRS_C2_Russia_Asia_7d", "2025_China")] == [1, 1]
-    years = dict(query(folder, f"SELECT year(day), count(*) FROM fire_days WHERE day < '{TODAY}' GROUP BY ALL"))
+    years = dict(query(folder, "SELECT year(day), count(*) FROM fire_days GROUP BY ALL"))
     assert years == {2025: 365, 2026: 7}
     service.requests.clear()
     ok("run", folder)

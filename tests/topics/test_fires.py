@@ -65,6 +65,26 @@ def test_a_fire_counts_once_on_its_local_day_and_a_day_without_a_file_is_unknown
     assert exported(region, "2020-03-01", "2020-03-02")[0].to_numpy().tolist() == [["Weston", "2020-03-01", 1, 12]]
 
 
+def test_a_long_wildfire_that_the_archive_has_typed_counts_though_its_feed_seems_persistent(region):
+    days = [f"2020-03-0{day} 05:00" for day in range(1, 7)]
+    (region / "inbox/archive.csv").write_text(firms(*(("N20", at, 116.2, 35.2, 10) for at in days), kind=0))
+    (region / "inbox/feed.csv").write_text(firms(*(("N21", at, 116.201, 35.2, 20) for at in days)))
+    ok("run", region)
+    assert exported(region, "2020-03-01", "2020-03-06")[0]["fires"].tolist() == [1] * 6
+
+
+def test_a_part_of_a_real_file_that_comes_again_changes_no_count(tmp_path):
+    whole = pd.read_csv(shared("data/delhi-fires-2025/viirs_punjab.csv"))
+    punjab = towns(["Punjab"] * 2)[:1].set_geometry([shapely.box(74, 29.5, 76.5, 31.5)], crs=4326)
+    folder = make_workspace(tmp_path, timezone="Asia/Kolkata", boundaries=punjab)
+    tables = []
+    for name, rows in (("whole", whole), ("strong", whole[whole["frp"] >= 5])):
+        rows.to_csv(folder / f"inbox/{name}.csv", index=False)
+        ok("run", folder)
+        tables.append(exported(folder, "2025-11-01", "2025-11-10")[0])
+    pd.testing.assert_frame_equal(*tables)
+
+
 def test_a_closed_days_fires_stay(region):
     (region / "inbox/a.csv").write_text(firms(("N20", "2020-03-01 05:10", 116.2, 35.2, 10)))
     ok("run", region)
@@ -97,10 +117,17 @@ def test_years_are_compared_by_the_satellites_that_both_have(region):
 )
 def test_a_file_that_comes_twice_adds_no_fire(pixels):
     rows = pd.DataFrame(pixels, columns=["x_km", "y_km", "day", "frp"]).drop_duplicates(["x_km", "y_km", "day"])
-    rows = rows.assign(day=pd.to_datetime(rows["day"], unit="D"), x_km=rows["x_km"] / 4, satellite="aqua", file_id=1)
+    rows = rows.assign(
+        day=pd.to_datetime(rows["day"], unit="D"),
+        x_km=rows["x_km"] / 4,
+        satellite="aqua",
+        is_typed=False,
+        is_fixed=False,
+    )
     rows["time"] = rows["day"]
     assert are_counted(rows).all()
-    assert are_counted(pd.concat([rows, rows.assign(file_id=2)])).sum() == len(rows)
+    for again in (rows.assign(is_typed=True), rows.assign(x_km=rows["x_km"] + 0.05)):
+        assert are_counted(pd.concat([rows, again])).sum() == len(rows)
 
 
 def test_both_ways_of_weighing_fires_by_distance_follow_the_formula():

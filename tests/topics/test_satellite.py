@@ -134,7 +134,7 @@ def test_a_map_of_monitors_alone_claims_no_discovery(tmp_path):
     said = ok(
         "export", folder, "hotspots", "--from", "2020-03-01", "--to", "2020-03-04", "--out", folder / "x.csv"
     ).output
-    assert "rest on monitors alone" in " ".join(said.split())
+    assert "from monitors alone" in " ".join(said.split())
     assert set(pd.read_csv(folder / "x.csv")["evidence"]) <= {"monitor"}
 
 

@@ -22,14 +22,13 @@ from pm25core.models.fusion.window import Window
 from pm25core.models.gaussian.kriging import Kriging
 from pm25core.models.points import Plane, Points, clock_days, numeric_columns
 from pm25core.models.search import evenly
-from pm25core.reasons import Reason
+from pm25core.reasons import KRIGED_ALONE, Reason
 
 # As docs/methods.md names them. "lasting" is the persistent field, and "doubt" the handling of outliers.
 INGREDIENTS = (
     *("trend", "local_effects", "history", "lasting", "borrowing", "later_days", "noise", "doubt"),
     *("indirect", "calibration", "kriging"),
 )
-KRIGED_ALONE = Reason("covariates_not_borne_out")
 # Bounds the cost of tuning on a table of years.
 _TUNING_DAYS = 180
 

@@ -109,7 +109,9 @@ def _uploaded(workspace: Workspace, held: list[Path], summary: IngestSummary) ->
     folder = workspace.folder / UPLOADS
     folder.mkdir(exist_ok=True)
     paths = [folder / each.name for each in held]
-    sidecars = [each for each in folder.iterdir() if each.is_file() and not readers.is_data(each)]
+    kept = [each for each in folder.iterdir() if each.is_file()]
+    staying = {each.stem for each in kept if readers.is_data(each) and each not in paths}
+    sidecars = [each for each in kept if not readers.is_data(each) and each.stem not in staying]
     earlier = {
         path: [path, *(each for each in sidecars if each.name.startswith(f"{path.stem}."))]
         for path in paths

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from pm25core.analysis.fires import are_counted, nearby_fields
+from pm25core.analysis.fires import SMOKE_DAYS, are_counted, counted, nearby_fields
 from pm25core.dates import days_between, month_end, month_start
 from pm25core.grid import Grid
 from pm25core.pipeline.derive.recipe import Derived, Recipe
@@ -15,7 +15,6 @@ from pm25core.store import fires
 from pm25core.store.layers import Layer, NewLayer
 from pm25core.workspace.open import Workspace
 
-_DAYS = 3  # the day itself, and those whose smoke is still about
 _CELL_KM = 15
 _LONGEST_SIDE = 128
 
@@ -26,7 +25,7 @@ def activity(workspace: Workspace, layers: list[Layer]) -> Iterator[Recipe]:
     Only sources that their file marks as fixed are left out. Persistence is known from later days, which must not
     change a map.
     """
-    watched = set(fires.watched_days(workspace.db))
+    watched = set(fires.load_fire_days(workspace.db)["day"].dt.date)
     if not watched:
         return
     digests = fires.detection_digests(workspace.db)["digest"]
@@ -39,11 +38,11 @@ def activity(workspace: Workspace, layers: list[Layer]) -> Iterator[Recipe]:
         return Derived([NewLayer.of("fire_activity", days[-1], None, lattice, np.log1p(mean).round(3))])
 
     for day in sorted(watched):
-        days = [each for each in days_between(day - timedelta(_DAYS - 1), day) if each in watched]
+        days = [each for each in days_between(day - timedelta(SMOKE_DAYS - 1), day) if each in watched]
         yield [(each, digests.get(each)) for each in days], partial(make, days)
 
 
 def _counts_by_day(workspace: Workspace, lattice: Grid, month: date) -> np.ndarray:
     rows = fires.load_detections(workspace.db, workspace.grid, month, month_end(month))
-    rows = rows[are_counted(rows) & ~rows["is_fixed"].fillna(False)]
+    rows = counted(rows.assign(is_counted=are_counted(rows)))
     return nearby_fields(rows, month, month_end(month).day, lattice)

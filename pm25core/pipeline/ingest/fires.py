@@ -38,7 +38,7 @@ def watched_days(fires: Fires, workspace: Workspace) -> pd.DataFrame:
     if _is_of_the_region(fires, workspace):
         local = fires.table["time_utc"].dt.tz_localize("UTC").dt.tz_convert(workspace.timezone).dt.tz_localize(None)
         days = days_between(date(fires.year, 1, 1), date(fires.year, 12, 31)) if fires.year else _days_spanned(local)
-    days = [day for day in days if day <= local_today(workspace.timezone)]
+    days = [day for day in days if day < local_today(workspace.timezone)]  # today's passes may be to come
     pairs = [fires.table["satellite"].unique(), pd.DatetimeIndex(days).as_unit("us")]
     return pd.MultiIndex.from_product(pairs, names=["satellite", "day"]).to_frame(index=False)
 

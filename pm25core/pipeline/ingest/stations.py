@@ -28,18 +28,22 @@ def _located(workspace: Workspace, listed: pd.DataFrame) -> pd.DataFrame:
         cell=pd.Series(cells, dtype="Int64").mask(cells < 0),
         x_km=np.where(cells >= 0, east / 1000, np.nan),
         y_km=np.where(cells >= 0, north / 1000, np.nan),
-        city_id=_cities_at(workspace, lon, lat),
+        city_id=cities_at(workspace, lon, lat),
     )
 
 
-def _cities_at(workspace: Workspace, lon: np.ndarray, lat: np.ndarray) -> pd.Series:
-    """By position, the innermost city; on a border, the first."""
-    cities = workspace.cities
-    # Outlines may count longitudes on past 180°.
-    points = shapely.points(np.r_[lon, lon + 360], np.r_[lat, lat])
-    point_at, city_at = cities.sindex.query(points, predicate="intersects", sort=True)
-    found = cities[["city_id", "inside"]].iloc[city_at].set_axis(point_at % max(len(lon), 1))
-    enclosing = set(zip(found.index, found["inside"], strict=True))
-    innermost = [pair not in enclosing for pair in zip(found.index, found["city_id"], strict=True)]
-    city_ids = found.loc[np.array(innermost, bool), "city_id"].astype("str")
-    return city_ids[~city_ids.index.duplicated()]
+def cities_at(workspace: Workspace, lon: np.ndarray, lat: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """Of each point, the innermost city, if any; on a border, the first."""
+    found = np.full(len(lon), None, object)
+    cities = workspace.cities[::-1]
+    outer = dict(zip(cities["city_id"], cities["inside"], strict=True))
+
+    def depth(city_id: str) -> int:
+        return 1 + depth(outer[city_id]) if city_id in outer else 0
+
+    for city in sorted(cities.itertuples(), key=lambda city: depth(city.city_id)):
+        west, south, east, north = city.geometry.bounds
+        turned = np.where(lon < west, lon + 360, lon) if east > 180 else lon  # outlines may count on past 180°
+        near = np.flatnonzero((turned >= west) & (turned <= east) & (lat >= south) & (lat <= north))
+        found[near[shapely.intersects_xy(city.geometry, turned[near], lat[near])]] = city.city_id
+    return pd.array(found, "str")

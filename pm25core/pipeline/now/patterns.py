@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from pm25core.grid import Grid
-from pm25core.models.fusion.model import KRIGED_ALONE
+from pm25core.reasons import KRIGED_ALONE
 from pm25core.store import results
 from pm25core.store.level_maps import LevelMaps
 from pm25core.store.mapfiles import read_map

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.advice import DAYS_AHEAD
-from pm25core.analysis.fires import KM, nearby_counts
+from pm25core.analysis.fires import KM, comparable, counted, nearby_counts, satellites_by_day
 from pm25core.analysis.hours import HOUR
 from pm25core.clock import local_today
 from pm25core.columns import FLAG, QUALITY_CODES
@@ -123,14 +123,14 @@ def history_at(workspace: Workspace, issue: Issue, sites: pd.DataFrame) -> Histo
 
 
 def _fires_nearby(workspace: Workspace, sites: pd.DataFrame, days: list[date], last: date) -> np.ndarray | None:
-    """(days, sites), through the `last` whole day."""
-    is_watched = pd.Index(days).isin([day for day in fires.watched_days(workspace.db) if day <= last])
-    if not is_watched.any():
+    """(days, sites), through the `last` whole day, by satellites that watched on that."""
+    watched = satellites_by_day(fires.load_fire_days(workspace.db))[pd.Timestamp(days[0]) : pd.Timestamp(last)]
+    satellites = comparable(watched, watched[pd.Timestamp(last) :], watched)
+    if satellites.empty:
         return None
-    counts = nearby_counts(
-        fires.counted_fires(workspace.db, days[0], last), days[0], len(days), sites[KM].to_numpy(float)
-    )
-    return np.where(is_watched[:, None], counts.astype(float), np.nan)
+    rows = counted(fires.load_fires(workspace.db, days[0], last), satellites)
+    counts = nearby_counts(rows, days[0], len(days), sites[KM].to_numpy(float))
+    return np.where(pd.DatetimeIndex(days).isin(satellites.index)[:, None], counts.astype(float), np.nan)
 
 
 def _windows(days: list[date], issue: Issue, clock: DayClock) -> tuple[pd.DataFrame, pd.DataFrame]:

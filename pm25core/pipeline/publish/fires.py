@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-import shapely
 from scipy.spatial import KDTree
 
 from pm25core.analysis.fires import KM, PERSISTENCE_DAYS, SAME_FIRE_KM, are_counted, are_persistent
 from pm25core.dates import month_end, month_start
-from pm25core.fingerprint import Fingerprint, digest
+from pm25core.fingerprint import Fingerprint, digest, digest_bytes
 from pm25core.pipeline.driver import Step
+from pm25core.pipeline.ingest.stations import cities_at
 from pm25core.progress import Track, announce
 from pm25core.store import fires
 from pm25core.store.database import append, get_meta
@@ -28,11 +28,12 @@ def refresh_fires(workspace: Workspace, track: Track) -> None:
     db = workspace.db
     days = fires.detection_digests(db)
     known = fires.known_fixed_sources(db, workspace.grid)[KM].to_numpy()
+    of_known = digest_bytes(known.tobytes())
     outlines = get_meta(db, OUTLINES)
 
     @cache
     def context(month: date) -> str:
-        return digest([len(known), days.loc[month - _CONTEXT : month_end(month) + _CONTEXT, "digest"].tolist()])
+        return digest([of_known, days.loc[month - _CONTEXT : month_end(month) + _CONTEXT, "digest"].tolist()])
 
     wanted = {
         day: Fingerprint.of(
@@ -49,19 +50,8 @@ def refresh_fires(workspace: Workspace, track: Track) -> None:
     rows = fires.load_detections(db, workspace.grid, to_make[0] - margin, to_make[-1] + margin)
     if needs_context:
         is_known = KDTree(known).query(rows[KM], distance_upper_bound=SAME_FIRE_KM)[0] < np.inf
-        rows["is_fixed"] = rows["is_fixed"].fillna(pd.Series(is_known | are_persistent(rows)))
-    rows = rows[rows["day"].isin(pd.to_datetime(to_make))]
+        rows["is_fixed"] |= ~rows["is_typed"] & (is_known | are_persistent(rows))
+    rows = rows[rows["day"].isin(pd.to_datetime(to_make))].reset_index(drop=True)
+    city_ids = cities_at(workspace, rows["lon"].to_numpy(), rows["lat"].to_numpy())
     with _STEP.replacing(db, to_make, wanted):
-        append(db, "fires", rows.assign(is_counted=are_counted(rows), city_id=_cities_at(workspace, rows)))
-
-
-def _cities_at(workspace: Workspace, rows: pd.DataFrame) -> pd.api.extensions.ExtensionArray:
-    """The smallest that holds each point."""
-    found = np.full(len(rows), None, object)
-    lon, lat = rows["lon"].to_numpy(), rows["lat"].to_numpy()
-    for city in workspace.cities.sort_values("area_km2", ascending=False).itertuples():
-        west, south, east, north = city.geometry.bounds
-        turned = lon if east <= 180 else lon % 360
-        near = np.flatnonzero((turned >= west) & (turned <= east) & (lat >= south) & (lat <= north))
-        found[near[shapely.intersects_xy(city.geometry, turned[near], lat[near])]] = city.city_id
-    return pd.array(found, "str")
+        append(db, "fires", rows.assign(is_counted=are_counted(rows), city_id=city_ids))

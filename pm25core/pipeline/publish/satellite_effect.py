@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from pm25core.errors import CannotFit
 from pm25core.parallel import Job, Workers
 from pm25core.pipeline.maps.estimate import SlotEstimator
 from pm25core.pipeline.maps.plan import MapPlan, planner_of, without_aod
@@ -35,7 +34,10 @@ def add_satellite_effects(workspace: Workspace, matcher: Matcher, maps: list[Map
     wanted = []
     for record in lacking:
         plan = planner.plan(record.slot)
-        if not isinstance(plan, MapPlan) or plan.fingerprint.key != record.fingerprint:
+        if not (
+            isinstance(plan, MapPlan)
+            and (plan.fingerprint.inputs, plan.fingerprint.method) == (record.inputs, record.method)
+        ):
             continue
         if blind := without_aod(workspace.settings, plan):
             wanted.append((record, blind))
@@ -63,7 +65,4 @@ def add_satellite_effects(workspace: Workspace, matcher: Matcher, maps: list[Map
 
 
 def _estimate(estimator: SlotEstimator, targets: Targets) -> np.ndarray:
-    try:
-        return as_stored("pm25", estimator.estimate(targets.at(slice(None)))["pm25"].to_numpy())
-    except CannotFit:
-        return np.full(len(targets.cells), np.nan)
+    return as_stored("pm25", estimator.estimate(targets.at(slice(None)))["pm25"].to_numpy())

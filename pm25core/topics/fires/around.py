@@ -7,17 +7,16 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from pm25core.analysis.fires import KM
+from pm25core.analysis.fires import KM, SMOKE_DAYS, comparable, counted
 from pm25core.periods import Period
 from pm25core.present.maps.canvas import projected_outlines
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.causes.figures import mean_wind
 from pm25core.topics.causes.statistics import STEADY_WIND, UPWIND_DEGREES, of_the_season
-from pm25core.topics.fires.figures import counted, watched
+from pm25core.topics.fires.figures import watched, watched_in
 from pm25core.variables import LOG_OFFSET, SMOKE_REACH_KM
 
-NEAR_KM = 100
-_SMOKE_DAYS = 3  # for so long a fire's smoke may linger
+AROUND_KM = 100
 _RECORD = timedelta(3 * 365)  # to either side
 _LEAST_WATCHED = 0.75  # of the span's days
 _LEAST_USUAL_DAYS = 45
@@ -56,7 +55,9 @@ class FiresAround(NamedTuple):
 @cached_per_snapshot
 def fires_around(snapshot: Snapshot, span: Period, city_id: str) -> FiresAround | None:
     """None where the span, or too little of its season, was not watched. Other days count by the same satellites."""
-    satellites = _comparable(watched(snapshot), span)
+    record = watched(snapshot)[pd.Timestamp(span.first - _RECORD) : pd.Timestamp(span.last + _RECORD)]
+    season = record[of_the_season(record.index.to_series(), span.first, span.last)]
+    satellites = comparable(record, watched_in(snapshot, span), season)
     days = satellites.index.to_series()
     during = days.between(pd.Timestamp(span.first), pd.Timestamp(span.last))
     usual = of_the_season(days, span.first, span.last)
@@ -66,7 +67,7 @@ def fires_around(snapshot: Snapshot, span: Period, city_id: str) -> FiresAround 
     middle = shapely.get_coordinates(outline.centroid)[0] / 1000
     bearing, speed = mean_wind(snapshot, span, city_id)
     has_wind = speed >= STEADY_WIND
-    reach = SMOKE_REACH_KM if has_wind else NEAR_KM
+    reach = SMOKE_REACH_KM if has_wind else AROUND_KM
     fires = counted(snapshot.fires_near(middle, reach, days.min().date(), days.max().date()), satellites)
     east, north = (fires[KM].to_numpy(float) - middle).T
     is_upwind = np.abs((np.degrees(np.arctan2(east, north)) - bearing + 180) % 360 - 180) <= UPWIND_DEGREES
@@ -78,31 +79,18 @@ def fires_around(snapshot: Snapshot, span: Period, city_id: str) -> FiresAround 
         all_year = counts.median() if len(counts) >= _MOST_OF_A_YEAR else np.inf
         return Burning(counts[during].mean(), counts[usual].mean(), counts[usual].quantile(0.75), all_year)
 
-    nearby = daily(np.hypot(east, north) <= NEAR_KM)
+    nearby = daily(np.hypot(east, north) <= AROUND_KM)
     pm25 = snapshot.city_days(days.min().date(), days.max().date(), city_id).set_index("day")["monitor_mean"]
     return FiresAround(burning(nearby), burning(daily(is_upwind)) if has_wind else None, bearing, *_link(nearby, pm25))
 
 
-def _comparable(satellites: pd.Series, span: Period) -> pd.Series:
-    """The days that have the satellites of the span, or as many of those as leaves a season to compare with."""
-    satellites = satellites[pd.Timestamp(span.first - _RECORD) : pd.Timestamp(span.last + _RECORD)]
-    own = satellites[pd.Timestamp(span.first) : pd.Timestamp(span.last)]
-    if own.empty:
-        return own
-    common = frozenset.intersection(*own)
-    season = satellites[of_the_season(satellites.index.to_series(), span.first, span.last)]
-    choices = [common, *(frozenset([name]) for name in sorted(common))]
-    chosen = max(choices, key=lambda some: sum(some <= each for each in season))
-    return satellites[[bool(chosen) and chosen <= each for each in satellites]].map(lambda _: chosen)
-
-
 def _link(fires: pd.Series, pm25: pd.Series) -> tuple[float | None, bool]:
     """On the days with fires about, after the season is taken out of both."""
-    recent = fires.asfreq("D").rolling(_SMOKE_DAYS).mean()
+    recent = fires.asfreq("D").rolling(SMOKE_DAYS).mean()
     logs = pd.DataFrame({"fires": np.log1p(recent), "pm25": np.log(pm25.clip(lower=0) + LOG_OFFSET)}).asfreq("D")
     slow = logs.rolling(_SLOW_DAYS, min_periods=_SLOW_DAYS // 2, center=True).mean()
     quick = (logs - slow)[slow["fires"] >= np.log(2)].dropna()
     if len(quick) < _LEAST_LINKED_DAYS or not quick.std().all():
         return None, False
     link = float(quick["fires"].corr(quick["pm25"]))
-    return link, link * np.sqrt(len(quick) / _SMOKE_DAYS) >= _CLEAR_LINK
+    return link, link * np.sqrt(len(quick) / SMOKE_DAYS) >= _CLEAR_LINK

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from pm25core.analysis.fires import KM, SAME_FIRE_KM, are_counted, linked
+from pm25core.analysis.fires import KM, SAME_FIRE_KM, counted, linked, satellites_by_day
+from pm25core.grid import WGS84, transformer
 from pm25core.periods import Period
 from pm25core.present.maps.canvas import canvas_of
 from pm25core.store.snapshot import REGION, Snapshot, cached_per_snapshot
@@ -28,8 +29,7 @@ def has_fires(snapshot: Snapshot) -> bool:
 
 @cached_per_snapshot
 def watched(snapshot: Snapshot) -> pd.Series:
-    """By day, the satellites whose files would hold its fires. Other days are unknown, and not free of fires."""
-    return snapshot.table("fire_days").groupby("day")["satellite"].agg(frozenset)
+    return satellites_by_day(snapshot.table("fire_days"))
 
 
 def watched_in(snapshot: Snapshot, period: Period) -> pd.Series:
@@ -48,29 +48,21 @@ def detections(snapshot: Snapshot, period: Period) -> pd.DataFrame:
     return snapshot.rows_between("fires", period.first, period.last)
 
 
-def counted(rows: pd.DataFrame, satellites: pd.Series | None = None) -> pd.DataFrame:
-    """Each fire once, without fixed sources. `satellites` says by day whose detections alone are to count."""
-    if satellites is not None:
-        rows = rows[rows["day"].isin(satellites.index)]
-        pairs = satellites.explode()
-        is_wanted = pd.MultiIndex.from_frame(rows[["day", "satellite"]]).isin(list(pairs.items()))
-        if not is_wanted.all():
-            rows = rows[is_wanted].assign(is_counted=are_counted(rows[is_wanted]))
-    return rows[rows["is_counted"] & ~rows["is_fixed"]]
-
-
 def by_city(snapshot: Snapshot, fires: pd.DataFrame) -> pd.DataFrame:
     """A row for each fire and each city that holds it, and one more for REGION."""
-    inside = fires.dropna(subset="city_id")
-    outer = inside["city_id"].map(snapshot.cities.set_index("city_id")["inside"])
-    return pd.concat([inside, inside.assign(city_id=outer).dropna(subset="city_id"), inside.assign(city_id=REGION)])
+    outer = snapshot.cities.set_index("city_id")["inside"]
+    levels = [fires.dropna(subset="city_id")]
+    while len(around := levels[-1].assign(city_id=levels[-1]["city_id"].map(outer)).dropna(subset="city_id")):
+        levels.append(around)
+    return pd.concat([*levels, levels[0].assign(city_id=REGION)])
 
 
 @cached_per_snapshot
 def city_days(snapshot: Snapshot, period: Period) -> pd.DataFrame:
     """`fires` and their `frp`, for each `city_id` or REGION and `day` that had any."""
     fires = by_city(snapshot, counted(detections(snapshot, period))).astype({"frp": float})
-    return fires.groupby(["day", "city_id"], as_index=False).agg(fires=("day", "size"), frp=("frp", "sum"))
+    power = fires.groupby(["day", "city_id"])["frp"]
+    return pd.DataFrame({"fires": power.size(), "frp": power.sum(min_count=1)}).reset_index()
 
 
 @cached_per_snapshot
@@ -95,7 +87,7 @@ def beside_year_before(snapshot: Snapshot, period: Period) -> Comparison | None:
 @cached_per_snapshot
 def city_table(snapshot: Snapshot, period: Period) -> pd.DataFrame:
     """By `city_id`, with REGION, the most first: `fires`, `frp`, and any `now`, `before` and `change_percent`."""
-    sums = city_days(snapshot, period).groupby("city_id")[["fires", "frp"]].sum()
+    sums = city_days(snapshot, period).groupby("city_id")[["fires", "frp"]].sum(min_count=1)
     table = sums.reindex([REGION, *snapshot.city_labels], fill_value=0)
     if comparison := beside_year_before(snapshot, period):
         table = table.join(comparison.table)
@@ -111,7 +103,8 @@ def sites(snapshot: Snapshot, period: Period, city_id: str = REGION) -> pd.DataF
     fires = fires.loc[holding.index[holding == city_id]]
     fires = fires.sort_values(["frp", "time", "lon"], ascending=False)
     pairs = KDTree(fires[KM].to_numpy(float)).query_pairs(SAME_FIRE_KM, output_type="ndarray")
-    table = fires.groupby(linked(len(fires), pairs)).agg(
+    places = fires.groupby(linked(len(fires), pairs))
+    table = places.agg(
         city_id=("city_id", "first"),
         lon=("lon", "first"),
         lat=("lat", "first"),
@@ -121,6 +114,7 @@ def sites(snapshot: Snapshot, period: Period, city_id: str = REGION) -> pd.DataF
         first_seen=("time", "min"),
         last_seen=("time", "max"),
     )
+    table["frp"] = table["frp"].where(places["frp"].count() > 0)
     for name in ("first_seen", "last_seen"):
         table[name] = (
             table[name].dt.tz_localize("UTC").dt.tz_convert(snapshot.settings.region.timezone).dt.tz_localize(None)
@@ -152,7 +146,9 @@ def _marks(snapshot: Snapshot, first: date, last: date) -> pd.DataFrame:
     side = max(east - west, north - south)
     fires = fires[fires["x_km"].between(west - side / 4, east + side / 4) & fires["y_km"].between(south, north)]
     blocks = fires.groupby([np.floor(fires[name] * _MARKS_ACROSS / side).to_numpy() for name in KM])
-    return blocks[["lon", "lat", *KM]].mean().assign(fires=blocks.size()).reset_index(drop=True)
+    marks = blocks[KM].mean().astype(float).assign(fires=blocks.size()).reset_index(drop=True)
+    lon, lat = transformer(snapshot.grid.crs, WGS84).transform(*1000 * marks[KM].to_numpy().T)
+    return marks.assign(lon=lon, lat=lat)
 
 
 def export_table(snapshot: Snapshot, period: Period) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """What is burning, and where to send inspectors."""
 
-from datetime import timedelta
-
 import pandas as pd
 import streamlit as st
 
@@ -17,7 +15,6 @@ from pm25core.ui.tables import show_grid, show_table, table_downloads
 from pm25core.ui.tabs import Tab
 from pm25core.ui.widgets import city_options, show_chart
 
-_AROUND = timedelta(20)  # a single day is charted with its neighbours
 _NUMBERED = 10
 _MOST_LISTED = 500
 
@@ -48,8 +45,7 @@ def show_fires(view: View, map_time: MapTime) -> None:
         )
         show("note", text.sentences(text("fires.marks"), text("fires.numbers") if len(sites) else ""))
     with side:
-        charted = Period(period.first - _AROUND, period.last + _AROUND) if period.days == 1 else period
-        show_chart(fires_beside_pm25(figures.series_of(snapshot, charted, place), text))
+        show_chart(fires_beside_pm25(figures.series_of(snapshot, period.charted(), place), text))
         _show_cities(view, period)
     if len(sites):
         _show_sites(view, sites, f"fire_sites_{map_time.file_name}")

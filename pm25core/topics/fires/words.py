@@ -6,7 +6,7 @@ from pm25core.periods import Period
 from pm25core.present.text import Text
 from pm25core.store.snapshot import REGION, Snapshot
 from pm25core.topics.fires import figures
-from pm25core.topics.fires.around import NEAR_KM, Burning, fires_around
+from pm25core.topics.fires.around import AROUND_KM, Burning, fires_around
 from pm25core.variables import SMOKE_REACH_KM
 
 
@@ -84,7 +84,7 @@ def cause_words(snapshot: Snapshot, span: Period, city_id: str, text: Text) -> s
         )
 
     city = snapshot.city_labels[city_id]
-    parts = [told("nearby", around.nearby, city=city, km=NEAR_KM)]
+    parts = [told("nearby", around.nearby, city=city, km=AROUND_KM)]
     if around.nearby.is_burning_season:
         parts.append(text("fires.season", all_year=_rate(around.nearby.all_year)))
     if around.upwind:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
+from pm25core.analysis.fires import counted
 from pm25core.analysis.hotspots import Patch, patches, surroundings
 from pm25core.grid import WGS84, Grid, transformer
 from pm25core.present.maps.geography import Point
@@ -13,7 +14,7 @@ from pm25core.store.mapfiles import STATIC_RASTER, MapImage
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.fires import figures as fires
 from pm25core.topics.maps.layers import MapTime, monitors_at
-from pm25core.topics.maps.places import city_at
+from pm25core.topics.maps.places import city_at, nearest_monitors
 from pm25core.topics.maps.spans import daily_sd, slots_in, span_mean
 from pm25core.topics.satellite import figures as satellite
 
@@ -38,7 +39,7 @@ def hot_spots(snapshot: Snapshot, map_time: MapTime) -> HotSpots:
     """`pm25`, `excess` and `error` are those of each one's peak."""
     slots = [map_time.slot] if map_time.slot else list(slots_in(snapshot, map_time.period))
     covariates = {name for slot in slots for name in snapshot.covariates_of(slot)}
-    of_monitors_alone = all(map(snapshot.is_of_monitors_alone, slots))
+    of_monitors_alone = 2 * sum(map(snapshot.is_of_monitors_alone, slots)) > len(slots)
     image = (
         snapshot.map_image(slots[0], _LONGEST_SIDE)
         if map_time.slot
@@ -70,9 +71,8 @@ class _Describer:
         self._grid = grid = image.grid
         self._pm25 = image.bands["pm25"]
         self._background = background
-        self._monitors = monitors = monitors_at(snapshot, map_time)
+        self._monitors = monitors = _measured(snapshot, map_time)
         self._monitor_cells = grid.locate(monitors["lon"].to_numpy(), monitors["lat"].to_numpy())
-        self._monitor_km = np.transpose(transformer(WGS84, grid.crs).transform(monitors["lon"], monitors["lat"])) / 1000
         self._density = np.full(grid.shape, np.nan)
         if snapshot.cities["gridded"].any() and "population" in snapshot.raster_bands(STATIC_RASTER):
             self._density = _on(grid, snapshot.raster(STATIC_RASTER), "population")
@@ -81,7 +81,7 @@ class _Describer:
         )
         self._fire_cells = None
         if len(fires.watched_in(snapshot, map_time.period)):
-            burning = fires.counted(fires.detections(snapshot, map_time.period))
+            burning = counted(fires.detections(snapshot, map_time.period))
             self._fire_cells = grid.locate(burning["lon"].to_numpy(), burning["lat"].to_numpy())
 
     def row(self, patch: Patch) -> dict[str, object]:
@@ -101,9 +101,9 @@ class _Describer:
             "fires": None if self._fire_cells is None else np.isin(self._fire_cells, patch.cells).sum(),
         }
         if len(self._monitors):
-            distances = np.hypot(*(self._monitor_km - [east / 1000, north / 1000]).T)
-            row["nearest_monitor"] = self._monitors["label"].iloc[distances.argmin()]
-            row["nearest_monitor_km"] = distances.min()
+            [row["nearest_monitor"]], [row["nearest_monitor_km"]] = nearest_monitors(
+                [lon], [lat], self._monitors.set_index("label")
+            )
         return row
 
     def _evidence(self, patch: Patch) -> str:
@@ -112,6 +112,15 @@ class _Describer:
         if (self._monitors["pm25"][np.isin(self._monitor_cells, patch.cells)] >= half_way).any():
             return "monitor"
         return "satellite" if pd.Series(self._aod_excess.flat[patch.cells]).mean() >= _AOD_SPREADS else "land"
+
+
+def _measured(snapshot: Snapshot, map_time: MapTime) -> pd.DataFrame:
+    """The monitors' means over the same times as the map."""
+    if map_time.slot or not snapshot.by_overpass(map_time.period):
+        return monitors_at(snapshot, map_time)
+    rows = snapshot.table("overpass_readings")
+    rows = rows[rows["slot"].isin([slot.key for slot in slots_in(snapshot, map_time.period)])]
+    return rows.groupby("station_id")[["pm25"]].mean().join(snapshot.stations_on(map_time.period.last))
 
 
 def _aod_excess(snapshot: Snapshot, map_time: MapTime, grid: Grid) -> np.ndarray:

@@ -1,6 +1,5 @@
 """AOD over any days: its mean, its departure from the usual, its effect on the maps, and each city's."""
 
-from collections import Counter
 from datetime import date, timedelta
 from itertools import groupby
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from pm25core.slots import Slot
 from pm25core.store.mapfiles import MapImage, aerosol_raster, effect_raster, inputs_raster
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.causes.statistics import LEAST_USUAL_DAYS, SEASON_DAYS
+from pm25core.topics.maps.spans import slots_in
 
 LAYERS = ("aod", "aod_seen", "aod_anomaly", "satellite_effect")
 LEAST_SEEN = 0.2  # of a city's land, for its day's AOD to be set beside its PM2.5
@@ -62,20 +62,20 @@ def anomaly(snapshot: Snapshot, period: Period, slot: Slot | None = None) -> Map
 @cached_per_snapshot
 def effect(snapshot: Snapshot, period: Period, slot: Slot | None = None) -> Effect:
     """The mean over the maps for which it is known. A map that used no AOD counts as unchanged."""
-    slots = [slot] if slot else _slots(snapshot, period)
-    made = {each for each in slots if snapshot.raster_bands(effect_raster(each))}
-    missing = {each for each in slots if "aod" in snapshot.covariates_of(each)} - made
-    of_day = Counter(each.day for each in slots if each not in missing)
+    weights = {slot: 1.0} if slot else slots_in(snapshot, period)
+    made = [each for each in weights if snapshot.raster_bands(effect_raster(each))]
+    missing = {each for each in weights if "aod" in snapshot.covariates_of(each)} - set(made)
     if not made:
-        return Effect(None, 0, len(slots), len(missing))
+        return Effect(None, 0, len(weights), len(missing))
+    known = sum(weight for each, weight in weights.items() if each not in missing)
     total = np.zeros((), np.float32)
     typical = 0.0
-    for each in sorted(made):
+    for each in made:
         image = snapshot.raster(effect_raster(each))
-        weighted = image.bands["satellite_effect"] / (of_day[each.day] * len(of_day))
+        weighted = image.bands["satellite_effect"] * (weights[each] / known)
         total = total + weighted
         typical += float(np.nanmean(np.abs(weighted)))
-    return Effect(MapImage(image.grid, {"satellite_effect": total}, {}), typical, len(slots), len(missing))
+    return Effect(MapImage(image.grid, {"satellite_effect": total}, {}), typical, len(weights), len(missing))
 
 
 def layer_image(snapshot: Snapshot, layer: str, period: Period, slot: Slot | None) -> MapImage:
@@ -109,10 +109,6 @@ def city_means(snapshot: Snapshot, period: Period) -> pd.DataFrame:
     return pd.DataFrame({"aod": sums["total"] / sums["seen"], "share": sums["seen"] / max(days, 1)})
 
 
-def _slots(snapshot: Snapshot, period: Period) -> list[Slot]:
-    return [slot for slot in snapshot.slots if period.first <= slot.day <= period.last]
-
-
 @cached_per_snapshot
 def _by_month(snapshot: Snapshot, period: Period, slot: Slot | None) -> dict[date, ClearDays]:
     """The period's own days. Only a part of a month is read day by day."""
@@ -121,7 +117,7 @@ def _by_month(snapshot: Snapshot, period: Period, slot: Slot | None) -> dict[dat
         if period.first <= month and month_end(month) <= period.last:
             parts[month] = _of_month(snapshot, month)
             continue
-        slots = [slot] if slot else _slots(snapshot, period.within(month, month_end(month)))
+        slots = [slot] if slot else list(slots_in(snapshot, period.within(month, month_end(month))))
         seen = [each for each in slots if "aod" in snapshot.raster_bands(inputs_raster(each))]
         days = (
             [snapshot.raster(inputs_raster(each), bands=["aod"]).bands["aod"] for each in own]

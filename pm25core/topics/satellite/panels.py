@@ -1,7 +1,5 @@
 """The aerosol that the satellite saw, and what it changed in the maps."""
 
-from datetime import timedelta
-
 import streamlit as st
 
 from pm25core.periods import Period
@@ -19,8 +17,6 @@ from pm25core.ui.page import View, show
 from pm25core.ui.tables import show_table
 from pm25core.ui.tabs import Tab
 from pm25core.ui.widgets import city_options, controls, show_chart
-
-_AROUND = timedelta(20)  # a single day is charted with its neighbours
 
 
 def show_aerosol(view: View, map_time: MapTime) -> None:
@@ -61,8 +57,7 @@ def _show_cities(view: View, period: Period) -> None:
     show("section", text("satellite.beside"), text("satellite.beside_note", least=figures.LEAST_SEEN))
     places = {REGION: text("satellite.region")} | city_options(view)
     place = view.address.select("place", text("column.city"), places, width=220)
-    charted = Period(period.first - _AROUND, period.last + _AROUND) if period.days == 1 else period
-    days = figures.city_days(snapshot, charted, place)
+    days = figures.city_days(snapshot, period.charted(), place)
     if parted := words.parting_words(days, snapshot.city_labels.get(place, snapshot.settings.region.name), text):
         show("note", parted)
     if len(days):
