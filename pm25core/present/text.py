@@ -73,6 +73,9 @@ class Text:
         more = len(names) - most
         return self.listing([*names[:most], self("common.more", more=more)] if more > 1 else names)
 
+    def country(self, code: str) -> str:
+        return str(_locale(self.language).territories.get(code, code))
+
     def direction(self, bearing: float) -> str:
         """The nearest point of the compass to some degrees clockwise from north."""
         return self(f"compass.{COMPASS[round(bearing / 45) % len(COMPASS)]}")

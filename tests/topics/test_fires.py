@@ -1,5 +1,6 @@
 """Fires, from FIRMS files to the pages, the exports and the outlook."""
 
+import shutil
 from datetime import date, timedelta
 
 import numpy as np
@@ -174,6 +175,23 @@ def test_thailands_march_is_told_and_its_outlook_uses_the_fires(tmp_path, visit)
         snapshot, Period(date(2019, 8, 1), date(2019, 8, 5)), *snapshot.city_labels, Text()
     )
     assert now_index(snapshot).outlook.uses_fires
+
+
+def test_days_cut_from_a_yearly_file_and_a_neighbours_renamed_file_are_not_days_without_fires(tmp_path):
+    source = shared("data/thailand-fires-2019/SOURCE.md").parent / "firms"
+    nan = towns(["Nan"] * 2)[:1].set_geometry([shapely.box(100.4, 18.3, 100.9, 19.2)], crs=4326)
+    folder = make_workspace(tmp_path, timezone="Asia/Bangkok", boundaries=nan)
+    shutil.copy(source / "modis_2019_Lao_PDR.csv", folder / "inbox/laos.csv")
+    ok("run", folder)
+    assert query(folder, "FROM fire_days") == []
+    real = pd.read_csv(source / "modis_2019_Thailand.csv")
+    real = real[~real["acq_date"].between("2019-03-22", "2019-03-24")]
+    real.assign(frp=real["frp"].mask(real.index % 50 == 0, 9999999)).to_csv(
+        folder / "inbox/modis_2019_Thailand.csv", index=False
+    )
+    ok("run", folder)
+    sites, said = exported(folder, "2019-03-01", "2019-03-31", "--by", "site")
+    assert "No file covers 3 of these 31 days" in said and sites["frp"].max() < 5000
 
 
 def test_ten_days_of_fires_say_nothing_of_delhis_haze(tmp_path):

@@ -47,7 +47,7 @@ def export_map(
     if not (is_one_map or is_mean):
         raise UsageError("Give either --date, with --time for an overpass, or both --from and --to.")
     snapshot = published(context.obj)
-    map_time = _map_time(snapshot, day, time, first, last)
+    map_time = chosen_map_time(snapshot, day, time, first, last)
     if layer != "pm25" and (gap := gap_words(snapshot, layer, map_time.period, map_time.slot, Text())):
         raise Pm25Error(gap)
     text = Text(language)
@@ -59,7 +59,7 @@ def export_map(
     write(out, writer(MapExport(snapshot, map_time, text, layer, colours)))
 
 
-def _map_time(
+def chosen_map_time(
     snapshot: "Snapshot", day: date | None, time: str | None, first: date | None, last: date | None
 ) -> "MapTime":
     from pm25core.periods import Period

@@ -14,6 +14,7 @@ from pm25core.cli.export.common import (
     warn_of_failing_maps,
     write,
 )
+from pm25core.cli.export.maps import chosen_map_time
 from pm25core.cli.options import check_order
 from pm25core.cli.output import console
 from pm25core.errors import Pm25Error
@@ -46,18 +47,16 @@ def export_fires(
 
 def export_hotspots(context: typer.Context, first: First, last: Last, out: TableFile) -> None:
     """The patches that stand above their surroundings by more than the map's error."""
-    from pm25core.periods import Period
     from pm25core.present.text import Text
     from pm25core.topics.hotspots.figures import hot_spots
     from pm25core.topics.hotspots.words import hot_spot_words
-    from pm25core.topics.maps.layers import MapTime
 
     check_order(first, last)
     writer = table_writer(out)
     snapshot = published(context.obj)
     require_maps(snapshot, first, last)
-    slots = snapshot.slots_on(first) if first == last else []
-    spots = hot_spots(snapshot, MapTime.of_slot(slots[0]) if len(slots) == 1 else MapTime(Period(first, last)))
+    day = first if first == last and len(snapshot.slots_on(first)) == 1 else None
+    spots = hot_spots(snapshot, chosen_map_time(snapshot, day, None, first, last))
     if not spots.has_errors:
         raise Pm25Error(hot_spot_words(spots, Text()))
     console.print(hot_spot_words(spots, Text()))

@@ -33,6 +33,12 @@ def reopen_from(db: Database, first: date) -> None:
     db.execute("DELETE FROM closed_monitors WHERE first_day >= (FROM first_open_day)")
 
 
+def count_waiting_fires(db: Database) -> int:
+    return int(
+        value(db, "SELECT count(*) FROM delivered_fires WHERE held_out = 'waiting' AND day <= ?", [closed_through(db)])
+    )
+
+
 def count_waiting(db: Database) -> dict[str, int]:
     """The `readings` and `grids` that came for closed days."""
     return {

@@ -28,5 +28,5 @@ WEATHER = Kind("delivered_weather", ("source", "station_id", "variable"), ("valu
 PHOTOMETRY = Kind("delivered_photometry", ("site", "level"), ("aod", "ssa", "lon", "lat", "elevation"))
 SCENE_INPUTS = Kind("delivered_scene_inputs", ("role", "source", "grid"), ("digest",))
 FIRES = Kind("delivered_fires", ("satellite",), ("frp", "is_fixed"), place=("lon", "lat"))
-FIRE_DAYS = Kind("delivered_fire_days", ("satellite",), ("is_watched",))
+FIRE_DAYS = Kind("delivered_fire_days", ("satellite", "country"), ("is_watched",))
 KINDS = (VALUES, WEATHER, PHOTOMETRY, SCENE_INPUTS, FIRES, FIRE_DAYS)

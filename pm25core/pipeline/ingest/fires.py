@@ -1,6 +1,6 @@
 """Of a file of fires: the detections that can matter to the region, and the days that it speaks for."""
 
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from pm25core.clock import local_today, utc_now
 from pm25core.countries import main_country, nearest_towns
 from pm25core.dates import days_between
 from pm25core.grid import WGS84
+from pm25core.pipeline.ingest.stations import cities_at
 from pm25core.readers.shapes import Fires
 from pm25core.readers.tables.timing import local_days
 from pm25core.variables import SMOKE_REACH_KM
@@ -18,9 +19,11 @@ from pm25core.workspace.open import Workspace
 _BEGINS_BY = pd.Timedelta(hours=15)
 _ENDS_AFTER = pd.Timedelta(hours=12)
 _LONGEST_QUIET_DAYS = 60
-_MOST_FIRES_MISSED = 100  # in a gap, at the rate of the days on either side
+_MOST_FIRES_MISSED = 40  # in a gap, at the rate of the days on either side
 _MARGIN_DEGREES = 1
 _MOST_PROBES = 2000
+_MANY_FIRES = 1000
+_STRAY_SHARE = 0.002  # since outlines from different sources never quite agree
 
 
 def in_reach(fires: Fires, workspace: Workspace) -> pd.DataFrame:
@@ -33,36 +36,48 @@ def in_reach(fires: Fires, workspace: Workspace) -> pd.DataFrame:
 
 
 def watched_days(fires: Fires, workspace: Workspace) -> pd.DataFrame:
-    """Each `satellite` and local `day` on which a fire of the region would be in this file."""
-    days = []
-    if _is_of_the_region(fires, workspace):
-        local = fires.table["time_utc"].dt.tz_localize("UTC").dt.tz_convert(workspace.timezone).dt.tz_localize(None)
-        days = days_between(date(fires.year, 1, 1), date(fires.year, 12, 31)) if fires.year else _days_spanned(local)
-    days = [day for day in days if day < local_today(workspace.timezone)]  # today's passes may be to come
-    pairs = [fires.table["satellite"].unique(), pd.DatetimeIndex(days).as_unit("us")]
-    return pd.MultiIndex.from_product(pairs, names=["satellite", "day"]).to_frame(index=False)
+    """Each `satellite` and local `day` that a file speaks for, and its `country`, if it is of one.
 
-
-def _is_of_the_region(fires: Fires, workspace: Workspace) -> bool:
-    """A neighbour's file adds its fires, but says nothing of ours."""
+    A neighbour's file adds its fires, but no day of the region `is_watched` by it.
+    """
+    table = fires.table[fires.table["time_utc"] <= utc_now()]
     lon, lat = (fires.table[name].to_numpy() for name in ("lon", "lat"))
-    if fires.is_of_one_country:
-        some = slice(None, None, len(lon) // _MOST_PROBES + 1)
-        middles = workspace.cities.representative_point()
-        return main_country(lon[some], lat[some]) in nearest_towns(middles.x.to_numpy(), middles.y.to_numpy())[0]
+    some = slice(None, None, len(lon) // _MOST_PROBES + 1)
+    country = main_country(lon[some], lat[some]) if fires.is_of_one_country else ""
+    is_watched = country in _countries_of(workspace) if country else _reaches_region(fires, workspace)
+    days = []
+    if len(table) and (country or is_watched):
+        local = table["time_utc"].dt.tz_localize("UTC").dt.tz_convert(workspace.timezone).dt.tz_localize(None)
+        days = _days_spanned(local, fires.year)
+    days = [day for day in days if day < local_today(workspace.timezone)]  # today's passes may be to come
+    pairs = pd.MultiIndex.from_product([table["satellite"].unique(), pd.DatetimeIndex(days).as_unit("us")])
+    return pairs.to_frame(False, ["satellite", "day"]).assign(country=country, is_watched=is_watched)
+
+
+def _countries_of(workspace: Workspace) -> np.ndarray:
+    middles = workspace.cities.representative_point()
+    return nearest_towns(middles.x.to_numpy(), middles.y.to_numpy())[0]
+
+
+def _reaches_region(fires: Fires, workspace: Workspace) -> bool:
+    """An archive file with very many fires and hardly one in the region is a neighbour's under another name."""
+    lon, lat = (fires.table[name].to_numpy() for name in ("lon", "lat"))
     west, south, east, north = workspace.cities.total_bounds + _MARGIN_DEGREES * np.array([-1, -1, 1, 1])
+    is_near = ((lon - west) % 360 <= east - west) & (lat >= south) & (lat <= north)
+    if is_near.sum() >= _MANY_FIRES and fires.table["is_fixed"].count():
+        return bool(pd.notna(cities_at(workspace, lon[is_near], lat[is_near])).mean() > _STRAY_SHARE)
     overlaps = [lon.min() + turn <= east and west <= lon.max() + turn for turn in (0, 360)]
-    return any(overlaps) and lat.min() <= north and south <= lat.max()
+    return bool(any(overlaps) and lat.min() <= north and south <= lat.max())
 
 
-def _days_spanned(local: pd.Series) -> list[date]:
-    """From the first detection to the last, without gaps that are too long or too sudden to be quiet days."""
-    first = (local.min() - _BEGINS_BY).ceil("D").date()
-    last = (local.max() - _ENDS_AFTER).date()
-    counts = local.dt.normalize().value_counts().sort_index().rename(pd.Timestamp.date)
-    days = set(days_between(first, last))
-    for before, after in zip(counts.index[:-1], counts.index[1:], strict=True):
-        quiet = (after - before).days - 1
-        if quiet > _LONGEST_QUIET_DAYS or quiet * min(counts[before], counts[after]) > _MOST_FIRES_MISSED:
-            days -= set(days_between(before + timedelta(1), after - timedelta(1)))
-    return sorted(days)
+def _days_spanned(local: pd.Series, year: int | None) -> list[date]:
+    """The whole `year`, or from the first detection to the last; without gaps too sudden or long to be quiet days."""
+    seen = local.groupby(local.dt.normalize()).agg(["min", "max", "size"])
+    quiet = seen.index.to_series().diff().dt.days - 1
+    is_sudden = quiet * np.minimum(seen["size"], seen["size"].shift()) > _MOST_FIRES_MISSED
+    runs = seen.groupby((is_sudden | ((quiet > _LONGEST_QUIET_DAYS) & (year is None))).cumsum())
+    firsts = list((runs["min"].min() - _BEGINS_BY).dt.ceil("D").dt.date)
+    lasts = list((runs["max"].max() - _ENDS_AFTER).dt.date)
+    if year:
+        firsts[0], lasts[-1] = date(year, 1, 1), date(year, 12, 31)
+    return [day for span in zip(firsts, lasts, strict=True) for day in days_between(*span)]

@@ -43,6 +43,8 @@ def conclude(workspace: Workspace, stored: list[Stored], summary: IngestSummary)
     if any(entry.first_day and entry.first_day <= closed for entry in entries):
         waiting = closing.count_waiting(db)
         summary.notes.append(Reason("kept_for_closed_days", closed=closed, **waiting))
+        if fires := closing.count_waiting_fires(db):
+            summary.notes.append(Reason("fires_wait", fires=fires))
 
 
 def _in_force(workspace: Workspace, entries: list[LedgerEntry]) -> int:

@@ -229,7 +229,7 @@ class FileStore:
         watched = fires.watched_days(piece, self._batch.workspace)
         for kind, rows, what, count in (
             (FIRES, near, "fire detections", len(near)),
-            (FIRE_DAYS, watched.assign(is_watched=True), "watched days", watched["day"].nunique()),
+            (FIRE_DAYS, watched, "watched days", watched["day"][watched["is_watched"]].nunique()),
         ):
             if len(rows):
                 self._batch.add_rows(Part.of(kind, self._file_id, rows))

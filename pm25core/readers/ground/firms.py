@@ -15,12 +15,13 @@ from pm25core.readers.tables.columns import positions_in
 from pm25core.readers.tables.dates import parse_stamps
 from pm25core.readers.tables.numbers import parse_numbers
 from pm25core.reasons import Reason
-from pm25core.variables import name_key
+from pm25core.variables import is_missing_code, name_key
 
 NAME = "NASA FIRMS"
 _COLUMNS = {"latitude", "longitude", "acq_date", "acq_time", "frp"}
 # The feeds and the archive call one satellite differently.
 _SATELLITES = {"t": "terra", "a": "aqua", "n": "snpp", "1": "noaa20", "n20": "noaa20", "2": "noaa21", "n21": "noaa21"}
+_MOST_MEGAWATTS = 50_000  # of a pixel; several times what the fiercest wildfires give
 _YEARLY_NAME = re.compile(r"(?:modis|viirs[-_]\w+?)_(\d{4})_\D", re.I)
 
 
@@ -38,7 +39,7 @@ def read(cells: pd.DataFrame, context: ReadContext) -> Iterator[Piece]:
             "lon": lon,
             "lat": lat,
             "time_utc": _times(columns, context),
-            "frp": np.maximum(parse_numbers(columns["frp"], ".")[0], 0),
+            "frp": _power(columns["frp"], context),
             "is_fixed": pd.Series(kinds != 0, dtype="boolean").mask(np.isnan(kinds)),
         }
     )
@@ -55,6 +56,14 @@ def as_named(fires: Fires, path: Path) -> Fires:
     times = fires.table["time_utc"]
     is_whole = named and (times.dt.year == int(named[1])).all() and times.max() - times.min() > pd.Timedelta(days=270)
     return replace(fires, year=int(named[1]) if named and is_whole else None, is_of_one_country=bool(named))
+
+
+def _power(written: pd.Series, context: ReadContext) -> np.ndarray:
+    """A fire whose power cannot be one still counts."""
+    frp = parse_numbers(written, ".")[0]
+    is_impossible = (frp < 0) | (frp > _MOST_MEGAWATTS) | is_missing_code(frp)
+    context.count(Reason("impossible_value", variable="frp"), is_impossible.sum())
+    return np.where(is_impossible, np.nan, frp)
 
 
 def _times(columns: dict[str, pd.Series], context: ReadContext) -> np.ndarray:

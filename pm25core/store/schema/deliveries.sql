@@ -52,13 +52,14 @@ CREATE TABLE delivered_fires (
     satellite VARCHAR NOT NULL, lon DOUBLE NOT NULL, lat DOUBLE NOT NULL, day DATE NOT NULL, time TIMESTAMP NOT NULL,
     frp FLOAT, is_fixed BOOLEAN, file_id INTEGER NOT NULL, held_out VARCHAR
 );
--- The days on which a file would hold any fire that its satellite saw in the region. `time` is always NULL.
+-- The days on which a file would hold any fire that its satellite saw: in its `country`, unless that is empty, and in
+-- the region if `is_watched`. `time` is always NULL.
 CREATE TABLE delivered_fire_days (
-    satellite VARCHAR NOT NULL, day DATE NOT NULL, time TIMESTAMP, is_watched BOOLEAN NOT NULL,
+    satellite VARCHAR NOT NULL, country VARCHAR NOT NULL, day DATE NOT NULL, time TIMESTAMP, is_watched BOOLEAN NOT NULL,
     file_id INTEGER NOT NULL, held_out VARCHAR
 );
 CREATE VIEW fire_detections AS SELECT * EXCLUDE (held_out) FROM delivered_fires WHERE held_out IS NULL;
-CREATE VIEW fire_days AS SELECT satellite, day FROM delivered_fire_days WHERE held_out IS NULL;
+CREATE VIEW fire_days AS SELECT DISTINCT satellite, day FROM delivered_fire_days WHERE held_out IS NULL AND is_watched;
 CREATE VIEW weather_readings AS SELECT * EXCLUDE (held_out) FROM delivered_weather WHERE held_out IS NULL;
 CREATE VIEW photometry AS SELECT * EXCLUDE (held_out) FROM delivered_photometry WHERE held_out IS NULL;
 CREATE VIEW scene_inputs AS SELECT * EXCLUDE (held_out) FROM delivered_scene_inputs WHERE held_out IS NULL;

@@ -56,7 +56,7 @@ def show_why(view: View, shown: HazeSelection) -> None:
     )
     if burning := cause_words(snapshot, span, city, text):
         show("lead", burning)
-        of_span = {"tab": "fires", "by": "all", "from": str(span.first), "to": str(span.last)}
+        of_span = {"tab": "fires", "place": city, "by": "all", "from": str(span.first), "to": str(span.last)}
         st.page_link(
             "pages/satellite.py", label=text("fires.open"), icon=":material/arrow_forward:", query_params=of_span
         )

@@ -36,6 +36,12 @@ def watched_in(snapshot: Snapshot, period: Period) -> pd.Series:
     return watched(snapshot)[pd.Timestamp(period.first) : pd.Timestamp(period.last)]
 
 
+def countries_in(snapshot: Snapshot, period: Period) -> list[str]:
+    """Those whose yearly files hold the period's fires. Empty if any file was of a whole area."""
+    countries = set(snapshot.rows_between("fire_countries", period.first, period.last)["country"])
+    return [] if "" in countries else sorted(countries)
+
+
 def days_past(snapshot: Snapshot, period: Period) -> int:
     """Those that could have been watched: a month that is still running does not lack its last."""
     latest = max([snapshot.last_day, *watched(snapshot).index[-1:].date])

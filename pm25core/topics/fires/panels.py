@@ -26,24 +26,30 @@ def show_fires(view: View, map_time: MapTime) -> None:
         show("lead", text("fires.absent"))
         show("note", text("fires.how"))
         return
-    show("lead", words.count_words(snapshot, period, text))
-    sites = figures.sites(snapshot, period)
-    if sites.empty and figures.watched_in(snapshot, period).empty:
-        return
-    if gap := words.gap_words(snapshot, period, text):
-        show("caution", gap)
-    place = view.address.select(
-        "place", text("column.city"), {REGION: text("satellite.region")} | city_options(view), width=220
-    )
-    if place != REGION:
-        sites = figures.sites(snapshot, period, place)
+    summary = st.container()
+    places = {REGION: text("satellite.region")} | city_options(view)
+    place = view.address.select("place", text("column.city"), places, width=220)
+    sites = figures.sites(snapshot, period, place)
+    with summary:
+        show("lead", words.count_words(snapshot, period, text, place))
+        if sites.empty and figures.watched_in(snapshot, period).empty:
+            return
+        if gap := words.gap_words(snapshot, period, text):
+            show("caution", gap)
     main, side = st.columns([6, 5], gap="medium")
     with main:
         marks = figures.fire_marks(snapshot, period)
         show_map(
             snapshot, "fires", fires=marks, numbered=sites[:_NUMBERED], marked=("city", place), height=500, shape=1.2
         )
-        show("note", text.sentences(text("fires.marks"), text("fires.numbers") if len(sites) else ""))
+        show(
+            "note",
+            text.sentences(
+                text("fires.marks"),
+                text("fires.numbers") if len(sites) else "",
+                words.country_words(snapshot, period, text),
+            ),
+        )
     with side:
         show_chart(fires_beside_pm25(figures.series_of(snapshot, period.charted(), place), text))
         _show_cities(view, period)
@@ -67,7 +73,7 @@ def _show_cities(view: View, period: Period) -> None:
             "change_percent": ("whole_change", text("fires.change")),
         }
     rows = rows.assign(city=rows.index.map(view.snapshot.city_labels))
-    show_table(view, rows, f"fires_{period.first}_{period.last}", columns, most_rows=6)
+    show_table(view, rows, f"fires_{period.first}_{period.last}", columns, most_rows=9)
 
 
 def _show_sites(view: View, sites: pd.DataFrame, name: str) -> None:

@@ -10,40 +10,43 @@ from pm25core.topics.fires.around import AROUND_KM, Burning, fires_around
 from pm25core.variables import SMOKE_REACH_KM
 
 
-def count_words(snapshot: Snapshot, period: Period, text: Text) -> str:
+def count_words(snapshot: Snapshot, period: Period, text: Text, city_id: str = REGION) -> str:
     """How many, where most, and against the year before."""
-    when = text.period(period)
+    about = {"when": text.period(period), "place": snapshot.city_labels.get(city_id) or text("fires.region")}
     table = figures.city_table(snapshot, period)
-    total = table.at[REGION, "fires"]
+    total = table.at[city_id, "fires"]
     if not total:
-        return text("fires.unwatched" if figures.watched_in(snapshot, period).empty else "fires.none", when=when)
+        return text("fires.unwatched" if figures.watched_in(snapshot, period).empty else "fires.none", **about)
     worst = table.drop(REGION).iloc[0]
+    most = {"city": snapshot.city_labels[worst.name], "most": int(worst["fires"])}
     words = text(
-        "fires.counted",
-        when=when,
-        fires=text.count("fire", total),
-        city=snapshot.city_labels[worst.name],
-        most=int(worst["fires"]),
+        "fires.counted" if city_id == REGION else "fires.counted_in", fires=text.count("fire", total), **about, **most
     )
     if not (comparison := figures.beside_year_before(snapshot, period)):
         return words
-    now, before = comparison.table.loc[REGION]
-    return text.sentences(
-        words,
-        text(
-            "fires.before" if now == total else "fires.before_alike",
-            now=now,
-            before=before,
-            days=text.count("day", comparison.days),
-        ),
-    )
+    now, before = comparison.table.loc[city_id]
+    days = text.count("day", comparison.days)
+    compared = text("fires.before" if now == total else "fires.before_alike", now=now, before=before, days=days)
+    countries = [figures.countries_in(snapshot, each) for each in (period, period.year_before())]
+    if not all(countries) or countries[0] == countries[1]:
+        return text.sentences(words, compared)
+    these, those = (text.listing([text.country(code) for code in each]) for each in countries)
+    return text.sentences(words, compared, text("fires.other_countries", these=these, those=those))
 
 
 def gap_words(snapshot: Snapshot, period: Period, text: Text) -> str:
     """Empty if every day was watched."""
     days = figures.days_past(snapshot, period)
     missing = days - len(figures.watched_in(snapshot, period))
-    return text("fires.gaps", missing=missing, days=text.count("day", days)) if missing > 0 else ""
+    if missing <= 0:
+        return ""
+    return text("fires.gaps", missing=missing, days=text.count("day", days)) if days > 1 else text("fires.gap")
+
+
+def country_words(snapshot: Snapshot, period: Period, text: Text) -> str:
+    """Empty unless the files stop at borders."""
+    countries = [text.country(code) for code in figures.countries_in(snapshot, period)]
+    return text("fires.countries", countries=text.listing(countries)) if countries else ""
 
 
 def method_words(snapshot: Snapshot, period: Period, text: Text) -> str:
@@ -95,7 +98,7 @@ def cause_words(snapshot: Snapshot, span: Period, city_id: str, text: Text) -> s
         parts.append(text("fires.likely") if is_unusual or around.nearby.is_burning_season else "")
     elif is_unusual:
         parts.append(text("fires.unlinked"))
-    return text.sentences(*parts)
+    return text.sentences(*parts, country_words(snapshot, span, text))
 
 
 def _rate(fires: float) -> str:

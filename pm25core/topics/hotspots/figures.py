@@ -25,6 +25,7 @@ _MOST_SPOTS = 100
 _SAMPLED_MAPS = 31
 _LOOK_BACK = 14  # maps before a single one, for its persistence
 _AOD_SPREADS = 2.0  # so far must a patch's AOD stand above its surroundings, in the region's usual differences
+_LEAST_DAYS_SHARE = 0.15
 _MAD_TO_SD = 1.4826
 
 
@@ -73,6 +74,9 @@ class _Describer:
         self._background = background
         self._monitors = monitors = _measured(snapshot, map_time)
         self._monitor_cells = grid.locate(monitors["lon"].to_numpy(), monitors["lat"].to_numpy())
+        # A few days' mean cannot be set beside a whole period's. Samplers run one day in three, or six.
+        days = monitors.get("days", pd.Series(1, monitors.index))
+        self._is_telling = (days >= _LEAST_DAYS_SHARE * days.max()).to_numpy()
         self._density = np.full(grid.shape, np.nan)
         if snapshot.cities["gridded"].any() and "population" in snapshot.raster_bands(STATIC_RASTER):
             self._density = _on(grid, snapshot.raster(STATIC_RASTER), "population")
@@ -108,8 +112,9 @@ class _Describer:
 
     def _evidence(self, patch: Patch) -> str:
         """A monitor in it that reads high; else AOD that is high there too; else nothing that was observed."""
-        half_way = (self._pm25.flat[patch.peak] + self._background.flat[patch.peak]) / 2
-        if (self._monitors["pm25"][np.isin(self._monitor_cells, patch.cells)] >= half_way).any():
+        is_inside = np.isin(self._monitor_cells, patch.cells) & self._is_telling
+        excess = self._monitors["pm25"][is_inside] - self._background.flat[self._monitor_cells[is_inside]]
+        if (2 * excess >= self._pm25.flat[patch.peak] - self._background.flat[patch.peak]).any():
             return "monitor"
         return "satellite" if pd.Series(self._aod_excess.flat[patch.cells]).mean() >= _AOD_SPREADS else "land"
 

@@ -14,4 +14,6 @@ def hot_spot_words(spots: HotSpots, text: Text) -> str:
     worst = spots.table.iloc[0]
     count = text.count("high_monitor" if spots.of_monitors_alone else "hot_spot", len(spots.table))
     found = text("hotspots.worst", city=worst["city"], excess=worst["excess"])
-    return text.sentences(count, found, caveat or text(f"hotspots.rests_{worst['evidence']}"))
+    guesses = (spots.table["evidence"] == "land").sum()
+    guessed = text("hotspots.guesses", count=guesses) if guesses and len(spots.table) > 1 else ""
+    return text.sentences(count, guessed, found, caveat or text(f"hotspots.rests_{worst['evidence']}"))

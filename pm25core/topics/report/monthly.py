@@ -143,7 +143,10 @@ def _satellite(snapshot: Snapshot, month: Period, text: Text) -> dict[str, objec
         picture = png_uri(canvas_of(snapshot).picture(field, scale).quantize(255))
         key = legend(scale, text("satellite.clear_aod"), text, gaps=True)
     if has_fires:
-        told = [words(snapshot, month, text) for words in (fire_words.count_words, fire_words.gap_words)]
+        told = [
+            words(snapshot, month, text)
+            for words in (fire_words.count_words, fire_words.gap_words, fire_words.country_words)
+        ]
         paragraphs.append(text.sentences(*told, text("fires.credit")))
     if len((spots := hot_spots(snapshot, MapTime(month))).table):
         paragraphs.append(hot_spot_words(spots, text))

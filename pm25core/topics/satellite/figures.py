@@ -93,10 +93,11 @@ def layer_image(snapshot: Snapshot, layer: str, period: Period, slot: Slot | Non
 def city_days(snapshot: Snapshot, period: Period, city_id: str) -> pd.DataFrame:
     """By `day`, of a city or REGION: its `aod`, the share `seen`, its PM2.5 means, and any `parting` of the two."""
     first, last = period.first - timedelta(SEASON_DAYS), period.last + timedelta(SEASON_DAYS)
-    means = snapshot.city_days(first, last, city_id).set_index("day")[["monitor_mean", "estimate_mean"]]
+    means = snapshot.city_days(first, last, city_id).set_index("day")[["monitor_mean", "estimate_mean", "monitors"]]
     days = means.join(snapshot.rows_between("city_aod", first, last, city_id).set_index("day")[["aod", "seen"]])
-    # An estimate rests on the AOD, so only a measurement can part from it.
-    days["parting"] = partings(days["aod"].where(days["seen"] >= LEAST_SEEN), days["monitor_mean"])
+    # An estimate rests on the AOD, so only a measurement can part from it, and not that of a few of the monitors.
+    measured = days["monitor_mean"].where(2 * days["monitors"].fillna(0) >= days["monitors"].astype(float).median())
+    days["parting"] = partings(days["aod"].where(days["seen"] >= LEAST_SEEN), measured)
     return days[pd.Timestamp(period.first) : pd.Timestamp(period.last)]
 
 
