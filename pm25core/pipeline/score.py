@@ -52,7 +52,6 @@ def _score(workspace: Workspace, summary: RunSummary, workers: Workers, remake: 
     scorer = Scorer(workspace, matcher, workers)
     publish_hourly_score(workspace, workers.track)
     scorer.score_maps()
-    _publish(workspace, summary)
     try:
         add_satellite_effects(workspace, matcher, present_maps(workspace), workers)
     finally:

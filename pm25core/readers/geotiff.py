@@ -77,14 +77,22 @@ def read(path: Path, context: ReadContext) -> Iterator[Raster | SceneInput]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[DatasetReader]:
-    """GDAL opens overviews and masks in any format, also one that names web addresses. Overviews hold means, too."""
+    """GDAL would open overviews and masks in any format and at any address, and so fetch what a file tells it to."""
     with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE"):
         with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-            for mask in filter(Path.is_file, (Path(f"{path}.msk"), Path(f"{path}.MSK"))):
-                rasterio.open(mask, driver="GTiff").close()  # raises for any other format
-            opened = rasterio.open(path, driver="GTiff", OVERVIEW_LEVEL="NONE")
+            for sidecar in filter(Path.is_file, (Path(f"{path}.{end}") for end in ("ovr", "OVR", "msk", "MSK"))):
+                _open_plain(sidecar).close()
+            opened = _open_plain(path)
         with opened as file:
             yield file
+
+
+def _open_plain(path: Path) -> DatasetReader:
+    file = rasterio.open(path, driver="GTiff")
+    if "OVERVIEW_FILE" in map(str.upper, file.tags(ns="OVERVIEWS")):
+        file.close()
+        raise ValueError("it names another file for its overviews")
+    return file
 
 
 def _decoded(
@@ -120,7 +128,8 @@ def _thinned(file: DatasetReader, band: int, grid: Grid, part: Window, most: int
     thinning = math.ceil(math.sqrt(grid.size / most))
     height, width = (math.ceil(side / thinning) for side in grid.shape)
     transform = grid.transform @ Affine.scale(grid.width / width, grid.height / height)
-    sample = file.read(band, window=part, out_shape=(height, width), masked=True)
+    with rasterio.open(file.name, driver="GTiff", OVERVIEW_LEVEL="NONE") as full:  # overviews hold means
+        sample = full.read(band, window=part, out_shape=(height, width), masked=True)
     return sample, Grid.from_transform(grid.crs, transform, width, height)
 
 

@@ -1,12 +1,14 @@
 """A new office's first day in Chromium, against a real `pm25 serve --edit` and stand-in services."""
 
 import re
+from contextlib import suppress
 from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from pm25core.store.edits import read_journal
@@ -27,9 +29,19 @@ def upload(page, *paths):
 
 
 def choose(page, label, option):
+    """A list closes if the page scrolls or shifts under it, and is then opened again."""
+
+    def is_chosen():
+        box = page.get_by_role("combobox", name=label)
+        box.click()
+        box.fill(option)
+        with suppress(PlaywrightTimeout):
+            page.get_by_role("option", name=option).first.click(timeout=3000)
+            return True
+        return False
+
     settle(page)
-    page.get_by_role("combobox", name=label).fill(option)
-    page.keyboard.press("Enter")
+    wait_until(is_chosen, f"{option} to be chosen")
 
 
 def confirm(page, reason):

@@ -46,6 +46,6 @@ def test_days_of_outages_and_late_data_end_where_a_backfill_does(tmp_path):
     assert {"HourlyAQObs_20251230.dat", "gfs.20251230.t12z.pgrb2.0p25.f006.grib2"} <= own
     assert "HourlyAQObs_20251231.dat" not in own
     assert "after a change in monitors" in ok("trace", daily, "--date", "2025-12-31").output
-    # Only the last publication and the one that it replaced remain, and no map that neither names.
-    assert len(list(daily.glob("published/snapshot-*"))) == 2
+    # Only the last run's two publications and the one that they replaced remain, and no map that none names.
+    assert len(list(daily.glob("published/snapshot-*"))) == 3
     assert len(list(daily.glob("maps/*/*.tif"))) <= 4 + 2

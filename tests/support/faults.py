@@ -28,6 +28,7 @@ _STORED = (
     "SELECT station_id, day, time, pm25 FROM readings ORDER BY ALL",
     "SELECT digest, count(cell) FROM layers LEFT JOIN layer_values USING (layer_id) GROUP BY ALL ORDER BY ALL",
     "SELECT count(*) FROM files WHERE refusal IS NOT NULL",
+    "SELECT path FROM rasters ORDER BY ALL",
 )
 
 
@@ -38,7 +39,10 @@ def published(folder):
     return {
         "maps": maps[["path", "fingerprint", "model", "mean"]].to_csv(),
         "cells": [[band.tobytes() for band in snapshot.map_image(slot).bands.values()] for slot in snapshot.slots],
-        "rasters": sorted(path for path in snapshot.rasters["path"] if (folder / path).stat().st_size),
+        # What the satellite changed follows in a publication of its own.
+        "rasters": sorted(
+            path for path in snapshot.rasters["path"] if (folder / path).stat().st_size and "effect_" not in path
+        ),
         "cities": snapshot.table("city_estimates").sort_values(["slot", "city_id"]).to_csv(index=False),
         "held_out": snapshot.held_out.to_csv(index=False),
         "provisional": snapshot.provisional,

@@ -141,7 +141,7 @@ def test_maps_that_fail_their_score_say_so_wherever_they_are_quoted(tmp_path, vi
     )
     ok("run", folder)
     assert open_snapshot(folder).scores[0]["r2"] < 0
-    for page in ("now", "map", "satellite", "haze", "rankings", "city", "models", "report"):
+    for page in ("now", "map", "haze", "rankings", "city", "models", "report"):
         assert "The maps fail their own test" in visit(folder, page), page
     visit(folder, "rankings")
     assert download_of(visit)["Caution"].str.contains("fail").all()

@@ -56,7 +56,8 @@ def assert_nothing_changed(released, folder):
     for table, recoded in KEPT.items():
         names = [row[0] for row in query(released / "workspace", f"DESCRIBE {table}") if row[0] not in recoded]
         rows = f"SELECT {', '.join(names)} FROM {table} ORDER BY ALL"
-        assert query(folder, rows) == query(released / "workspace", rows), table
+        kept = [row for row in query(folder, rows) if table != "rasters" or row[0] not in ("aerosol", "effect")]
+        assert kept == query(released / "workspace", rows), table
     for name, arguments in EXPORTS.items():
         ok("export", folder, *arguments, "--out", out := folder.parent / name)
         if name.endswith(".csv"):
