@@ -1,14 +1,16 @@
 """What fires add to the outlook and the map, and how well fixed sources are told: `python -m benchmarks.fires`."""
 
+import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.report import data, write_table
+from benchmarks.report import command, data, write_table
 from benchmarks.tables import po_valley, thailand
 from pm25core import readers
 from pm25core.analysis.fires import KM, are_counted, are_persistent, counted, nearby_counts
@@ -59,7 +61,30 @@ def persistence(fires: pd.DataFrame) -> list[str]:
     return [f"{is_found[own].mean():.1%} of {own.sum():,}" for own in (is_fixed, ~is_fixed)]
 
 
+def national_year(count: int = 1_200_000) -> list[list[str]]:
+    """Made-up detections over China, half of them in one burning region, as a yearly VIIRS file."""
+    random = np.random.default_rng(0)
+    spread = random.uniform([76, 20], [132, 50], (count // 2, 2))
+    lon, lat = np.vstack([spread, random.normal([104, 24], 2.5, (count // 2, 2))]).round(5).T
+    days = np.datetime64("2019-01-01") + random.integers(0, 365, count)
+    rows = pd.DataFrame({"latitude": lat, "longitude": lon, "acq_date": days, "acq_time": 530, "satellite": "N20"})
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, path = Path(scratch, "china"), Path(scratch, "viirs-jpss1_2019_China.csv")
+        rows.assign(frp=random.gamma(1, 5, count).round(2), type=0).sort_values("acq_date").to_csv(path, index=False)
+        outlines = "--boundaries", data("data/boundaries/china_prefectures.geojson"), "--name-field", "city"
+        command("init", folder, *outlines, "--id-field", "city_code", "--timezone", "Asia/Shanghai")
+        year = "--from", "2019-01-01", "--to", "2019-12-31", "--out", folder / "fires.csv"
+        seconds = {
+            "`pandas.read_csv`": timeit(lambda: pd.read_csv(path), number=1),
+            "`ingest`": timeit(lambda: command("ingest", folder, path), number=1),
+            "`run`": timeit(lambda: command("run", folder), number=1),
+            "`export fires`": timeit(lambda: command("export", folder, "fires", *year), number=1),
+        }
+    return [[name, f"{each:.1f}", f"{each / seconds['`pandas.read_csv`']:.0f}×"] for name, each in seconds.items()]
+
+
 def main() -> None:
+    write_table("speed.md", "fires", ["", "seconds", "to reading the file"], national_year())
     cases = {"Northern Thailand, 2019–2021": thai_case(), "Po valley, 2019–2020": po_case()}
     rows = []
     for label, case in cases.items():

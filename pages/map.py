@@ -40,7 +40,8 @@ with row:
 
 map_times = [map_time, second] if second else [map_time]
 main, side = st.columns(2) if second else st.columns([7, 3], gap="medium")
-with row if second else side.container(horizontal=True, vertical_alignment="center"):
+second_row = row if second else side.container(horizontal=True, vertical_alignment="center")
+with second_row:
     pick = pick_place(view)
     if not second:
         options = replace(options, hot_spots=view.address.toggle("hotspots", text("hotspots.title")))
@@ -50,6 +51,7 @@ with row:
         view,
         [MapExport(snapshot, each, text, layer, options.colouring, beside[each], options.fires) for each in beside],
     )
+with second_row:
     share_button(view)
 
 with summary:

@@ -14,6 +14,7 @@ from pm25core.topics.satellite import figures
 
 _LEAST_CHANGE = 0.05  # µg/m³, which rounds to nothing
 _LEAST_DEPARTURE = 0.005
+_LEAST_COMPARED = 0.8  # of what was seen, for a departure to be said of the whole
 _MOST_DAYS_NAMED = 4
 
 
@@ -35,7 +36,7 @@ def seen_words(snapshot: Snapshot, period: Period, slot: Slot | None, text: Text
     )
     departures = figures.anomaly(snapshot, period, slot).bands["aod_anomaly"]
     is_known = np.isfinite(departures)
-    if seen[is_known].sum() < seen.sum() / 2:
+    if seen[is_known].sum() < _LEAST_COMPARED * seen.sum():
         return words
     departure = np.average(departures[is_known], weights=seen[is_known])
     kind = "usual" if abs(departure) < _LEAST_DEPARTURE else "above" if departure > 0 else "below"
