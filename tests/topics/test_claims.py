@@ -16,7 +16,7 @@ import time_machine
 from PIL import Image
 
 from pm25core import locales, topics
-from pm25core.present.maps.scales import pm25_scale
+from pm25core.present.maps.scales import POLLUTION, pm25_scale
 from pm25core.store.mapfiles import model_raster
 from pm25core.store.snapshot import open_snapshot
 from pm25core.topics import tabs
@@ -160,6 +160,7 @@ def test_a_colour_means_the_same_on_every_page_and_sound_maps_carry_no_warning(d
         return {
             re.sub(r"<em.*?</em>|\s", "", each, flags=re.S)
             for each in re.findall(r'class="pm-ramp"(.*?)</div>', page, re.S)
+            if POLLUTION[-1] in each  # the report's AOD has colours of its own
         }
 
     views = [

@@ -24,6 +24,7 @@ NO_VALUE = "#CDD2D8"
 POLLUTION: tuple[str, ...] = ("#FFF9E0", "#FDDF9A", "#F9AE64", "#EC7551", "#C8435E", "#8E2A6B", "#4E1B5E")
 BLUES: tuple[str, ...] = ("#F3F9F4", "#C5E6D4", "#7FC6C2", "#3F9BBA", "#2668A5", "#1D3570")
 PURPLES: tuple[str, ...] = ("#FAF6FB", "#D9CDE8", "#AB9BD0", "#7D63B0", "#452179")
+BROWNS: tuple[str, ...] = ("#F7F6EE", "#E0D7AE", "#BFA46A", "#936A36", "#5E3C1C", "#2E1C0E")
 DIVERGING = ("#1F5C99", "#7FB0D5", "#F7F5F0", "#EFA36B", "#A8421B")
 _STEPS = 121
 _LEAST_CATEGORIES = 3

@@ -178,7 +178,7 @@ def scale_for(
         return scales.about_zero(values)
     if layer == "source_density":
         return Ramp(scales.PURPLES, 0, 1, open_ended=False)
-    stops = {"uncertainty": scales.PURPLES, "aod": scales.POLLUTION}.get(layer, scales.BLUES[:-1])
+    stops = {"uncertainty": scales.PURPLES, "aod": scales.BROWNS}.get(layer, scales.BLUES[:-1])
     return scales.fitted(stops, values)
 
 
