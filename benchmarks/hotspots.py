@@ -27,9 +27,9 @@ _DAYS = 92
 _NEAR_KM = 15
 
 
-def mapped(folder: Path, case: str, seed: int, days: int = _DAYS) -> np.ndarray:
+def mapped(folder: Path, case: str, seed: int) -> np.ndarray:
     """Make the demo's maps of `MONTH`, and return the true field of its days."""
-    simulation = Simulation(MONTH.last, days, seed)
+    simulation = Simulation(MONTH.last, _DAYS, seed)
     with ExitStack() as changes:
         if case == "no source":
             changes.enter_context(patch.object(land, "emissions", lambda: np.full(land.GRID.shape, 0.2)))

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import streamlit as st
 
-from pm25core.periods import Period
 from pm25core.present.archive import edition_for
 from pm25core.topics.exclusions.panels import show_all_days_kept
 from pm25core.topics.hotspots.panels import show_hot_spots
@@ -16,7 +15,7 @@ from pm25core.topics.maps.panels.controls import map_downloads, map_title, pick_
 from pm25core.topics.maps.panels.history import pick_place, show_history
 from pm25core.topics.targets.panels import show_annual_exposure
 from pm25core.ui.page import open_page, show
-from pm25core.ui.widgets import controls, pick_by, share_button
+from pm25core.ui.widgets import controls, share_button
 
 view = open_page("map")
 snapshot = view.snapshot
@@ -24,11 +23,7 @@ text = view.text
 summary = st.container()
 row = controls()
 
-with row:
-    map_time = pick_map_time(view, pick_by(view, ("day", "month", "season", "year", "all"), "day"))
-if isinstance(map_time, Period):
-    show("caution", text("map.no_map", day=text.period(map_time)))
-    st.stop()
+map_time = pick_map_time(view, row)
 view = view.under(edition_for(snapshot, map_time.period))
 text = view.text
 

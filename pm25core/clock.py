@@ -1,7 +1,11 @@
 """Instants, in UTC and in the region's zone."""
 
 from datetime import UTC, date, datetime, time, timedelta
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def utc_now() -> datetime:
@@ -12,6 +16,11 @@ def utc_now() -> datetime:
 def local_time(instant: datetime, timezone: str) -> datetime:
     """An instant in the region's zone. One without a zone is UTC."""
     return (instant if instant.tzinfo else instant.replace(tzinfo=UTC)).astimezone(ZoneInfo(timezone))
+
+
+def local_times(utc: "pd.Series", timezone: str) -> "pd.Series":
+    """What the region's clocks showed at some instants. Neither has a zone."""
+    return utc.dt.tz_localize("UTC").dt.tz_convert(timezone).dt.tz_localize(None)
 
 
 def local_today(timezone: str) -> date:

@@ -91,14 +91,15 @@ def _day_numbers(rows: pd.DataFrame) -> np.ndarray:
 def are_persistent(rows: pd.DataFrame) -> np.ndarray:
     """Which detections lie where heat returns too often to be chance, as at steelworks, flares and shiny roofs.
 
-    That is in three weeks of a year, or on five days of a fortnight. Where much land burns, it takes more.
+    That is in three weeks of a year, or on five days of three weeks. Where much land burns, it takes more.
     """
     days = _day_numbers(rows)
     rows = pd.DataFrame(np.floor(rows[KM].to_numpy(float) * 2), columns=["east", "north"]).assign(
         week=days // 7, day=days
     )
-    spots = rows.groupby(["east", "north", "week"], as_index=False, sort=False)["day"].nunique()
-    spot_of = rows.groupby(["east", "north", "week"], sort=False).ngroup().to_numpy()
+    by_spot = rows.groupby(["east", "north", "week"], sort=False)
+    spots = by_spot["day"].nunique().reset_index()
+    spot_of = by_spot.ngroup().to_numpy()
     places = spots[["east", "north"]].to_numpy() / 2
     weeks = spots["week"].to_numpy()
     # Weeks are a third axis, so that a site's many years are not all paired with each other.

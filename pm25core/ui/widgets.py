@@ -11,6 +11,7 @@ from pm25core.periods import By, Period, period_of
 from pm25core.present.archive import periods_with
 from pm25core.present.charts.spec import Spec
 from pm25core.present.freshness import provisional_words
+from pm25core.store.snapshot import REGION
 from pm25core.ui.page import View, show
 from pm25core.ui.pointer import LINK_FRAGMENT, chosen_map_view
 
@@ -129,3 +130,8 @@ def _in_one_of(day: date, spans: list[tuple[date, date]]) -> date:
 
 def city_options(view: View) -> dict[str, str]:
     return dict(sorted(view.snapshot.city_labels.items(), key=lambda item: item[1]))
+
+
+def pick_city_or_region(view: View) -> str:
+    options = {REGION: view.text("satellite.region")} | city_options(view)
+    return view.address.select("place", view.text("column.city"), options, width=220)

@@ -33,15 +33,10 @@ def reopen_from(db: Database, first: date) -> None:
     db.execute("DELETE FROM closed_monitors WHERE first_day >= (FROM first_open_day)")
 
 
-def count_waiting_fires(db: Database) -> int:
-    return int(
-        value(db, "SELECT count(*) FROM delivered_fires WHERE held_out = 'waiting' AND day <= ?", [closed_through(db)])
-    )
-
-
 def count_waiting(db: Database) -> dict[str, int]:
     """The `readings` and `grids` that came for closed days."""
-    return {
-        name: value(db, f"SELECT count(*) FROM {table} WHERE held_out = 'waiting' AND day <= ?", [closed_through(db)])
-        for name, table in (("readings", "delivered_readings"), ("grids", "stored_layers"))
-    }
+    return {"readings": waiting_rows(db, "delivered_readings"), "grids": waiting_rows(db, "stored_layers")}
+
+
+def waiting_rows(db: Database, table: str) -> int:
+    return int(value(db, f"SELECT count(*) FROM {table} WHERE held_out = 'waiting' AND day <= ?", [closed_through(db)]))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core import readers
-from pm25core.clock import utc_now
+from pm25core.clock import local_times, utc_now
 from pm25core.config.files import BLANK, ReadOptions
 from pm25core.errors import RefusedFile, UsageError
 from pm25core.observations.stations import load_stations
@@ -163,7 +163,7 @@ def _series(rows: pd.DataFrame, timezone: str) -> pd.DataFrame:
     """By the hour if there are few, so that a wrong clock shows; else by day."""
     times = rows["day"]
     if rows["time_utc"].notna().all() and rows["time_utc"].nunique() <= _MOST_HOURS_DRAWN:
-        times = rows["time_utc"].dt.tz_localize("UTC").dt.tz_convert(timezone).dt.tz_localize(None)
+        times = local_times(rows["time_utc"], timezone)
     of_stations = rows.assign(time=times).groupby(["time", "station_id"], observed=True)["pm25"].mean()
     figures = of_stations.groupby(level=0).agg(mean="mean", low="min", high="max").astype(float).round(1)
     return figures.set_axis(figures.index.strftime("%FT%T")).reset_index(names="time")

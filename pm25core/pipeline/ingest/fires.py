@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from pm25core.clock import local_today, utc_now
+from pm25core.clock import local_times, local_today, utc_now
 from pm25core.countries import main_country, nearest_towns
 from pm25core.dates import days_between
 from pm25core.grid import WGS84
@@ -47,7 +47,7 @@ def watched_days(fires: Fires, workspace: Workspace) -> pd.DataFrame:
     is_watched = country in _countries_of(workspace) if country else _reaches_region(fires, workspace)
     days = []
     if len(table) and (country or is_watched):
-        local = table["time_utc"].dt.tz_localize("UTC").dt.tz_convert(workspace.timezone).dt.tz_localize(None)
+        local = local_times(table["time_utc"], workspace.timezone)
         days = _days_spanned(local, fires.year)
     days = [day for day in days if day < local_today(workspace.timezone)]  # today's passes may be to come
     pairs = pd.MultiIndex.from_product([table["satellite"].unique(), pd.DatetimeIndex(days).as_unit("us")])

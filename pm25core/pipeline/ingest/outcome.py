@@ -8,6 +8,7 @@ from pm25core.observations import stations
 from pm25core.observations.record import closing
 from pm25core.observations.record.deliver import count_in_force
 from pm25core.observations.record.in_force import Changes
+from pm25core.observations.record.kinds import FIRES
 from pm25core.observations.record.withdrawals import load_withdrawals
 from pm25core.pipeline.ingest.delivery import Stored
 from pm25core.pipeline.ingest.summary import IngestSummary, listing
@@ -43,7 +44,7 @@ def conclude(workspace: Workspace, stored: list[Stored], summary: IngestSummary)
     if any(entry.first_day and entry.first_day <= closed for entry in entries):
         waiting = closing.count_waiting(db)
         summary.notes.append(Reason("kept_for_closed_days", closed=closed, **waiting))
-        if fires := closing.count_waiting_fires(db):
+        if fires := closing.waiting_rows(db, FIRES.table):
             summary.notes.append(Reason("fires_wait", fires=fires))
 
 

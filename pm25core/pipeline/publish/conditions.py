@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from pm25core.clock import local_today
+from pm25core.clock import local_times, local_today
 from pm25core.fingerprint import Fingerprint
 from pm25core.observations import conditions
 from pm25core.observations.city_means import city_means
@@ -56,7 +56,7 @@ def _city_hours(workspace: Workspace, days: list[date], gridded_wind: pd.DataFra
     for winds, when in ((conditions.table_wind(workspace.db, days), "time"), (gridded_wind, "utc_hour")):
         if len(winds):
             hours = hours.fillna(hours[["city_id", when]].join(winds, on=["city_id", when])[list(_WIND)])
-    local = hours["time"].dt.tz_localize("UTC").dt.tz_convert(workspace.timezone).dt.tz_localize(None)
+    local = local_times(hours["time"], workspace.timezone)
     hours["hour"] = (local - hours["day"]) // pd.Timedelta(hours=1)
     # The hour that the clocks repeat is one row.
     return hours.groupby(["day", "city_id", "hour"], as_index=False)[["pm25", *_WIND]].mean()

@@ -41,6 +41,8 @@ def add_satellite_effects(workspace: Workspace, matcher: Matcher, maps: list[Map
             continue
         if blind := without_aod(workspace.settings, plan):
             wanted.append((record, blind))
+    if not wanted:
+        return
     tuner = Tuner(workspace, matcher)
     tuner.prepare([(plan, None) for _, plan in wanted], workers, "Tuning without the satellite")
     preview = PreviewGrid(workspace, _LONGEST_SIDE)
@@ -60,8 +62,7 @@ def add_satellite_effects(workspace: Workspace, matcher: Matcher, maps: list[Map
             made = RasterJob(name, record.fingerprint, partial(preview.image, effect), tuning_key(plan.tuning))
             stored[name] = write_raster(workspace, made)
     finally:
-        if wanted:
-            summaries.save_rasters(workspace.db, list(stored.values()))
+        summaries.save_rasters(workspace.db, list(stored.values()))
 
 
 def _estimate(estimator: SlotEstimator, targets: Targets) -> np.ndarray:

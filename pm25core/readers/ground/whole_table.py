@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from pm25core import readers
+from pm25core.clock import local_times
 from pm25core.columns import READINGS
 from pm25core.companions import COMPANIONS
 from pm25core.errors import RefusedFile
@@ -36,7 +37,7 @@ def read_station_table(path: Path, context: ReadContext, with_pm10: bool = False
     else:
         rows = rows.dropna(subset="pm25")
     covariates = READINGS.variables_in(rows)
-    clock = rows.pop("time_utc").dt.tz_localize("UTC").dt.tz_convert(context.timezone).dt.tz_localize(None)
+    clock = local_times(rows.pop("time_utc"), context.timezone)
     rows["time_local"] = clock.fillna(rows.pop("day"))
     placed = pd.concat(stations).dropna(subset=["lon", "lat"]).drop(columns=["given_id", "listed_role"])
     # A list on another sheet may spell an id in another letter case.

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
+from pm25core.clock import local_times
 from pm25core.config.files import parse_clock
 from pm25core.errors import RefusedFile
 from pm25core.readers.shapes import ReadContext
@@ -53,7 +54,7 @@ class Timing(NamedTuple):
 
 
 def local_days(utc: pd.Series, timezone: str) -> pd.Series:
-    return utc.dt.tz_localize("UTC").dt.tz_convert(timezone).dt.tz_localize(None).dt.normalize()
+    return local_times(utc, timezone).dt.normalize()
 
 
 def instants(columns: dict[str, pd.Series], context: ReadContext, clock_rule: ClockRule) -> np.ndarray:

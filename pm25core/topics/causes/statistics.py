@@ -36,6 +36,11 @@ def bearing_from(wind_u: np.ndarray, wind_v: np.ndarray) -> np.ndarray:
     return np.degrees(np.arctan2(-wind_u, -wind_v)) % 360
 
 
+def are_upwind(bearings: np.ndarray, wind_from: np.ndarray | float) -> np.ndarray:
+    """Of places that lie at these bearings from a city."""
+    return np.abs((bearings - wind_from + 180) % 360 - 180) <= UPWIND_DEGREES
+
+
 def pollution_rose(rows: pd.DataFrame) -> pd.DataFrame:
     """The `share` of the time, its `count`, and the mean `pm25`, by sector: 0 is from the north, and −1 is calm."""
     rows = rows.dropna(subset=["pm25", "wind_u", "wind_v"])
@@ -74,7 +79,7 @@ def regional_background(readings: np.ndarray, offsets_km: np.ndarray, wind: np.n
     rows = []
     for values, (east, north) in zip(readings, wind, strict=True):
         used = np.isfinite(values)
-        upwind = used & (np.abs((bearings - bearing_from(east, north) + 180) % 360 - 180) <= UPWIND_DEGREES)
+        upwind = used & are_upwind(bearings, bearing_from(east, north))
         is_upwind = bool(np.hypot(east, north) >= STEADY_WIND and upwind.sum() >= _LEAST_NEIGHBOURS)
         used = upwind if is_upwind else used
         if not used.any():

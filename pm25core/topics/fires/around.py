@@ -12,7 +12,7 @@ from pm25core.periods import Period
 from pm25core.present.maps.canvas import projected_outlines
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.causes.figures import mean_wind
-from pm25core.topics.causes.statistics import STEADY_WIND, UPWIND_DEGREES, of_the_season
+from pm25core.topics.causes.statistics import STEADY_WIND, are_upwind, of_the_season
 from pm25core.topics.fires.figures import watched, watched_in
 from pm25core.variables import LOG_OFFSET, SMOKE_REACH_KM
 
@@ -70,7 +70,7 @@ def fires_around(snapshot: Snapshot, span: Period, city_id: str) -> FiresAround 
     reach = SMOKE_REACH_KM if has_wind else AROUND_KM
     fires = counted(snapshot.fires_near(middle, reach, days.min().date(), days.max().date()), satellites)
     east, north = (fires[KM].to_numpy(float) - middle).T
-    is_upwind = np.abs((np.degrees(np.arctan2(east, north)) - bearing + 180) % 360 - 180) <= UPWIND_DEGREES
+    is_upwind = are_upwind(np.degrees(np.arctan2(east, north)), bearing)
 
     def daily(chosen: np.ndarray) -> pd.Series:
         return fires[chosen].groupby("day").size().reindex(days, fill_value=0)

@@ -1,6 +1,5 @@
-"""Fires over any days: each city's, the places to visit, and those around a city beside the usual."""
+"""Fires over any days: each city's, the places to visit, and their marks on a map."""
 
-from datetime import date
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from pm25core.analysis.fires import KM, SAME_FIRE_KM, counted, linked, satellites_by_day
+from pm25core.clock import local_times
 from pm25core.grid import WGS84, transformer
 from pm25core.periods import Period
 from pm25core.present.maps.canvas import canvas_of
@@ -122,9 +122,7 @@ def sites(snapshot: Snapshot, period: Period, city_id: str = REGION) -> pd.DataF
     )
     table["frp"] = table["frp"].where(places["frp"].count() > 0)
     for name in ("first_seen", "last_seen"):
-        table[name] = (
-            table[name].dt.tz_localize("UTC").dt.tz_convert(snapshot.settings.region.timezone).dt.tz_localize(None)
-        )
+        table[name] = local_times(table[name], snapshot.settings.region.timezone)
     table = table.sort_values(["frp", "last_seen", "lon"], ascending=False, ignore_index=True).round({"frp": 1})
     table.insert(0, "city", table.pop("city_id").map(snapshot.city_labels))
     table.insert(0, "rank", table.index + 1)
@@ -140,14 +138,12 @@ def series_of(snapshot: Snapshot, period: Period, city_id: str) -> pd.DataFrame:
     return pd.DataFrame({"fires": fires.mask(fires.isna() & days.isin(watched(snapshot).index), 0), "pm25": pm25}, days)
 
 
+@cached_per_snapshot
 def fire_marks(snapshot: Snapshot, period: Period) -> pd.DataFrame | None:
     """For a map: each mark's `lon`, `lat`, `x_km`, `y_km` and `fires`. Those too near to draw apart are one."""
-    return _marks(snapshot, period.first, period.last) if has_fires(snapshot) else None
-
-
-@cached_per_snapshot
-def _marks(snapshot: Snapshot, first: date, last: date) -> pd.DataFrame:
-    fires = counted(snapshot.rows_between("fires", first, last))
+    if not has_fires(snapshot):
+        return None
+    fires = counted(detections(snapshot, period))
     west, south, east, north = np.array(canvas_of(snapshot).bounds) / 1000
     side = max(east - west, north - south)
     fires = fires[fires["x_km"].between(west - side / 4, east + side / 4) & fires["y_km"].between(south, north)]

@@ -13,7 +13,7 @@ from pm25core.ui.deck import show_map
 from pm25core.ui.page import View, show
 from pm25core.ui.tables import show_grid, show_table, table_downloads
 from pm25core.ui.tabs import Tab
-from pm25core.ui.widgets import city_options, show_chart
+from pm25core.ui.widgets import pick_city_or_region, show_chart
 
 _NUMBERED = 10
 _MOST_LISTED = 500
@@ -27,8 +27,7 @@ def show_fires(view: View, map_time: MapTime) -> None:
         show("note", text("fires.how"))
         return
     summary = st.container()
-    places = {REGION: text("satellite.region")} | city_options(view)
-    place = view.address.select("place", text("column.city"), places, width=220)
+    place = pick_city_or_region(view)
     sites = figures.sites(snapshot, period, place)
     with summary:
         show("lead", words.count_words(snapshot, period, text, place))

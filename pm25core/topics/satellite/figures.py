@@ -128,6 +128,7 @@ def _by_month(snapshot: Snapshot, period: Period, slot: Slot | None) -> dict[dat
     return dict(sorted(parts.items()))
 
 
+@cached_per_snapshot
 def _of_month(snapshot: Snapshot, month: date) -> ClearDays:
     bands = snapshot.raster(aerosol_raster(month)).bands
     return ClearDays(*(np.nan_to_num(bands[name]).astype(float) for name in ClearDays._fields))

@@ -16,7 +16,7 @@ from pm25core.topics.satellite.charts import aod_beside_pm25
 from pm25core.ui.page import View, show
 from pm25core.ui.tables import show_table
 from pm25core.ui.tabs import Tab
-from pm25core.ui.widgets import city_options, controls, show_chart
+from pm25core.ui.widgets import controls, pick_city_or_region, show_chart
 
 
 def show_aerosol(view: View, map_time: MapTime) -> None:
@@ -55,8 +55,7 @@ def _show_layer(view: View, map_time: MapTime, layer: str) -> None:
 def _show_cities(view: View, period: Period) -> None:
     snapshot, text = view.snapshot, view.text
     show("section", text("satellite.beside"), text("satellite.beside_note", least=figures.LEAST_SEEN))
-    places = {REGION: text("satellite.region")} | city_options(view)
-    place = view.address.select("place", text("column.city"), places, width=220)
+    place = pick_city_or_region(view)
     days = figures.city_days(snapshot, period.charted(), place)
     if parted := words.parting_words(days, snapshot.city_labels.get(place, snapshot.settings.region.name), text):
         show("note", parted)

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import get_args
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pm25core.periods import By, Period
 from pm25core.present.archive import periods_with
@@ -16,7 +17,7 @@ from pm25core.topics.maps.export import MapExport
 from pm25core.topics.maps.figures import slot_like
 from pm25core.topics.maps.layers import Colouring, MapTime, other_models
 from pm25core.ui.page import View, show
-from pm25core.ui.widgets import download, pick_period, step_buttons
+from pm25core.ui.widgets import download, pick_by, pick_period, step_buttons
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,17 @@ class MapOptions:
     hot_spots: bool = False
 
 
-def pick_map_time(view: View, by: By) -> MapTime | Period:
+def pick_map_time(view: View, row: DeltaGenerator) -> MapTime:
+    """With its controls in `row`. Stops the page, saying so, at a time that has no map."""
+    with row:
+        picked = _pick_time(view, pick_by(view, ("day", "month", "season", "year", "all"), "day"))
+    if isinstance(picked, Period):
+        show("caution", view.text("map.no_map", day=view.text.period(picked)))
+        st.stop()
+    return picked
+
+
+def _pick_time(view: View, by: By) -> MapTime | Period:
     """Just the period, where that has no map. The arrows step through every map, so through each overpass of a day."""
     snapshot = view.snapshot
     if by == "all":
