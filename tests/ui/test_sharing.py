@@ -1,6 +1,7 @@
 """The dashboard as it is shared: sign-in against a stand-in OpenID provider, and the names that it answers to."""
 
 import time
+from contextlib import contextmanager
 from urllib.parse import urlencode
 
 import httpx
@@ -59,6 +60,36 @@ class Provider(Server):
         return {"issuer": self.url} | {name: f"{self.url}/{path}" for name, path in places.items()}
 
 
+class SlowLine:
+    """Stands between a page and its server, and can keep back what the page sends."""
+
+    def __init__(self, page):
+        self.page = page
+        self.waiting = None
+        page.route_web_socket("**/_stcore/stream", self.connect)
+
+    def connect(self, socket):
+        self.server = socket.connect_to_server()
+        socket.on_message(
+            lambda message: self.server.send(message) if self.waiting is None else self.waiting.append(message)
+        )
+
+    @contextmanager
+    def held(self):
+        self.waiting = []
+        yield
+        messages, self.waiting = self.waiting, None
+        for message in messages:
+            self.server.send(message)
+
+    def wait_for(self, content):
+        for _ in range(300):
+            if any(content in message for message in self.waiting):
+                return
+            self.page.wait_for_timeout(100)
+        pytest.fail(f"The page never sent {content}.")
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = make_workspace(tmp_path_factory.mktemp("sharing"), "--model", "idw", name="Riverlands")
@@ -110,9 +141,12 @@ def test_only_listed_people_see_a_page_and_only_editors_change_anything(folder, 
             open_settings("Nothing can be changed from here")
             assert page.get_by_role("link", name="Edit").count() == page.locator("input").count() == 0
             list_editors('["officer@example.org"]')
+            line = SlowLine(page)
             open_settings("Annual targets")
-            list_editors('["chief@example.org"]')  # while the form is open
-            rename("Usurped")
+            with line.held():  # or the page would take the form away before the click
+                list_editors('["chief@example.org"]')
+                rename("Usurped")
+                line.wait_for(b"Usurped")
             shown_after("Nothing can be changed from here")
             assert read_journal(folder) == [] and not has_waiting(folder)
             list_editors('["officer@example.org"]')
