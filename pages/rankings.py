@@ -8,7 +8,10 @@ from pm25core.dates import days_between
 from pm25core.periods import Period
 from pm25core.present.archive import latest_finished
 from pm25core.topics.exclusions.panels import pick_days, pick_excluded, show_left_out
-from pm25core.topics.question import Basis, LeftOut, Level, Question, Selection, lead_basis
+from pm25core.topics.index.panels import show_standings
+from pm25core.topics.pollutants.figures import days_with
+from pm25core.topics.pollutants.panels import pick_pollutant
+from pm25core.topics.question import INDEX, Basis, LeftOut, Level, Question, Selection, lead_basis
 from pm25core.topics.rankings.figures import standings
 from pm25core.topics.rankings.panels import ORDERS
 from pm25core.topics.rankings.words import overall_words, rank_tiles, rank_words
@@ -18,25 +21,29 @@ from pm25core.ui.widgets import city_options, controls, pick_by, pick_period, sh
 
 view = open_page("rankings", needs="figures")
 snapshot = view.snapshot
-text = view.text
 address = view.address
-limits = snapshot.ranked_days[0], snapshot.last_day
 
 with controls():
+    view = pick_pollutant(view)
+    text = view.text
+    pollutant = text.pollutant
+    days = days_with(snapshot, pollutant)
+    limits = days[0], days[-1]
     by = pick_by(view, ("day", "month", "season", "year", "all"), "month")
     if by == "all":
         first = address.day("from", text("period.from"), max(limits[1] - timedelta(29), limits[0]), limits)
         last = address.day("to", text("period.to"), limits[1], limits)
         period = Period(min(first, last), max(first, last))
     else:
-        period = pick_period(view, by, latest_finished(snapshot, by).first, days=snapshot.ranked_days)
+        period = pick_period(view, by, latest_finished(snapshot, by, days).first, days=days)
     basis_picker = st.container(width="content")
     city = address.select(
         "city", text("rankings.my_city"), {"": text("rankings.choose"), **city_options(view)}, width=170
     )
     with st.popover(text("map.options"), icon=":material/tune:"):
-        address.segments("order", text("rankings.order"), {each: text(f"rankings.order_{each}") for each in ORDERS})
-        has_parents = snapshot.cities["parent"].count() > 0
+        if pollutant != INDEX:
+            address.segments("order", text("rankings.order"), {each: text(f"rankings.order_{each}") for each in ORDERS})
+        has_parents = snapshot.cities["parent"].count() > 0 and pollutant != INDEX
         level: Level = "parent" if has_parents and address.toggle("parents", text("rankings.roll_up")) else "city"
         spans = period, period.year_before().within(*limits)
         further_days = pick_days(view, [day for span in spans for day in days_between(span.first, span.last)])
@@ -48,22 +55,28 @@ bases: list[Basis] = ["monitor", "estimate"]
 differs = level == "parent" or snapshot.cities["gridded"].any()
 if snapshot.cities["people"].count() and (differs or st.query_params.get("basis") == "population"):
     bases.append("population")
-with basis_picker:
-    options = {each: text(f"basis.{each}") for each in bases}
-    basis = address.select("basis", text("rankings.basis"), options, lead_basis(snapshot, period), width=200)
+basis = lead_basis(snapshot, period, pollutant=pollutant)
+if pollutant == "pm25":
+    with basis_picker:
+        options = {each: text(f"basis.{each}") for each in bases}
+        basis = address.select("basis", text("rankings.basis"), options, basis, width=200)
 
-answer = standings(snapshot, Question(period, basis, level, left_out))
-place = snapshot.cities.set_index("city_id")["parent"].get(city) if level == "parent" else city
-place = place if (answer.table["city_id"] == place).any() else ""
-show("lead", rank_words(answer, place, text) if place else overall_words(answer, text))
-show_left_out(view, answer.question)
-if place:
-    show("tiles", rank_tiles(answer, place, text))
-if snapshot.by_overpass(period) and basis != "monitor":
-    show("caution", text("common.overpass_only"))
-show_provisional(view, period.first, period.last)
-
-if answer.table[f"{basis}_mean"].count():
-    show_tabs(view.under(answer.edition), "rankings", Selection(answer.question, city, place))
+question = Question(period, basis, level, left_out, pollutant)
+if pollutant == INDEX:
+    show_standings(view, "rankings", question, city)
+else:
+    answer = standings(snapshot, question)
+    place = snapshot.cities.set_index("city_id")["parent"].get(city) if level == "parent" else city
+    place = place if (answer.table["city_id"] == place).any() else ""
+    show("lead", rank_words(answer, place, text) if place else overall_words(answer, text))
+    show_left_out(view, question)
+    if place:
+        show("tiles", rank_tiles(answer, place, text))
+    if snapshot.by_overpass(period) and basis != "monitor":
+        show("caution", text("common.overpass_only"))
+    if pollutant == "pm25":
+        show_provisional(view, period.first, period.last)
+    if answer.table[f"{basis}_mean"].count():
+        show_tabs(view.under(answer.edition), "rankings", Selection(question, city, place))
 with sharing:
     share_button(view)

@@ -5,32 +5,36 @@ import streamlit as st
 from pm25core.present.archive import latest_finished
 from pm25core.present.exports.tables import xlsx_bytes
 from pm25core.topics.exclusions.panels import pick_excluded
+from pm25core.topics.pollutants.figures import days_with
+from pm25core.topics.pollutants.panels import pick_pollutant
 from pm25core.topics.question import LeftOut, Question, lead_basis
-from pm25core.topics.rankings.figures import standings
-from pm25core.topics.rankings.words import overall_words
-from pm25core.topics.report.monthly import monthly_report, report_bases, report_table
+from pm25core.topics.report.monthly import monthly_report, nothing_to_report, report_bases, report_table
 from pm25core.ui.page import open_page, show
 from pm25core.ui.widgets import controls, download, pick_period, share_button
 
 view = open_page("report", needs="figures")
 snapshot = view.snapshot
-text = view.text
 
 row = controls()
 with row:
-    month = pick_period(view, "month", latest_finished(snapshot, "month").first, days=snapshot.ranked_days)
-    bases = {basis: text(f"basis.{basis}") for basis in report_bases(snapshot, month)}
-    basis = view.address.select("basis", text("rankings.basis"), bases, lead_basis(snapshot, month), width=200)
-    question = Question(month, basis, left_out=LeftOut(pick_excluded(view)))
-answer = standings(snapshot, question)
-if not answer.table[f"{basis}_mean"].count():
-    show("lead", overall_words(answer, text))
+    view = pick_pollutant(view)
+    text = view.text
+    pollutant = text.pollutant
+    days = days_with(snapshot, pollutant)
+    month = pick_period(view, "month", latest_finished(snapshot, "month", days).first, days=days)
+    basis = lead_basis(snapshot, month, pollutant=pollutant)
+    if pollutant == "pm25":
+        bases = {each: text(f"basis.{each}") for each in report_bases(snapshot, month)}
+        basis = view.address.select("basis", text("rankings.basis"), bases, basis, width=200)
+    question = Question(month, basis, left_out=LeftOut(pick_excluded(view)), pollutant=pollutant)
+if words := nothing_to_report(snapshot, question, text):
+    show("lead", words)
     st.stop()
 
 report = monthly_report(snapshot, question, text)
 ranks = report_table(snapshot, question, text)
 with row:
-    name = f"pm25_report_{month.label}{'_without_excluded' if question.left_out else ''}.html"
+    name = f"{pollutant}_report_{month.label}{'_without_excluded' if question.left_out else ''}.html"
     download(text("report.download"), report.encode, name, type="primary")
     download(
         text("report.table"),

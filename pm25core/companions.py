@@ -1,52 +1,65 @@
-"""The pollutants that monitors measure beside PM2.5, and the columns that must not be mistaken for covariates.
+"""A record for each pollutant that monitors measure, and the columns that must not be mistaken for covariates.
 
-They are known only in station tables. A grid of NO2, as from a satellite, is a covariate under its own name.
+PM2.5's companions are known only in station tables. A grid of NO2, as from a satellite, is a covariate under its own
+name.
 """
 
 import re
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-from pm25core.variables import VARIABLES, Conversion, Variable, name_key
+from pm25core.variables import VARIABLES, Conversion, Variable, name_key, unit_key
 
-# Litres of a mole of gas at 25 °C and one atmosphere, the reference state of the US and of China since 2018.
+# A mole of gas takes this many litres at this temperature and one atmosphere.
+STORED_KELVIN = 298.15
 _MOLAR_LITRES = 24.465
 _MASSES = VARIABLES["pm25"].conversions
+_PPB_IN = {"ppb": 1, "partsperbillion": 1, "pphm": 10, "ppm": 1000, "partspermillion": 1000}
 
 
-def _gas(name: str, grams_a_mole: float, high: float, *synonyms: str, in_milligrams: bool = False) -> Variable:
-    per_ppb = grams_a_mole / _MOLAR_LITRES
-    factors = {unit: scale for unit, (scale, _) in _MASSES.items()}
-    factors |= dict.fromkeys(("ppb", "partsperbillion"), per_ppb)
-    factors |= dict.fromkeys(("ppm", "partspermillion"), 1000 * per_ppb)
-    factors["pphm"] = 10 * per_ppb
-    stored = 1000 if in_milligrams else 1
-    conversions: dict[str, Conversion] = {unit: (factor / stored, 0) for unit, factor in factors.items()}
-    return Variable(
-        name, "mg/m³" if in_milligrams else "µg/m³", "monitor", -high / 200, high, synonyms, (), conversions
-    )
+@dataclass(frozen=True)
+class Pollutant(Variable):
+    is_gas: bool = False
+    daily_figure: Literal["day", "8_hours"] = "day"  # its mean, or its highest eight hours
+    # The quality step's thresholds are in µg/m³ of particles, of which one of its own units counts as `scale`.
+    scale: float = 1
+    floor: float = 10  # on that scale, the most that means "too little to measure"
+    has_plumes: bool = False  # a chimney or a street can raise it at one monitor alone
+
+    def factor_from(self, unit: str, kelvin: float) -> float:
+        """To the stored unit, for a known one. A gas's volume is taken at that temperature."""
+        return self.conversions[unit_key(unit)][0] * (STORED_KELVIN / kelvin if unit_key(unit) in _PPB_IN else 1)
 
 
+def _gas(name: str, grams_a_mole: float, high: float, *synonyms: str, unit: str = "µg/m³", **more: Any) -> Pollutant:
+    factors = {each: scale for each, (scale, _) in _MASSES.items()}
+    factors |= {each: ppb * grams_a_mole / _MOLAR_LITRES for each, ppb in _PPB_IN.items()}
+    stored = factors[unit_key(unit)]
+    conversions: dict[str, Conversion] = {each: (factor / stored, 0) for each, factor in factors.items()}
+    return Pollutant(name, unit, "monitor", -high / 200, high, synonyms, (), conversions, is_gas=True, **more)
+
+
+_PM25 = Pollutant(**vars(VARIABLES["pm25"]), floor=5)
 COMPANIONS = {
     each.name: each
     for each in (
-        Variable(
-            "pm10",
-            "µg/m³",
-            "monitor",
-            -20,
-            50_000,
-            ("pm_10", "可吸入颗粒物"),
-            (),
-            _MASSES | {"micrograms/cubicmeter25c": (1, 0)},
+        replace(
+            _PM25,
+            name="pm10",
+            low=-20,
+            high=50_000,
+            synonyms=("pm_10", "可吸入颗粒物"),
+            conversions=_MASSES | {"micrograms/cubicmeter25c": (1, 0)},
+            floor=10,
         ),
-        _gas("no2", 46.006, 4000, "nitrogen_dioxide", "二氧化氮", "이산화질소"),
-        _gas("so2", 64.066, 20_000, "sulfur_dioxide", "sulphur_dioxide", "二氧化硫", "아황산가스"),
-        _gas("co", 28.010, 200, "carbon_monoxide", "一氧化碳", "일산화탄소", in_milligrams=True),
-        _gas("o3", 47.997, 2000, "ozone", "臭氧", "오존"),
+        _gas("no2", 46.006, 4000, "nitrogen_dioxide", "二氧化氮", "이산화질소", has_plumes=True),
+        _gas("so2", 64.066, 20_000, "sulfur_dioxide", "sulphur_dioxide", "二氧化硫", "아황산가스", has_plumes=True),
+        _gas("co", 28.010, 200, "carbon_monoxide", "一氧化碳", "일산화탄소", unit="mg/m³", scale=30, has_plumes=True),
+        _gas("o3", 47.997, 2000, "ozone", "臭氧", "오존", daily_figure="8_hours"),
     )
 }
-GASES = ("no2", "so2", "co", "o3")
-POLLUTANTS = {"pm25": VARIABLES["pm25"]} | COMPANIONS
+GASES = tuple(name for name, each in COMPANIONS.items() if each.is_gas)
+POLLUTANTS = {"pm25": _PM25} | COMPANIONS
 _NAMES = {other: each.name for each in COMPANIONS.values() for other in (each.name, *each.synonyms)}
 
 # Words of a column that is measured at the monitor or worked out from its readings, and so exists on no map.

@@ -24,6 +24,7 @@ class Site(NamedTuple):
     lon: float = np.nan
     lat: float = np.nan
     listed_role: str = ""
+    site_type: str = ""
 
     @classmethod
     def each_of(cls, table: pd.DataFrame) -> list["Site"]:
@@ -49,7 +50,7 @@ class Site(NamedTuple):
 
     @property
     def is_described(self) -> bool:
-        return bool(self.name or self.city or self.listed_role or self.is_placed)
+        return bool(self.name or self.city or self.listed_role or self.site_type or self.is_placed)
 
     def updated_by(self, later: "Site") -> "Site":
         """What a later description leaves out stays."""
@@ -62,6 +63,7 @@ class Site(NamedTuple):
             placed.lon,
             placed.lat,
             later.listed_role or self.listed_role,
+            later.site_type or self.site_type,
         )
 
     def is_far_from(self, other: "Site") -> bool:

@@ -6,32 +6,66 @@ from datetime import date
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
+from pm25core.companions import companion_named
 from pm25core.standards import Standard
+from pm25core.standards.limits import PollutantName
+from pm25core.variables import canonical_name
 
 _FOLDER = Path(__file__).parent
 DAYS_AHEAD = 3  # after today
 LEAST_REPLAYED_DAYS = 14  # of which a record is stated
+_MOST_FORECAST_DAYS = 7
 COLOUR_GRADES = ("blue", "yellow", "orange", "red", "purple")
 # Which figure a category is given to within the day.
 Convention = Literal["hour", "nowcast", "rolling"]
 
 
 class WarningRule(BaseModel):
-    """One way to reach a grade. Grades rise in the order in which they are first listed."""
+    """One way to reach a grade. A pollutant's grades rise in the order in which they are first listed.
+
+    PM2.5's are judged on its forecast, for the region. Any other's are judged on its measured days, city by city.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     grade: str = Field(min_length=1, description='Its name, like "yellow".')
     called: str = Field("", description='What the law calls it, if anything, like "GRAP Stage II".')
-    above: float = Field(gt=0, description="The daily mean that a city must pass, in µg/m³.")
-    days: int = Field(1, ge=1, le=7, description="For how many days running.")
+    pollutant: PollutantName = Field("pm25", description='What it is about, like "pm10".')
+    above: float = Field(gt=0, description="The daily mean that a city must pass, in µg/m³ or the standard's own unit.")
+    days: int = Field(1, ge=1, le=31, description="For how many days running.")
+    months: tuple[Annotated[int, Field(ge=1, le=12)], ...] = Field((), description="When it applies, like [11, 12, 1].")
     peak: float | None = Field(None, gt=0, description="A higher daily mean that one of those days must pass.")
     share: float = Field(0.25, gt=0, le=1, description="The share of the cities that must meet it, like 0.25.")
     probability: float = Field(0.5, gt=0, lt=1, description="The chance needed on each day, like 0.5.")
+
+    @field_validator("pollutant", mode="before")
+    @classmethod
+    def _as_written(cls, name: object) -> object:
+        return companion_named(name) or canonical_name(name) if isinstance(name, str) else name
+
+    @field_validator("days", "months", "peak", "share", "probability")
+    @classmethod
+    def _fits_the_pollutant(cls, given: Any, about: ValidationInfo) -> Any:
+        name = about.field_name or ""
+        if about.data.get("pollutant", "pm25") != "pm25":
+            if name in ("peak", "share", "probability") and given != cls.model_fields[name].default:
+                raise ValueError("It is only for PM2.5, which is forecast. Another pollutant is judged city by city.")
+        elif name == "days" and given > _MOST_FORECAST_DAYS:
+            raise ValueError(f"A rule for PM2.5 is judged on its forecast, for at most {_MOST_FORECAST_DAYS} days.")
+        elif name == "months" and given:
+            raise ValueError('It is only for a measured pollutant, like pollutant = "pm10".')
+        return given
+
+    @property
+    def is_measured(self) -> bool:
+        return self.pollutant != "pm25"
+
+    def applies_on(self, day: date) -> bool:
+        return not self.months or day.month in self.months
 
 
 class WarningRecord(BaseModel):

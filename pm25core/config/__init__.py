@@ -41,6 +41,14 @@ _EXAMPLES = """
 # days = 2
 # share = 0.25
 # probability = 0.5
+
+# The same for a measured pollutant's days in a row, city by city. These leave the grades of PM2.5 as they are.
+# [[warnings]]
+# grade = "Level 1"
+# pollutant = "pm10"
+# above = 50
+# days = 4
+# months = [10, 11, 12, 1, 2, 3]
 """
 # Each list of entries, with what one is and how it starts.
 _ENTRIES = {
@@ -66,7 +74,8 @@ class Settings(Section):
     @field_validator("warnings")
     @classmethod
     def _in_order(cls, rules: tuple[WarningRule, ...]) -> tuple[WarningRule, ...]:
-        check_order(rules)
+        for pollutant in {rule.pollutant for rule in rules}:
+            check_order([rule for rule in rules if rule.pollutant == pollutant])
         return rules
 
     @property

@@ -25,6 +25,21 @@ def record_by_day(db: Database, last: date) -> dict[date, str]:
     return dict(rows.fetchall())
 
 
+def hours_by_day(db: Database) -> dict[date, str]:
+    """The same for each day with hours, which also changes with their suspect flags."""
+    flags = f"SELECT day, {rows_digest('station_id', 'variable', 'time', 'flag', 'rule')} FROM flags GROUP BY day"
+    flagged = dict(db.execute(flags).fetchall())
+    record = record_by_day(db, date.max)
+    days = db.execute("SELECT DISTINCT day FROM site_days WHERE hours IS NOT NULL").fetchall()
+    return {day: f"{record.get(day)} {flagged.get(day)}" for (day,) in days}
+
+
+def sites_digest(db: Database) -> str | None:
+    """Of which sites there are, and which stations they are made of."""
+    sites = "SELECT DISTINCT station_id, '' AS site_id FROM site_spans UNION ALL FROM twins"
+    return value(db, f"SELECT {rows_digest('station_id', 'site_id')} FROM ({sites})")
+
+
 def network_digest(db: Database) -> str | None:
     """Of which stations count in which city on the open days."""
     members = "SELECT station_id, city_id FROM city_members WHERE last_day >= (FROM first_open_day)"

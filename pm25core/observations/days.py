@@ -45,12 +45,12 @@ class DayClock:
 
 def follow_standard(db: Database, standard: Standard, timezone: str) -> None:
     """If the standard's rule for a day is not the one in use, mark the open days to be worked out again under it."""
-    wanted = standard.completeness.hours_per_day, standard.days_in_standard_time
-    (in_use,) = db.execute("SELECT hours_per_day, standard_time FROM day_rule").fetchall()
+    wanted = standard.completeness.hours_per_day, standard.days_in_standard_time, standard.peak_rules
+    (in_use,) = db.execute("SELECT hours_per_day, standard_time, peak_rules FROM day_rule").fetchall()
     if in_use == wanted:
         return
     with transaction(db):
-        db.execute("UPDATE day_rule SET hours_per_day = ?, standard_time = ?", wanted)
+        db.execute("UPDATE day_rule SET hours_per_day = ?, standard_time = ?, peak_rules = ?", wanted)
         unsettle_days(db, closed_through(db) + timedelta(1))
         if in_use[1] != wanted[1]:
             refile_hours(db, DayClock(timezone, standard.days_in_standard_time))

@@ -33,15 +33,15 @@ _OF_STATIONS = """
         FROM (SELECT unnest(station_ids) AS station_id, first_day, last_day FROM in_force)
         LEFT JOIN twins USING (station_id)
         UNION SELECT station_id, greatest(since, first_day), least(until, last_day)
-        FROM of_cities JOIN monitor_spans USING (city_id)
-        UNION SELECT station_id, in_force.first_day, in_force.last_day FROM in_force, monitor_spans
+        FROM of_cities JOIN site_spans USING (city_id)
+        UNION SELECT station_id, in_force.first_day, in_force.last_day FROM in_force, site_spans
         WHERE len(city_ids) + len(station_ids) = 0
     )"""
 _QUERIES = {
     "exclusions": "FROM in_force ORDER BY first_day, number",
     "excluded_estimates": "SELECT DISTINCT city_id, day FROM of_cities JOIN maps ON day BETWEEN since AND until",
-    "excluded_station_days": """SELECT DISTINCT station_id, day FROM valid_days JOIN of_stations USING (station_id)
-                                WHERE variable = 'pm25' AND day BETWEEN since AND until""",
+    "excluded_station_days": """SELECT DISTINCT station_id, day FROM counted_days JOIN of_stations USING (station_id)
+                                WHERE day BETWEEN since AND until""",
 }
 
 
@@ -72,7 +72,7 @@ def save_exclusion(db: Database, exclusion: Exclusion) -> None:
 
 def has_readings(db: Database, exclusion: Exclusion) -> bool:
     """Whether any monitor has a valid day within its span."""
-    query = "SELECT EXISTS (FROM valid_station_days WHERE day BETWEEN ? AND ?)"
+    query = "SELECT EXISTS (FROM valid_days SEMI JOIN site_spans USING (station_id) WHERE day BETWEEN ? AND ?)"
     return bool(value(db, query, [exclusion.first_day, exclusion.last_day]))
 
 

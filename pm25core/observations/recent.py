@@ -8,10 +8,10 @@ from pathlib import Path
 import duckdb
 
 from pm25core.clock import utc_now
+from pm25core.companions import POLLUTANTS
 from pm25core.errors import Pm25Error
 from pm25core.observations.network import RECENT_DAYS, REMEMBERED_DAYS
 from pm25core.observations.quality.flags import HOURS_REACH
-from pm25core.observations.quality.rules import FLOORS
 from pm25core.store.database import Database, attached, create_database, insert
 from pm25core.store.layout import DOWNLOADS, RECENT, replacing
 from pm25core.store.ledger import last_file_id
@@ -21,7 +21,7 @@ DAMAGED = "What the last run left for the hourly job is damaged. `pm25 run` repl
 _OPEN_DAYS = timedelta(RECENT_DAYS + 1 + HOURS_REACH)
 _WHOLE = ("meta", "cities", "withdrawals", "closings", "closed_monitors", "stations", "twins", "settled_stations")
 _FIRST = "getvariable('first')"
-_JUDGED = f"variable IN {tuple(FLOORS)}"
+_JUDGED = f"variable IN {tuple(POLLUTANTS)}"
 _REMEMBERED = f"day >= {_FIRST} - {REMEMBERED_DAYS}"
 _TABLES = {
     **{name: f"FROM {name}" for name in (*_WHOLE, "day_rule")},
@@ -35,8 +35,8 @@ _TABLES = {
                                 AND last_day >= {_FIRST})""",
     # Of the many files that describe a station alike, the first and the last in each folder tell who it is.
     "delivered_stations": """SELECT own.* FROM delivered_stations own LEFT JOIN deliveries USING (file_id)
-                             WINDOW alike AS (PARTITION BY station_id, name, city, lon, lat, listed_role, void,
-                                                           parse_dirpath(path))
+                             WINDOW alike AS (PARTITION BY station_id, name, city, lon, lat, listed_role, site_type,
+                                                           void, parse_dirpath(path))
                              QUALIFY own.rowid IN (min(own.rowid) OVER alike, max(own.rowid) OVER alike)
                              ORDER BY own.rowid""",
     "version_spans": f"FROM version_spans WHERE last_day >= {_FIRST}",

@@ -1,6 +1,6 @@
 """The values in force as tables of times by sites, on which the quality step and the daily means work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -66,9 +66,12 @@ def _in_parts(first: date, last: date, longest: int) -> Iterator[Span]:
         yield first + timedelta(offset), first + timedelta(min(offset + longest, days) - 1)
 
 
-def load_hours(db: Database, sites: Sites, span: Span) -> Hours | None:
-    """None if those days have no hourly reading."""
+def load_hours(
+    db: Database, sites: Sites, span: Span, view: str = "site_statements", variables: Sequence[str] | None = None
+) -> Hours | None:
+    """Of every variable, or of some. None if those days have no hourly reading of them."""
     within = "day BETWEEN ? AND ? AND time IS NOT NULL"
+    within += "" if variables is None else f" AND variable IN {(*variables, '')}"
     query = f"SELECT time, variable, max(day) AS day FROM delivered_values WHERE {within} GROUP BY ALL"
     found = db.execute(query, span).df()
     if found.empty:
@@ -83,7 +86,7 @@ def load_hours(db: Database, sites: Sites, span: Span) -> Hours | None:
         for variable in sorted(set(found["variable"])):
             cells = db.execute(
                 f"""SELECT {row} * {len(sites.ids)} + site AS cell, value
-                    FROM site_statements JOIN site_columns USING (station_id)
+                    FROM {view} JOIN site_columns USING (station_id)
                     WHERE {within} AND variable = ? AND value IS NOT NULL""",
                 [*span, variable],
             ).fetchnumpy()

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import chain, pairwise
 
-from pm25core.config.stations import StationSettings
+from pm25core.config import Settings
 from pm25core.dates import Span
+from pm25core.observations.days import DayClock
+from pm25core.observations.peaks import refresh_peaks
 from pm25core.observations.quality.flags import DAYS_REACH, HOURS_REACH, HourFlags, flag_days
 from pm25core.observations.quality.rules import CODE
 from pm25core.observations.quality.spells import number_spells
@@ -30,9 +32,9 @@ class Settled:
     codes: int = 0  # more readings that stand for no value
 
 
-def settle(db: Database, roles: StationSettings) -> Settled:
+def settle(db: Database, settings: Settings) -> Settled:
     """The caller opens the transaction. What a kill interrupts stays marked, and is settled the next time."""
-    shared_sites = settle_sites(db, roles)
+    shared_sites = settle_sites(db, settings.stations)
     returned = withdraw_returned(db)
     changes = settle_rows(db)
     days = take_unsettled_days(db)
@@ -44,10 +46,26 @@ def settle(db: Database, roles: StationSettings) -> Settled:
     _settle_hours(db, sites, _open_spans(db, days, HOURS_REACH, 24 * len(sites.ids)))
     for span in _open_spans(db, days, HOURS_REACH + DAYS_REACH, len(sites.ids)):
         flag_days(db, sites, span)
+    # A day's windows reach into the days beside it.
+    _settle_peaks(db, sites, settings, _open_spans(db, days, HOURS_REACH + DAYS_REACH + 1, 24 * len(sites.ids)))
     spells = number_spells(db)
     hidden, codes = _count_hidden(db)
     changes += Changes(added=max(hidden_before - hidden, 0), taken_out=max(hidden - hidden_before, 0))
     return Settled(changes, shared_sites, returned + spells, max(codes - codes_before, 0))
+
+
+def add_closed_peaks(db: Database, settings: Settings) -> None:
+    """For the closed days of a workspace whose earlier format had no peaks."""
+    query = "SELECT DISTINCT day FROM site_days WHERE hours IS NOT NULL AND day <= ? ORDER BY day"
+    days = [day for (day,) in db.execute(query, [closed_through(db)]).fetchall()]
+    sites = Sites(db)
+    _settle_peaks(db, sites, settings, list(spans_of(days, 0, _days_at_once(24 * len(sites.ids)))))
+
+
+def _settle_peaks(db: Database, sites: Sites, settings: Settings, spans: list[Span]) -> None:
+    clock = DayClock(settings.region.timezone, settings.standard.days_in_standard_time)
+    for span in spans:
+        refresh_peaks(db, sites, span, settings.standard, clock)
 
 
 def _settle_hours(db: Database, sites: Sites, spans: list[Span]) -> None:
@@ -65,8 +83,12 @@ def _settle_hours(db: Database, sites: Sites, spans: list[Span]) -> None:
 
 def _open_spans(db: Database, days: list[date], reach: int, cells_a_day: int) -> list[Span]:
     first_open = closed_through(db) + timedelta(1)
-    spans = spans_of(days, reach, max(_CELLS_AT_ONCE // max(cells_a_day, 1), _LEAST_DAYS_AT_ONCE))
+    spans = spans_of(days, reach, _days_at_once(cells_a_day))
     return [(max(first, first_open), last) for first, last in spans if last >= first_open]
+
+
+def _days_at_once(cells_a_day: int) -> int:
+    return max(_CELLS_AT_ONCE // max(cells_a_day, 1), _LEAST_DAYS_AT_ONCE)
 
 
 def _count_hidden(db: Database) -> tuple[int, int]:

@@ -8,7 +8,7 @@ import pyarrow
 
 from pm25core.arrays import quotients
 from pm25core.dates import Span
-from pm25core.observations.quality.rules import FAULTY, FLOORS, SUSPECT
+from pm25core.observations.quality.rules import FAULTY, SUSPECT
 from pm25core.observations.series import Hours, Sites, day_number
 from pm25core.standards import has_enough_hours
 from pm25core.store.database import Database, registered, value
@@ -34,7 +34,7 @@ def refresh_site_days(
         return
     needed = value(db, "SELECT hours_per_day FROM day_rule")
     for variable, values in hours.values.items():
-        means = _daily_means(hours, values, flags.get(variable), span, variable in FLOORS)
+        means = _daily_means(hours, values, flags.get(variable), span, variable == "pm25")
         if means is None:
             continue
         means["station_id"] = pyarrow.array(sites.ids).take(means.pop("site"))
@@ -60,7 +60,7 @@ def sustained_level(ordered: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def _daily_means(
-    hours: Hours, values: np.ndarray, flags: pd.DataFrame | None, span: Span, is_judged: bool
+    hours: Hours, values: np.ndarray, flags: pd.DataFrame | None, span: Span, is_mapped: bool
 ) -> dict[str, np.ndarray] | None:
     """The columns of `site_days`, with each `site` by its number. None if the span has no reading."""
     is_heard = ~np.isnan(values).all(axis=1)
@@ -102,7 +102,7 @@ def _daily_means(
         "without_suspects": quotients(sums - suspect_sums, counts - suspect_counts),
         "last_time": np.where(counts > 0, last_time, np.datetime64("NaT")),
     }
-    if is_judged:
+    if is_mapped:
         by_day.sort(axis=1)
         columns["flat"] = by_day[:, 0] == by_day[np.arange(len(by_day)), counts - 1]
         columns["sustained"] = sustained_level(by_day, counts)

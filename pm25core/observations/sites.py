@@ -88,13 +88,13 @@ def _join_twins(db: Database) -> int:
 
     An aggregator also repeats a station within its own feed, under the ids of its location and of its sensors.
     """
-    known = stations.load_reference_stations(db).sort_values("feed", kind="stable")
+    known = stations.load_reporting_stations(db)
     ids = known["station_id"].tolist()
     feeds = known["feed"].tolist()
     km = known[["x_km", "y_km"]].to_numpy(float)
     pairs = KDTree(km).query_pairs(_SAME_SITE_KM) if len(km) else set()
     sites: dict[str, str] = {}
     for better, worse in sorted(pairs, key=lambda pair: (pair[1], np.hypot(*km[pair[0]] - km[pair[1]]), pair[0])):
-        if ids[worse] not in sites and (feeds[better] < feeds[worse] or feeds[worse] == Feed.AGGREGATOR):
+        if ids[worse] not in sites and (feeds[better] != feeds[worse] or feeds[worse] == Feed.AGGREGATOR):
             sites[ids[worse]] = sites.setdefault(ids[better], ids[better])
     return len(set(sites.values())) if stations.save_twins(db, sites) else 0

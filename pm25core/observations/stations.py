@@ -4,10 +4,11 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from pm25core.companions import COMPANIONS
 from pm25core.observations.record.closing import closed_through
 from pm25core.store.database import Database, append, delete_meta, registered, value
 
-DESCRIPTION = ["name", "city", "lon", "lat", "listed_role"]
+DESCRIPTION = ["name", "city", "lon", "lat", "listed_role", "site_type"]
 SETTLED_FOR = "stations_settled_for"  # in `meta`: the settings by which roles and twins stand; absent after a change
 _SAID = "(FROM delivered_stations LEFT JOIN deliveries USING (file_id))"
 
@@ -19,6 +20,18 @@ def load_stations(db: Database) -> pd.DataFrame:
 def load_reference_stations(db: Database) -> pd.DataFrame:
     """Those on the grid that have had PM2.5, and are not low-cost sensors."""
     return db.execute("FROM reference_stations WHERE feed IS NOT NULL ORDER BY station_id").df()
+
+
+def load_reporting_stations(db: Database) -> pd.DataFrame:
+    """Those, the best feed first; and after them the ones that have had only other pollutants, with their `feed`."""
+    return db.execute(
+        f"""SELECT station_id, x_km, y_km, coalesce(own.feed, other.feed) AS feed
+            FROM reference_stations own LEFT JOIN (
+                SELECT station_id, min(feed) AS feed FROM delivered_values WHERE variable IN {tuple(COMPANIONS)}
+                AND station_id IN (SELECT station_id FROM reference_stations WHERE feed IS NULL) GROUP BY ALL
+            ) other USING (station_id) WHERE coalesce(own.feed, other.feed) IS NOT NULL
+            ORDER BY own.feed NULLS LAST, other.feed, station_id"""
+    ).df()
 
 
 def under_site_ids(db: Database, rows: pd.DataFrame) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from pm25core.observations.record.in_force import unsettle_days
 from pm25core.observations.record.kinds import VALUES
 from pm25core.observations.record.versions import record_reissued_spans
 from pm25core.observations.record.withdrawals import load_withdrawals
+from pm25core.observations.settle import add_closed_peaks
 from pm25core.pipeline.derive.aod_fusion import WINDOW_DAYS
 from pm25core.pipeline.derive.steps import derive
 from pm25core.pipeline.evaluate.comparison import LOOKED_AT, comparison_inputs
@@ -89,6 +90,7 @@ def _judge_afresh(workspace: Workspace) -> list[str]:
         chain = {each.file_id for each in history.chain_of(history.entry(file_id)) if each.file_id <= file_id}
         older = {each.file_id for each in history.versions_at(path) if each.file_id < file_id}
         record_reissued_spans(db, VALUES, chain, older - chain)
+    add_closed_peaks(db, workspace.settings)
     unsettle_days(db, closed_through(db) + timedelta(1))
     settled = workspace.settle()
     lapsed = {each.subject for each in load_withdrawals(db) if each.lapsed and each.number in in_force}

@@ -24,8 +24,8 @@ def periods_with(snapshot: Snapshot, days: Sequence[date], by: By) -> list[Perio
     return sorted({period_of(day, by, snapshot.southern) for day in starts}, reverse=True)
 
 
-def latest_finished(snapshot: Snapshot, by: By) -> Period:
-    """The latest period that the figures span from end to end, else the latest."""
-    days = snapshot.ranked_days
+def latest_finished(snapshot: Snapshot, by: By, days: Sequence[date] = ()) -> Period:
+    """The latest period that the figures, or these days, span from end to end; else the latest."""
+    days = days or snapshot.ranked_days
     periods = periods_with(snapshot, days, by)
     return next((each for each in periods if days[0] <= each.first and each.last <= days[-1]), periods[0])

@@ -1,7 +1,8 @@
 """Interface text, from one catalogue a language."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache, lru_cache
 
@@ -10,39 +11,56 @@ from babel.dates import format_date
 from babel.lists import format_list
 from babel.numbers import format_compact_decimal
 
+from pm25core.companions import POLLUTANTS
 from pm25core.locales import catalogue
 from pm25core.periods import Period
 from pm25core.reasons import Reason
 from pm25core.slots import Slot
-from pm25core.standards import Edition
+from pm25core.standards import Edition, Standard
 from pm25core.variables import VARIABLES
 
 UNIT = "µg/m³"
 MISSING = "–"
 COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw")
+_BLANKS = re.compile(r"\{(?:limit_word|own_pollutant|own_unit)\}")
 
 
 @cache
-def _templates(language: str, daily_limit_binds: bool) -> dict[str, str]:
-    """With the word for the daily level in the blank `limit_word`."""
-    words = catalogue(language)
-    limit_word = words["common.limit_word" if daily_limit_binds else "common.reference_word"]
-    return {key: template.replace("{limit_word}", limit_word) for key, template in words.items()}
+def _templates(text: "Text") -> dict[str, str]:
+    """With the blanks filled that say what the words are about."""
+    words = catalogue(text.language)
+    filled = {
+        "{limit_word}": words["common.limit_word" if text.daily_limit_binds else "common.reference_word"],
+        "{own_pollutant}": words.get(f"variable.{text.pollutant}", text.pollutant),
+        "{own_unit}": text.unit,
+    }
+    return {key: _BLANKS.sub(lambda blank: filled[blank[0]], template) for key, template in words.items()}
 
 
 @dataclass(frozen=True)
 class Text:
-    """Words in one language. A daily level that does not bind is never called a limit."""
+    """Words in one language, about one pollutant. A daily level that does not bind is never called a limit."""
 
     language: str = "en"
     daily_limit_binds: bool = True
+    pollutant: str = "pm25"
+    unit: str = UNIT
 
     def __call__(self, key: str, /, **values: object) -> str:
-        return _templates(self.language, self.daily_limit_binds)[key].format(**values)
+        return _templates(self)[key].format(**values)
 
     def under(self, edition: Edition) -> "Text":
         """For figures that this edition judges."""
-        return Text(self.language, edition.daily_limit_is_binding)
+        binds = edition.daily_limit_is_binding if self.pollutant == "pm25" else edition.limits_are_binding
+        return replace(self, daily_limit_binds=binds)
+
+    def of(self, pollutant: str, standard: Standard) -> "Text":
+        """For a pollutant's figures in a standard's unit."""
+        return replace(self, pollutant=pollutant, unit=standard.unit_of(pollutant) if pollutant in POLLUTANTS else "")
+
+    def pollutants(self, names: str) -> str:
+        """From names with commas between."""
+        return self.listing([self.name("variable", name) for name in names.split(", ")]) if names else ""
 
     def name(self, section: str, name: str) -> str:
         """The words for a name that comes from the data; one that the catalogue lacks stands for itself."""
@@ -50,7 +68,7 @@ class Text:
 
     def about(self, section: str, name: str) -> str:
         """What the catalogue says of a name that comes from the data; empty if it says nothing."""
-        return _templates(self.language, self.daily_limit_binds).get(f"{section}.{name}", "")
+        return _templates(self).get(f"{section}.{name}", "")
 
     def count(self, thing: str, count: int) -> str:
         """A number of things, in the plural form that the language gives it."""

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.columns import POINT_WEATHER, READINGS
+from pm25core.companions import STORED_KELVIN
 from pm25core.config.files import ReadOptions
 from pm25core.config.inputs import InputSettings
 from pm25core.config.providers import Provider
@@ -35,6 +36,7 @@ class ReadContext:
     providers: tuple[Provider, ...] = ()  # the user's own, which go before those that are shipped
     keeps_written_clock: bool = False  # where no region says what the local day is, a table's own stamps do
     is_for_the_record: bool = False  # then the quality step judges what one file cannot
+    gas_kelvin: float = STORED_KELVIN  # at which a gas's volume is turned into its mass
     columns: dict[str, str] = field(default_factory=dict)  # by role, the heading that a table gave it
     formats: list[str] = field(default_factory=list)  # what the file turned out to hold
     screened: Counter[Reason] = field(default_factory=Counter)  # values dropped or mended, by reason

@@ -1,5 +1,6 @@
 """The webhook is told once of each failure, stale input and haze episode, and of a new or raised warning."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -16,6 +17,8 @@ from pm25core.store.layout import ALERTS, read_json, write_json
 from pm25core.store.now import open_now
 from pm25core.store.snapshot import Snapshot, open_snapshot
 from pm25core.store.status import read_status
+from pm25core.topics.day_runs.figures import DayRuns, day_runs
+from pm25core.topics.day_runs.words import runs_banner
 from pm25core.topics.haze.detection import EpisodeRule, find_episodes
 from pm25core.topics.haze.extent import extent_above
 from pm25core.topics.now.situation import Situation
@@ -65,6 +68,10 @@ class Alerts:
         warning, remembered = _warning(None if has_stopped else ahead, self._told())
         told |= remembered
         found += warning
+        for runs in filter(None, day_runs(snapshot).values()) if snapshot else ():
+            news, remembered = _day_runs(settings, runs, self._told())
+            told |= remembered
+            found += news
         troubles = []
         for problem in found:
             if problem.key not in told and problem.event in settings.alerts.events:
@@ -136,6 +143,22 @@ def _warning(ahead: Ahead | None, told: set[str]) -> tuple[list[Problem], set[st
     if level < highest and withdrawn > withdrawn_before:
         return [Problem("warning", key, f"{_CORRECTED} {_advice(ahead, today)}")], set(recent)
     return [], {*recent, key}
+
+
+def _day_runs(settings: Settings, runs: DayRuns, told: set[str]) -> tuple[list[Problem], set[str]]:
+    """The cities' grades, if any is higher than when they were last looked at; and the keys to remember."""
+    start = f"runs {runs.pollutant} "
+    today = local_today(settings.region.timezone)
+    earlier = {key for key in told if key.startswith(start)}
+    if runs.is_old(today):
+        return [], earlier
+    known = [json.loads(key.removeprefix(start)) for key in earlier]
+    levels = {row.city_id: int(row.level) for row in runs.cities.itertuples() if row.level}
+    key = start + json.dumps(levels, sort_keys=True)
+    if all(any(level <= each.get(city, 0) for each in known) for city, level in levels.items()):
+        return [], {key}
+    banner = runs_banner(runs, today, text := Text().of(runs.pollutant, settings.standard))
+    return [Problem("warning", key, text.sentences(banner.title, banner.reason, banner.note))], earlier
 
 
 def _advice(ahead: Ahead, today: date) -> str:

@@ -19,6 +19,7 @@ CACHE = "cache"
 LOGS = "logs"
 PUBLISHED = "published"
 RASTERS = "published/rasters"
+HOURS = "published/hours"
 POINTER = "published/current"
 NOW = "published/now"
 RECENT = "published/now/record.duckdb"  # the record's last days, for the hourly job

@@ -154,8 +154,8 @@ def _as_format_3(old: dict[str, str]) -> list[tuple[str, str]]:
             ),
             (
                 "closed_monitors",
-                """SELECT monitors.*, DATE '0001-01-01' AS first_day, last_day
-                   FROM monitors, (SELECT max(through) AS last_day FROM closings) WHERE last_day IS NOT NULL""",
+                """SELECT sites.*, DATE '0001-01-01' AS first_day, last_day
+                   FROM sites, (SELECT max(through) AS last_day FROM closings) WHERE last_day IS NOT NULL""",
             ),
         ]
     return [*tables.items(), *later]

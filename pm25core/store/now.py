@@ -36,6 +36,7 @@ class LatestHours(BaseModel):
     city_hours: str  # `city_id`, `time_utc` and `monitor_mean`
     ahead: str  # the same, for the last hour of each city that runs well ahead of the network
     days: dict[date, MappedDay]
+    pollutants: str | None = None  # as `analysis.pollutants.city_hours`, if there are hours of any but PM2.5
     arrivals: int = 0  # the files in it that no run has taken in
 
 
@@ -102,7 +103,7 @@ class NowIndex(BaseModel):
         named += [name for day in self.days.values() for name in (day.maps, day.hours)]
         if self.hours:
             named += [self.hours.readings, self.hours.monitors, self.hours.cities, self.hours.city_hours]
-            named.append(self.hours.ahead)
+            named += filter(None, [self.hours.ahead, self.hours.pollutants])
         return named + (self.outlook.files if self.outlook else [])
 
 

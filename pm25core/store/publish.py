@@ -12,12 +12,14 @@ import duckdb
 import pandas as pd
 from filelock import FileLock
 
+from pm25core.companions import POLLUTANTS
 from pm25core.config import Settings
 from pm25core.errors import Pm25Error
 from pm25core.store.database import Database, append, attached, get_meta, rows_digest, set_meta, value
 from pm25core.store.layout import (
     CACHE,
     DOWNLOADS,
+    HOURS,
     MAPS,
     NOW,
     NOW_LOCK,
@@ -78,6 +80,7 @@ def write_snapshot(
     facts["standard"] = settings.standard.model_dump_json()
     _drop_unannounced(folder)
     with replacing(path) as scratch, attached(db, scratch, "snapshot"):
+        db.execute("SET VARIABLE pollutants = ?", [list(POLLUTANTS)])
         for script in sorted(_SCRIPTS.glob("*.sql")):
             db.execute(script.read_text(encoding="utf-8"))
         for table, new in rows.items():
@@ -139,7 +142,7 @@ class Publisher:
 
 
 def prune(db: Database, folder: Path) -> None:
-    """Delete snapshots that no reader can still hold, and the maps and rasters that only they named."""
+    """Delete snapshots that no reader can still hold, and the maps, rasters and hours that only they named."""
     current = current_snapshot_path(folder)
     snapshots = sorted((folder / PUBLISHED).glob(_SNAPSHOTS))
     for older, newer in pairwise(snapshots):
@@ -149,11 +152,12 @@ def prune(db: Database, folder: Path) -> None:
     for path in filter(Path.exists, snapshots):
         with suppress(Pm25Error, duckdb.Error):  # damaged or of an earlier format: nobody reads it
             snapshot = Snapshot(folder, path)
-            wanted.update(snapshot.maps["path"], snapshot.rasters["path"])
+            wanted.update(snapshot.maps["path"], snapshot.rasters["path"], snapshot.table("hour_files")["path"])
     # Only files named as we name them: users may keep their own in maps/.
     ending = "_" + "[0-9a-f]" * 12 + ".tif"
     kept = {path.rpartition("/")[2] for path in wanted}
-    for path in [*(folder / MAPS).glob(f"[0-9]*/pm25_*{ending}"), *(folder / RASTERS).glob(f"*{ending}")]:
+    pictures = [*(folder / MAPS).glob(f"[0-9]*/pm25_*{ending}"), *(folder / RASTERS).glob(f"*{ending}")]
+    for path in [*pictures, *(folder / HOURS).glob("hours_*.parquet")]:
         if path.name not in kept:
             path.unlink()
 

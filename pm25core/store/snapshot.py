@@ -1,9 +1,11 @@
 """What was last published, read-only. Pages and exports see a workspace through this alone."""
 
+import glob
 import inspect
 import io
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime
 from functools import cached_property, lru_cache, partial, wraps
 from pathlib import Path
@@ -16,12 +18,14 @@ import shapely
 
 from pm25core.clock import local_time
 from pm25core.columns import CITY_DAYS
+from pm25core.companions import POLLUTANTS
 from pm25core.config import Settings
 from pm25core.errors import OtherFormat, Pm25Error
 from pm25core.grid import Grid
 from pm25core.reasons import KRIGED_ALONE
 from pm25core.slots import Slot
 from pm25core.standards import Standard
+from pm25core.store.hour_files import is_whole
 from pm25core.store.layout import DUCKDB_SETTINGS, FORMAT, POINTER, PUBLISHED
 from pm25core.store.mapfiles import MapImage, RasterName, read_map
 from pm25core.store.records import ComparisonRecord, MapRecord, Score, TuningRecord
@@ -32,6 +36,8 @@ REGION = ""  # the `city_id` of rows that describe the whole region
 # Of a span of days: whether it holds the latest measured day up to one, so that days to come say nothing of a year.
 _AS_OF = "(SELECT coalesce(max(day), $1) FROM station_days WHERE day <= $1) BETWEEN first_day AND last_day"
 _LABEL = "if(name <> station_id, name || ' (' || station_id || ')', station_id) AS label"
+_NO_HOURS = """SELECT '' AS station_id, '' AS variable, NULL::DATE AS day, NULL::TIMESTAMP AS time,
+                      NULL::DOUBLE AS value, '' AS flag, '' AS rule LIMIT 0"""
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -180,18 +186,41 @@ class Snapshot:
         """Indexed by id, with a `label` that tells them apart."""
         return self._query(f"SELECT *, {_LABEL} FROM stations ORDER BY station_id").set_index("station_id")
 
-    @cached_per_snapshot
+    @cached_property
+    def sites(self) -> pd.DataFrame:
+        """The same with those that measure only other pollutants."""
+        sites = self.sites_on(date.max)
+        measuring = self._query("SELECT DISTINCT station_id FROM monitor_days")["station_id"]
+        return sites[sites["feed"].notna() | sites.index.isin(measuring)]
+
     def stations_on(self, day: date) -> pd.DataFrame:
-        """The same as they stood for a day, which for a closed one may be otherwise."""
-        query = f"""SELECT *, {_LABEL} FROM monitor_spans QUALIFY row_number() OVER (
-                        PARTITION BY station_id ORDER BY {_AS_OF} DESC, last_day DESC) = 1
-                    ORDER BY station_id"""
-        return self._query(query, [day]).set_index("station_id")
+        """`stations` as they stood for a day, which for a closed one may be otherwise."""
+        return self.sites_on(day, with_pm25=True)
 
     @cached_per_snapshot
-    def members_on(self, day: date) -> pd.DataFrame:
+    def sites_on(self, day: date, with_pm25: bool = False) -> pd.DataFrame:
+        query = f"""SELECT *, {_LABEL} FROM site_spans WHERE feed IS NOT NULL OR NOT $2 QUALIFY row_number() OVER (
+                        PARTITION BY station_id ORDER BY {_AS_OF} DESC, last_day DESC) = 1
+                    ORDER BY station_id"""
+        return self._query(query, [day, with_pm25]).set_index("station_id")
+
+    @cached_per_snapshot
+    def members_on(self, day: date, pollutant: str = "pm25") -> pd.DataFrame:
         """Each `station_id` that counts in a `city_id`'s measured mean."""
-        return self._query(f"SELECT station_id, city_id FROM city_members WHERE {_AS_OF}", [day])
+        query = f"SELECT station_id, city_id FROM site_members WHERE (has_pm25 OR $2 <> 'pm25') AND {_AS_OF}"
+        return self._query(query, [day, pollutant])
+
+    @cached_property
+    def days_measured(self) -> dict[str, list[date]]:
+        """For each pollutant of which a site in the region has a valid day, those days in order."""
+        rows = self._query(
+            """SELECT DISTINCT variable, day FROM monitor_days
+               SEMI JOIN (FROM site_spans WHERE city_id IS NOT NULL) USING (station_id)
+               WHERE if(list_contains(?, variable), figure_8_hours, figure_day) IS NOT NULL ORDER BY day""",
+            [[name for name, each in POLLUTANTS.items() if each.daily_figure == "8_hours"]],
+        )
+        days = {name: list(own.dt.date) for name, own in rows.groupby("variable")["day"]}
+        return {name: days[name] for name in POLLUTANTS if name in days}
 
     @cached_property
     def maps(self) -> pd.DataFrame:
@@ -309,18 +338,41 @@ class Snapshot:
             "FROM station_days WHERE day BETWEEN ? AND ? AND station_id = ? ORDER BY day", [first, last, station_id]
         )
 
-    def monitor_days(self, first: date, last: date, city_id: str | None = None) -> pd.DataFrame:
-        """Each station's `pm25`, `hours` and `status` by day, valid or not: all, or those in a city's mean.
+    def monitor_days(
+        self, first: date, last: date, city_id: str | None = None, pollutant: str = "pm25"
+    ) -> pd.DataFrame:
+        """Each station's `mean`, figures, `hours` and `status` by day, valid or not: all, or those in a city's mean.
 
-        Its name, place and role are those that it had for that day.
+        Its name, place, role and type are those that it had for that day.
         """
         return self._query(
-            """SELECT own.*, name, lon, lat, role, city_id FROM monitor_days own JOIN monitor_spans USING (station_id)
-               WHERE day BETWEEN $first AND $last AND day BETWEEN first_day AND last_day AND ($city::VARCHAR IS NULL
-                   OR (station_id, first_day) IN (SELECT station_id, first_day FROM city_members WHERE city_id = $city))
+            """SELECT own.* EXCLUDE (variable), name, lon, lat, role, site_type, city_id
+               FROM monitor_days own JOIN site_spans USING (station_id)
+               WHERE variable = $pollutant AND day BETWEEN $first AND $last AND day BETWEEN first_day AND last_day
+                 AND ($city::VARCHAR IS NULL
+                   OR (station_id, first_day) IN (SELECT station_id, first_day FROM site_members WHERE city_id = $city))
                ORDER BY day, station_id""",
-            {"first": first, "last": last, "city": city_id},
+            {"first": first, "last": last, "city": city_id, "pollutant": pollutant},
         )
+
+    @contextmanager
+    def cursor(self, hours_of: Days | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+        """For `analysis.pollutants` to read. With a span, the view `hours` holds at least its hours."""
+        with self._db.cursor() as cursor:  # one each, because browser sessions share the snapshot across threads
+            if hours_of:
+                cursor.execute(f"CREATE TEMPORARY VIEW hours AS {self._hours(hours_of)}")
+            yield cursor
+
+    def _hours(self, span: Days) -> str:
+        files = self.table("hour_files")
+        names = files.loc[files["month"].dt.date.between(span.first.replace(day=1), span.last), "path"]
+        paths = [self.folder / name for name in names]
+        if not all(map(is_whole, paths)):
+            raise Pm25Error("The published hours cannot be read; `pm25 run` replaces damaged ones.")
+        if not paths:
+            return _NO_HOURS
+        # A name is read as a pattern, in which a folder's own brackets or stars must stand for themselves.
+        return f"FROM read_parquet({duckdb.ConstantExpression([glob.escape(str(path)) for path in paths])})"
 
     @cached_per_snapshot
     def measured_means(self, first: date, last: date) -> pd.DataFrame:
@@ -416,10 +468,9 @@ class Snapshot:
                    FROM city_estimates LEFT JOIN exposure USING (slot, day, city_id)"""
 
     def _query(self, query: str, parameters: Any = None) -> pd.DataFrame:
-        # A cursor each, because browser sessions share the snapshot across threads.
-        with self._db.cursor() as cursor:
+        with self.cursor() as cursor:
             return cursor.execute(query, parameters).df()
 
     def _records(self, query: str, parameters: Any = None) -> list[dict[str, Any]]:
-        with self._db.cursor() as cursor:
+        with self.cursor() as cursor:
             return records(cursor, query, parameters)

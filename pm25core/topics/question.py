@@ -10,6 +10,7 @@ from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 
 Basis = Literal["estimate", "population", "monitor"]
 Level = Literal["city", "parent", "region"]
+INDEX = "index"  # in place of a pollutant
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Question:
     basis: Basis = "estimate"
     level: Level = "city"
     left_out: LeftOut = ALL_DAYS
+    pollutant: str = "pm25"  # any other has only the basis `monitor`
 
     def when(self, text: Text) -> str:
         return self.left_out.qualified(text.period(self.period), text)
@@ -51,12 +53,14 @@ class Selection:
 
 
 @cached_per_snapshot
-def lead_basis(snapshot: Snapshot, period: Period, city_id: str | None = None) -> Basis:
+def lead_basis(snapshot: Snapshot, period: Period, city_id: str | None = None, pollutant: str = "pm25") -> Basis:
     """The mean that leads, for the region or for one city.
 
     It is the monitors' where the workspace leads with them, unless most of its monitored cities have no reading then;
     and wherever there are readings but no map.
     """
+    if pollutant != "pm25":
+        return "monitor"
     reporting = snapshot.measured_means(period.first, period.last).index
     if len(reporting) and not snapshot.has_maps(period):
         return "monitor"

@@ -12,7 +12,8 @@ from pm25core.ui.tabs import Tab
 
 def show_tabs(view: View, page: str, selection: object = None, opening: str | None = None, **in_titles: object) -> None:
     """Only the open one is worked out."""
-    offered = {tab.name: tab for tab in _every_tab() if tab.page == page and tab.is_offered(view, selection)}
+    own = [tab for tab in _every_tab() if tab.page == page and tab.is_of(view.text.pollutant)]
+    offered = {tab.name: tab for tab in own if tab.is_offered(view, selection)}
     name, container = view.address.tabs(
         "tab", {name: view.text(f"{page}.tab_{name}", **in_titles) for name in offered}, opening
     )

@@ -36,6 +36,12 @@ class View:
         """For figures that this edition judges."""
         return replace(self, text=self.text.under(edition))
 
+    def of(self, pollutant: str) -> "View":
+        """For figures of this pollutant, or of the index."""
+        snapshot = self.snapshot
+        own = replace(self, text=self.text.of(pollutant, snapshot.standard))
+        return own.under(snapshot.standard.edition_on(snapshot.last_day))
+
 
 def open_page(name: str, needs: Literal["maps", "figures", "nothing"] = "maps") -> View:
     """Draw the heading. Stops the page, saying what to do, where there is nothing to show."""
@@ -58,7 +64,8 @@ def open_page(name: str, needs: Literal["maps", "figures", "nothing"] = "maps") 
         _stop_empty(text(_why_unreadable(failure)), status, text)
     text = text.under(snapshot.standard.edition_on(snapshot.last_day))
     show("heading", snapshot.settings.region.name, text(f"{name}.title"), _chips(snapshot, text))
-    if not {"maps": snapshot.days, "figures": snapshot.ranked_days, "nothing": True}[needs]:
+    has_figures = needs == "figures" and (snapshot.ranked_days or snapshot.days_measured)
+    if not (has_figures or needs == "nothing" or snapshot.days):
         _stop_empty(text("empty.no_maps"), status, text, folder)
     # In one container, so that their coming and going moves nothing below, which the browser would draw anew.
     notices = st.container()

@@ -18,7 +18,7 @@ from pm25core.ui.address import Address
 from pm25core.ui.sign_in import editor, sign_out_button
 
 # The names of the files in pages/. None has a Material icon: as a tab's icon, that is fetched from Google.
-PAGES = ("now", "map", "satellite", "haze", "rankings", "city", "models", "data", "report")
+PAGES = ("now", "map", "satellite", "haze", "rankings", "city", "monitors", "models", "data", "report")
 _ASSETS = Path(__file__).parent / "assets"
 _POLL_SECONDS = 5
 

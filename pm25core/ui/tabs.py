@@ -6,6 +6,11 @@ from typing import Any
 
 from pm25core.ui.page import View
 
+# What a tab can be of: PM2.5, any other pollutant, or the index.
+OTHER = ("other",)
+MEASURED = ("pm25", *OTHER)
+EVERY = (*MEASURED, "index")
+
 
 @dataclass(frozen=True)
 class Tab:
@@ -16,3 +21,7 @@ class Tab:
     order: int
     show: Callable[[View, Any], None]
     is_offered: Callable[[View, Any], bool] = lambda view, selection: True
+    of: tuple[str, ...] = ("pm25",)
+
+    def is_of(self, pollutant: str) -> bool:
+        return (pollutant if pollutant in EVERY else "other") in self.of

@@ -59,7 +59,7 @@ class Workspace:
 
     def settle(self) -> Settled:
         """Bring the values in force, their flags and their means up to date. The caller opens the transaction."""
-        return settle(self.db, self.settings.stations)
+        return settle(self.db, self.settings)
 
     def network_hour(self) -> datetime | None:
         return network_hour(self.db, local_today(self.timezone))

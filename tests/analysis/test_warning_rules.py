@@ -32,7 +32,7 @@ def test_nowcast_weighs_recent_hours_and_needs_two_of_three():
         {"rising": [10, 20, 40], "level": [8, 10, 9], "gap": [10, np.nan, 40], "late": [9, None, None]}
     )
     expected = [(40 + 10 + 2.5) / 1.75, (9 + 8 + 0.64 * 8) / 2.44, 42.5 / 1.25, np.nan]
-    np.testing.assert_allclose(nowcast(hours), expected)
+    np.testing.assert_allclose(nowcast(hours).iloc[-1], expected)
 
 
 @given(st.floats(0, 100), st.floats(1, 100), st.floats(1, 300))

@@ -58,6 +58,7 @@ VIEWS = {
         "tab=target&city=1",
     ],
     "city": ["", "tab=weather", "tab=target", "tab=seasons", "tab=trend", "tab=table", "tab=sources", "year=2019"],
+    "monitors": ["", "tab=health", "monitor=001", "pollutant=pm10&place=1", "pollutant=pm10&monitor=001"],
     "models": [
         "",
         "tab=papers&show=moran",

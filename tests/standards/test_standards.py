@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pm25core.periods import period_of
 from pm25core.standards import load_standard, standard_names
 from pm25core.standards.completeness import is_complete
-from pm25core.standards.verdict import FIGURES, judge_by_sites, judge_year
+from pm25core.standards.verdict import FIGURES, Record, judge_by_sites, judge_year
 from tests.support.region import make_workspace, ok, pm25, query, set_setting, write_days
 from tests.support.shared import ROOT
 
@@ -61,7 +61,9 @@ def judged(name, samples, **options):
     """The last year of one site's samples."""
     standard, last = load_standard(name), samples.index[-1].date()
     days, values = samples.index.to_numpy("datetime64[D]"), samples.to_numpy(float)[:, None]
-    return judge_year(days, values, last.year, standard.edition_on(last), standard.completeness, **options).iloc[0]
+    return judge_year(
+        Record(days, {"day": values}, **options), last.year, standard.edition_on(last), standard.completeness
+    ).iloc[0]
 
 
 def year_of(level, year=2025, every=1):
@@ -154,7 +156,10 @@ def test_us_days_that_are_left_out_still_count_as_sampled():
     days, taken = samples.index.to_numpy("datetime64[D]"), np.ones((365, 1), bool)
     values = samples.mask(samples.index.month == 8).to_numpy()[:, None]
     us = load_standard("us")
-    verdicts = [judge_year(days, values, 2025, us.editions[-1], us.completeness, taken=each) for each in (taken, None)]
+    verdicts = [
+        judge_year(Record(days, {"day": values}, credited=each), 2025, us.editions[-1], us.completeness)
+        for each in (taken, None)
+    ]
     assert [each["complies"].fillna(-1).item() for each in verdicts] == [1, -1]
 
 

@@ -17,6 +17,7 @@ def export(context: typer.Context, folder: Folder) -> None:
 for command in (
     maps.export_map,
     tables.export_cities,
+    tables.export_index,
     tables.export_places,
     tables.export_stations,
     tables.export_matched,

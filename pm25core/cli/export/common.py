@@ -25,6 +25,7 @@ PageFile = Annotated[Path, typer.Option(help="An .html file.")]
 WithoutExcluded = Annotated[
     bool, typer.Option("--without-excluded", help="Leave the excluded days out of every figure, in earlier years too.")
 ]
+Pollutant = Annotated[str, typer.Option(help="pm25, or one that is only measured: pm10, no2, so2, co, o3.")]
 Basis = Literal["estimate", "population", "monitor"]
 PAGE_SUFFIXES = (".html", ".htm")
 
@@ -49,6 +50,29 @@ def published(folder: Path) -> "Snapshot":
         return snapshot
     load_settings(folder)  # says so if this is no workspace at all
     raise Pm25Error(f"Nothing has been published in {folder} yet. Run `pm25 run` first.")
+
+
+def measured(snapshot: "Snapshot", written: str, *others: str) -> str:
+    """The pollutant that an option names, or one of `others`."""
+    from pm25core.companions import POLLUTANTS, companion_named
+    from pm25core.variables import canonical_name
+
+    name = companion_named(written) or canonical_name(written)
+    if name not in (*POLLUTANTS, *others):
+        raise UsageError(f"--pollutant must be one of {', '.join([*POLLUTANTS, *others])}; got '{written}'.")
+    if name not in ("pm25", *others, *snapshot.days_measured):
+        hours = " It needs hourly readings." if POLLUTANTS[name].daily_figure == "8_hours" else ""
+        unit = " A gas is stored only if its unit is known; see --gas-unit." if POLLUTANTS[name].is_gas else ""
+        raise Pm25Error(f"No monitor in the region has a valid day of {name}.{hours}{unit}")
+    return name
+
+
+def basis_for(pollutant: str, given: Basis | None) -> Basis | None:
+    if pollutant == "pm25":
+        return given
+    if given not in (None, "monitor"):
+        raise UsageError(f"Only PM2.5 is mapped, so {pollutant} has no basis but monitor. Leave --basis out.")
+    return "monitor"
 
 
 def require_maps(snapshot: "Snapshot", first: date, last: date) -> None:

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from pm25core.cli.export.common import PAGE_SUFFIXES, Basis, PageFile, WithoutExcluded, by_suffix, published, write
+from pm25core.cli.export.common import (
+    PAGE_SUFFIXES,
+    Basis,
+    PageFile,
+    WithoutExcluded,
+    basis_for,
+    by_suffix,
+    measured,
+    published,
+    write,
+)
 from pm25core.cli.options import Language
 
 
@@ -19,15 +29,18 @@ def export_report(
         typer.Option(help="The mean that leads; by default, as `basis` in region.toml says."),
     ] = None,
     without_excluded: WithoutExcluded = False,
+    pollutant: Annotated[str, typer.Option(help="pm25, pm10, no2, so2, co, o3, or index.")] = "pm25",
 ) -> None:
     """A month's report, as one printable file."""
     from pm25core.periods import period_of
     from pm25core.present.text import Text
-    from pm25core.topics.question import LeftOut, Question, lead_basis
+    from pm25core.topics.question import INDEX, LeftOut, Question, lead_basis
     from pm25core.topics.report.monthly import monthly_report
 
     writer = by_suffix(out, dict.fromkeys(PAGE_SUFFIXES, monthly_report))
     snapshot = published(context.obj)
     period = period_of(month.date(), "month")
-    question = Question(period, basis or lead_basis(snapshot, period), left_out=LeftOut(without_excluded))
+    pollutant = measured(snapshot, pollutant, INDEX)
+    basis = basis_for(pollutant, basis) or lead_basis(snapshot, period)
+    question = Question(period, basis, left_out=LeftOut(without_excluded), pollutant=pollutant)
     write(out, writer(snapshot, question, Text(language)).encode())

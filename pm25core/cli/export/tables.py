@@ -10,8 +10,11 @@ from pm25core.cli.export.common import (
     Basis,
     First,
     Last,
+    Pollutant,
     TableFile,
     WithoutExcluded,
+    basis_for,
+    measured,
     published,
     require_maps,
     table_writer,
@@ -29,9 +32,12 @@ def export_cities(
     last: Last,
     out: TableFile,
     by: Annotated[Literal["day", "month", "season", "year", "all"], typer.Option(help="One row a city and...")] = "all",
-    basis: Annotated[Basis, typer.Option(help="The mean behind day counts and changes.")] = "estimate",
+    basis: Annotated[
+        Basis | None, typer.Option(help="The mean behind day counts and changes: estimate, unless named.")
+    ] = None,
     level: Annotated[Literal["city", "parent", "region"], typer.Option(help="Roll cities up.")] = "city",
     without_excluded: WithoutExcluded = False,
+    pollutant: Pollutant = "pm25",
 ) -> None:
     """City means and ranks."""
     from pm25core.periods import Period
@@ -43,14 +49,46 @@ def export_cities(
     snapshot = published(context.obj)
     if level == "parent" and not snapshot.cities["parent"].count():
         raise UsageError("The cities have no parents: the workspace was made without --parent-field.")
-    table = city_export(snapshot, Question(Period(first, last, by), basis, level, LeftOut(without_excluded)))
-    if not (
-        table["estimate_days"].any() or table["monitor_days"].any() or table.filter(like="days_excluded").any(axis=None)
-    ):
+    pollutant = measured(snapshot, pollutant)
+    basis = basis_for(pollutant, basis) or "estimate"
+    table = city_export(snapshot, Question(Period(first, last, by), basis, level, LeftOut(without_excluded), pollutant))
+    if not table.filter(regex="^(estimate|monitor)_days$|days_excluded").any(axis=None):
         raise Pm25Error(f"Nothing is published for {first} to {last}. `pm25 status` shows the days that are.")
     if basis == "estimate" and snapshot.leads_with_monitors:
         console.print("The column `rank` is of the estimates. The dashboard and the report lead with `monitor_rank`.")
-    warn_of_failing_maps(snapshot)
+    if pollutant == "pm25":
+        warn_of_failing_maps(snapshot)
+    write(out, writer(table))
+
+
+def export_index(
+    context: typer.Context,
+    first: First,
+    last: Last,
+    out: TableFile,
+    by: Annotated[
+        Literal["hour", "day", "month", "season", "year", "all"], typer.Option(help="One row a city and...")
+    ] = "all",
+    without_excluded: WithoutExcluded = False,
+) -> None:
+    """The national air-quality index: by the hour or day, or its good and heavy days."""
+    from pm25core.periods import Period
+    from pm25core.topics.index.export import hourly_export, index_export
+    from pm25core.topics.question import INDEX, LeftOut, Question
+
+    check_order(first, last)
+    writer = table_writer(out)
+    if by == "hour" and without_excluded:
+        raise UsageError("--without-excluded leaves days out of a period's figures. It does not go with --by hour.")
+    snapshot = published(context.obj)
+    if by == "hour":
+        table = hourly_export(snapshot, Period(first, last))
+    else:
+        question = Question(Period(first, last, by), "monitor", left_out=LeftOut(without_excluded), pollutant=INDEX)
+        table = index_export(snapshot, question)
+    if table.empty:
+        what = "hourly reading" if by == "hour" else "reading"
+        raise Pm25Error(f"No {what} is published for {first} to {last}. `pm25 status` shows the days that are.")
     write(out, writer(table))
 
 
@@ -91,16 +129,19 @@ def export_stations(
     out: TableFile,
     by: Annotated[Literal["day", "year"], typer.Option(help="A year has the standard's own figures.")] = "day",
     without_excluded: WithoutExcluded = False,
+    pollutant: Pollutant = "pm25",
 ) -> None:
     """Each monitor's daily means, with their valid hours and why any does not count."""
     from pm25core.periods import Period
     from pm25core.topics.monitors.figures import station_sheet, station_years
+    from pm25core.topics.pollutants.figures import in_stored_unit
     from pm25core.topics.question import LeftOut
 
     check_order(first, last)
     writer = table_writer(out)
     snapshot = published(context.obj)
-    table = station_sheet(snapshot, Period(first, last), LeftOut(without_excluded))
+    pollutant = measured(snapshot, pollutant)
+    table = station_sheet(snapshot, Period(first, last), LeftOut(without_excluded), pollutant=pollutant)
     if table.empty:
         raise Pm25Error(f"No reading is published for {first} to {last}. `pm25 status` shows the days that are.")
     if by == "year":
@@ -108,8 +149,9 @@ def export_stations(
             snapshot,
             Period(table["date"].min().date(), min(last, date(table["date"].max().year, 12, 31))),
             LeftOut(without_excluded),
+            pollutant,
         ).drop(columns="breach")
-    write(out, writer(table))
+    write(out, writer(in_stored_unit(snapshot.standard, pollutant, table)))
 
 
 def export_matched(context: typer.Context, first: First, last: Last, out: TableFile) -> None:

@@ -7,11 +7,11 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from pm25core.companions import POLLUTANTS
 from pm25core.dates import Span
 from pm25core.observations.quality.rules import (
     CODE,
     DAYS,
-    FLOORS,
     HOURS,
     RESTORED,
     SUSPECT,
@@ -33,10 +33,10 @@ _KEY = ["station_id", "variable", "day", "time", "rule"]
 
 
 def _to_judge(db: Database, sites: Sites, hours: Hours | None) -> list[SiteSeries]:
-    """Each pollutant that has rules, without what a person has withdrawn."""
+    """Each pollutant, without what a person has withdrawn."""
     if hours is None or not sites.placed.stop:
         return []
-    values = {name: hours.values[name][:, sites.placed] for name in FLOORS if name in hours.values}
+    values = {name: hours.values[name][:, sites.placed] for name in POLLUTANTS if name in hours.values}
     if withdrawn := _withdrawn_cells(db, sites, hours):
         values = {name: each.copy() for name, each in values.items()}
         for each in values.values():
@@ -72,7 +72,7 @@ def flag_days(db: Database, sites: Sites, span: Span) -> None:
     db.execute("DELETE FROM flags WHERE day BETWEEN ? AND ? AND time IS NULL", span)
     loaded = span[0] - timedelta(DAYS_REACH), span[1] + timedelta(DAYS_REACH)
     days = np.arange(day_number(loaded[0]), day_number(loaded[1]) + 1)
-    means = {variable: load_days(db, sites, loaded, variable) for variable in FLOORS}
+    means = {variable: load_days(db, sites, loaded, variable) for variable in POLLUTANTS}
     whole = {variable: np.where(is_whole, values, np.nan) for variable, (values, is_whole) in means.items()}
     for variable, (values, is_whole) in means.items():
         if np.isnan(values).all():

@@ -1,6 +1,7 @@
 """The signs that a reading is faulty or suspect, on a table of times by sites. docs/record.md words each rule.
 
-The thresholds are in µg/m³. They lean towards keeping real air: what could be smoke or dust is at most suspect.
+The thresholds are in µg/m³ of particles. They lean towards keeping real air: what could be smoke, dust or a chimney's
+plume is at most suspect.
 """
 
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pm25core.companions import exceeds_pm10
+from pm25core.companions import POLLUTANTS, Pollutant, exceeds_pm10
 from pm25core.observations.quality.witnesses import Testimony, Witnesses
 from pm25core.variables import PEAK, stands_alone
 
@@ -19,7 +20,8 @@ CODE = "code"  # the rule of a number that stands for no value
 Cells = tuple[np.ndarray, np.ndarray]  # times and sites
 
 USUAL_DAYS = 42  # on each side of a day, for a site's usual level
-FLOORS = {"pm25": 5, "pm10": 10}  # of each pollutant that is judged: the most that means "too little to measure"
+# A gas is often reported so coarsely that it repeats itself for hours.
+_LONGER_RUN_OF_A_GAS = 3
 _PLAIN_CHANGE = 20  # well beyond what sound instruments disagree by in clean air
 _DEAD_AMONG = 50
 _SEVERAL = 3
@@ -67,6 +69,14 @@ class SiteSeries:
     witnesses: Witnesses
     pm10: np.ndarray | None = None  # (times, sites), beside PM2.5
 
+    @property
+    def pollutant(self) -> Pollutant:
+        return POLLUTANTS[self.variable]
+
+    @property
+    def least_run(self) -> int:
+        return self.period.run * (_LONGER_RUN_OF_A_GAS if self.pollutant.is_gas else 1)
+
     @cached_property
     def blocks(self) -> np.ndarray:
         return self.days // self.period.block_days
@@ -90,13 +100,17 @@ class SiteSeries:
 
 def judge(series: SiteSeries) -> pd.DataFrame:
     """A row for each flagged reading: its `row` and `column`, the `flag` and `rule`, and the level `around` it."""
+    scale = series.pollutant.scale
+    series = series if scale == 1 else replace(series, values=series.values * scale)
     codes = _codes(series)
     if len(codes):
         values = series.values.copy()
         values[codes["row"], codes["column"]] = np.nan
         series = replace(series, values=values)
-    rules = (_thousandths, _stuck, _zeros, _apart, _above_pm10)
+    # A gas is often next to nothing, and differs from one street to the next.
+    rules = (_stuck, _spikes) if series.pollutant.is_gas else (_thousandths, _stuck, _zeros, _apart, _above_pm10)
     found = pd.concat([codes, *(part for rule in rules for part in rule(series))], ignore_index=True)
+    found["around"] /= scale
     # Of two flags, the faulty one stands, and then the earlier rule's.
     return found.sort_values("flag", kind="stable").drop_duplicates(["row", "column"])
 
@@ -104,7 +118,7 @@ def judge(series: SiteSeries) -> pd.DataFrame:
 def judge_part_days(series: SiteSeries, is_whole: np.ndarray) -> pd.DataFrame:
     """The same for days that lack hours. They cannot be held against their neighbours' means, but can be in mg/m³."""
     (found,) = _thousandths(series)
-    return found[~is_whole[found["row"], found["column"]]]
+    return found[~is_whole[found["row"], found["column"]] & (not series.pollutant.is_gas)]
 
 
 def seems_in_milligrams(level: np.ndarray | float, usual: np.ndarray | float) -> np.ndarray:
@@ -144,7 +158,7 @@ def _thousandths(series: SiteSeries) -> Iterator[pd.DataFrame]:
         usual = _usual_levels(series, cells)
         is_fallen = seems_in_milligrams(own, usual) & ~(testimony.median >= 1)
     # A site that is usually at its floor dips under 1, whatever the others read.
-    is_apart = (own * _THOUSANDTH < level) & ~(usual <= FLOORS[series.variable])
+    is_apart = (own * _THOUSANDTH < level) & ~(usual <= series.pollutant.floor)
     if series.period is DAYS:
         is_apart &= testimony.median >= 1
     yield _flagged(FAULTY, "thousandths", cells, np.where(is_apart, level, usual), is_apart | is_fallen)
@@ -165,7 +179,7 @@ def _stuck(series: SiteSeries) -> Iterator[pd.DataFrame]:
     feed freezes, it takes several of those.
     """
     values = series.values
-    cells, run_of = _runs(values, series.period.run)
+    cells, run_of = _runs(values, series.least_run)
     if not len(run_of):
         return
     equals_next = (values[1:] == values[:-1]) & (series.blocks[1:] == series.blocks[:-1])[:, None]
@@ -199,7 +213,7 @@ def _stuck(series: SiteSeries) -> Iterator[pd.DataFrame]:
     run = readings[["run", "block"]].join(runs, on=["run", "block"])
     own = values[cells]
     level = run["level"].to_numpy()
-    is_long = (run["length"] >= series.period.run).to_numpy()
+    is_long = (run["length"] >= series.least_run).to_numpy()
     is_lone = is_long & (2 * run["repeating"] <= run["witnesses"]).to_numpy()
     is_witnessed = is_lone | (is_long & (run["moving"].to_numpy() >= _SEVERAL))
     changed = (run["highest"] - run["lowest"]).to_numpy() >= np.maximum(_PLAIN_CHANGE, level / 2)
@@ -207,7 +221,7 @@ def _stuck(series: SiteSeries) -> Iterator[pd.DataFrame]:
     is_apart = (high > 2 * low) & (high - low >= _PLAIN_CHANGE)
     # Above a winter's inversion a sound instrument sits at its floor for weeks. A dead one reads zero, or less.
     is_dead = (own <= 0) & (run["cleanest"].to_numpy() >= _PLAIN_CHANGE)
-    above_floor = own > FLOORS[series.variable]
+    above_floor = own > series.pollutant.floor
     is_contradicted = is_dead | (above_floor & (changed | is_apart))
     yield _flagged(FAULTY, "stuck", cells, level, is_witnessed & is_contradicted)
     if series.period is DAYS:
@@ -239,14 +253,8 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
     testimony = series.testimony(cells)
     around = testimony.level
     in_town = testimony.near_count
-
-    def is_above(gap: Gap) -> np.ndarray:
-        return gap.parts(own, testimony.highest)
-
-    is_high = np.where(in_town, is_above(period.odd_in_town), is_above(period.odd_alone))
-    is_impossible = (in_town >= 2) & is_above(period.impossible_beside_two)
-    is_impossible |= (in_town >= 1) & (testimony.count >= 2) & is_above(period.impossible_beside_one)
-    is_impossible |= (testimony.count >= 2) & is_above(period.impossible_alone)
+    is_high = np.where(in_town, *(gap.parts(own, testimony.highest) for gap in (period.odd_in_town, period.odd_alone)))
+    is_impossible = _is_impossible(own, testimony, period)
     if series.pm10 is not None:
         pm10 = series.pm10[cells]
         # PM10 that stands above the PM2.5 around is alive, and a witness at the site itself.
@@ -264,6 +272,23 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
     before = series.latest_before(alone, is_witnessed)
     jumped = period.odd_alone.parts(values[alone], before) | period.odd_alone.parts(before, values[alone])
     yield _flagged(SUSPECT, "alone", alone, before, jumped)
+
+
+def _spikes(series: SiteSeries) -> Iterator[pd.DataFrame]:
+    """Of a gas: readings so far above their witnesses that particles could not be."""
+    cells = _unconfirmed(series)
+    testimony = series.testimony(cells)
+    flag, rule = (SUSPECT, "above_neighbours") if series.pollutant.has_plumes else (FAULTY, "spike")
+    yield _flagged(flag, rule, cells, testimony.level, _is_impossible(series.values[cells], testimony, series.period))
+
+
+def _is_impossible(own: np.ndarray, testimony: Testimony, period: Period) -> np.ndarray:
+    def is_above(gap: Gap) -> np.ndarray:
+        return gap.parts(own, testimony.highest)
+
+    beside_two = (testimony.near_count >= 2) & is_above(period.impossible_beside_two)
+    beside_one = (testimony.near_count >= 1) & is_above(period.impossible_beside_one)
+    return beside_two | ((testimony.count >= 2) & (beside_one | is_above(period.impossible_alone)))
 
 
 def _zeros(series: SiteSeries) -> Iterator[pd.DataFrame]:

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import Literal
 
 from pm25core.clock import utc_now
+from pm25core.companions import POLLUTANTS
 from pm25core.observations.quality.rules import CODE, FAULTY
 from pm25core.observations.record.closing import closed_through
 from pm25core.observations.record.withdrawals import Withdrawal, load_withdrawals, save_withdrawals
@@ -76,12 +77,15 @@ def _spells(db: Database, first_open: date) -> list[Row]:
 
 
 def _as_withdrawal(spell: Row, number: int, made_at: datetime) -> Withdrawal:
-    if spell["rule"] == "stuck":
+    pollutant = POLLUTANTS[spell["variable"]]
+    if spell["rule"] == "stuck" and pollutant.is_gas:
+        reason = Reason("gas_stuck_at", value=round(spell["value"], 3), unit=pollutant.unit)
+    elif spell["rule"] == "stuck":
         reason = Reason("stuck_at", value=spell["value"])
     else:
         reason = Reason(_REASONS[spell["rule"]], value=round(spell["value"], 3), around=round(spell["around"]))
-    if spell["variable"] != "pm25":
-        reason = Reason("of_pm10", reason=reason)
+    if pollutant.name != "pm25":
+        reason = Reason("of_pollutant", pollutant=pollutant.name.upper(), reason=reason)
     kind: Literal["stuck", "faulty"] = "stuck" if spell["rule"] == "stuck" else "faulty"
     span = spell["first_day"], spell["last_day"]
     return Withdrawal(

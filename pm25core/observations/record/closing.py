@@ -15,7 +15,7 @@ def closed_through(db: Database) -> date:
 def close_through(db: Database, last: date, now: datetime, city_days: pd.DataFrame) -> None:
     """Keep the monitors as they now stand, and the cities' measured means, for the open days up to this one."""
     append(db, "closed_city_monitors", city_days)
-    db.execute("INSERT INTO closed_monitors SELECT monitors.*, first_open_day, ? FROM monitors, first_open_day", [last])
+    db.execute("INSERT INTO closed_monitors SELECT sites.*, first_open_day, ? FROM sites, first_open_day", [last])
     db.execute("DELETE FROM provisional WHERE day <= ?", [last])
     insert(db, "closings", through=last, closed_at=now)
 

@@ -39,7 +39,14 @@ def reading_context(workspace: Workspace, options: ReadOptions, providers: tuple
     settings = workspace.settings
     hours_per_day = settings.standard.completeness.hours_per_day
     return ReadContext(
-        workspace.timezone, workspace.grid, options, settings.inputs, hours_per_day, providers, is_for_the_record=True
+        workspace.timezone,
+        workspace.grid,
+        options,
+        settings.inputs,
+        hours_per_day,
+        providers,
+        is_for_the_record=True,
+        gas_kelvin=settings.standard.gas_kelvin,
     )
 
 

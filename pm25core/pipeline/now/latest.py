@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from pm25core.analysis import pollutants
 from pm25core.analysis.hours import HOUR, SILENT_HOURS, monitor_figures
 from pm25core.observations.city_means import city_figures, city_means, members_on
 from pm25core.observations.network import RECENT_DAYS, hourly_monitors
@@ -48,8 +49,16 @@ def with_latest_hours(workspace: Workspace, index: NowIndex, before: NowIndex | 
         city_hours=files.put_table(means[["city_id", "time_utc", "monitor_mean"]]),
         ahead=files.put_table(ahead.drop_duplicates("city_id", keep="last")[["city_id", "time_utc", "monitor_mean"]]),
         days=days,
+        pollutants=_put_pollutants(workspace, files, first, hour),
     )
     return index
+
+
+def _put_pollutants(workspace: Workspace, files: NowFiles, first: date, hour: datetime) -> str | None:
+    if not pollutants.has_other_hours(workspace.db, first):
+        return None
+    rows = pollutants.city_hours(workspace.db, "counted_readings", workspace.settings.standard, first, date.max)
+    return files.put_table(rows[rows["time"] <= hour])
 
 
 def _monitor_states(workspace: Workspace, rows: pd.DataFrame, hour: datetime) -> pd.DataFrame:
@@ -78,9 +87,9 @@ def _city_states(
     states = counts[["silent_monitors", "late_monitors"]].sum().assign(time_utc=counts["last"].max())
     current = means[means["time_utc"] > hour - SILENT_HOURS * HOUR].drop_duplicates("city_id", keep="last")
     hours = by_hour(rows)
-    needed = workspace.settings.standard.completeness.hours_per_day
+    standard = workspace.settings.standard
     figures = [
-        city_figures(workspace.db, monitor_figures(hours[:own_hour], needed), day.date()).reindex(cities["city_id"])
+        city_figures(workspace.db, monitor_figures(hours[:own_hour], standard), day.date()).reindex(cities["city_id"])
         for (own_hour, day), cities in current.groupby(["time_utc", "day"])
     ]
     today = means[means["day"] == rows["day"].max()].groupby("city_id")["monitor_mean"]

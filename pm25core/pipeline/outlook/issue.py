@@ -45,7 +45,8 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
     members = members[members["station_id"].isin(sites.index)]
     history = history_at(workspace, issue, sites)
     standard = workspace.settings.standard
-    rules = list(workspace.settings.warnings or usual_warnings(standard, issue.today))
+    own_rules = [rule for rule in workspace.settings.warnings if not rule.is_measured]
+    rules = list(own_rules or usual_warnings(standard, issue.today))
     inputs = Fingerprint.of(
         "outlook",
         METHOD,
@@ -56,7 +57,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
         members=members.to_numpy().tolist(),
         maps=patterns.paths(issue.today),
         rules=[rule.model_dump() for rule in rules],
-        own_rules=bool(workspace.settings.warnings),
+        own_rules=bool(own_rules),
         limit=standard.edition_on(issue.today).exceeded_from,
     ).key
     files = NowFiles(workspace.folder)
@@ -74,7 +75,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
     corroborated = _of_cities(patterns, issue, sites, pd.concat(found.corroborated, ignore_index=True), rows)
     measured = _measured(workspace, issue, history, sites)
     mornings = ReplayedMornings.of(pd.concat(found.advised_on), witnessed_by_day(history.trusted, groups), rules)
-    if not workspace.settings.warnings:
+    if not own_rules:
         rules = with_best_probability(rules, mornings)
     advised = judge(rules, corroborated, measured.pivot(index="day", columns="place", values="corroborated")).regional
     grade = advised.rule.grade if advised else None

@@ -15,7 +15,7 @@ from pm25core.present.charts.spec import (
     when,
 )
 from pm25core.present.maps.scales import ACCENT, INK, MUTED
-from pm25core.present.text import UNIT, Text
+from pm25core.present.text import Text
 from pm25core.standards import Standard
 
 _MEASURED = "#D9772B"
@@ -33,21 +33,24 @@ def history(days: pd.DataFrame, standard: Standard | None, text: Text, height: i
     rows = days[names[:2]].assign(lower=lower, upper=upper).round(2)
     rows = rows.assign(at=instants(days.index), day=[text.day(day) for day in days.index.date])
     x = when(rows["at"].to_numpy(), text)
-    y = amount("estimate_mean", UNIT)
+    y = amount("estimate_mean", text.unit)
     estimated = text("common.estimated")
     measured = text("common.measured")
     drawn = {estimated: ("estimate_mean", ACCENT), measured: ("monitor_mean", _MEASURED)}
     limit = text("common.limit")
     inks = {name: ink for name, (column, ink) in drawn.items() if rows[column].count()}
-    colour = series(inks | ({limit: MUTED} if standard else {}))
-    hover = tips(day=text("common.day"), estimate_mean=f"{estimated} ({UNIT})", monitor_mean=f"{measured} ({UNIT})")
+    editions = [standard.edition_on(day) for day in days.index.date] if standard else []
+    levels = [own.level if (own := each.limit_on_daily_value(text.pollutant)) else None for each in editions]
+    colour = series(inks | ({limit: MUTED} if any(levels) else {}))
+    titles = {column: f"{name} ({text.unit})" for name, (column, _) in drawn.items() if name in inks}
+    hover = tips(day=text("common.day"), **titles)
     dots = {"type": "circle", "size": 26 if len(rows) < 100 else 12, "opacity": 0.9}
     layers = [
         layer(
             rows[["at", "lower", "upper"]],
             {"type": "area", "color": ACCENT, "opacity": 0.16},
             x=x,
-            y=amount("lower", UNIT),
+            y=amount("lower", text.unit),
             y2={"field": "upper"},
         ),
         layer(
@@ -61,18 +64,16 @@ def history(days: pd.DataFrame, standard: Standard | None, text: Text, height: i
             rows[["at", "monitor_mean"]].dropna().assign(series=measured),
             dots,
             x=x,
-            y=amount("monitor_mean", UNIT),
+            y=amount("monitor_mean", text.unit),
             color=colour,
         ),
         hover_lines(rows.drop(columns=["lower", "upper"]), x, hover),
     ]
-    if standard:
-        limits = rows[["at"]].assign(
-            limit=[standard.edition_on(day).daily_limit for day in days.index.date], series=limit
-        )
+    if any(levels):
+        limits = rows[["at"]].assign(limit=levels, series=limit).dropna()
         corners = limits[(limits["limit"].diff() != 0) | (limits["at"] == limits["at"].max())]
         dashed = {"type": "line", "interpolate": "step-after", "strokeDash": [4, 4], "strokeWidth": 1}
-        layers.insert(0, layer(corners, dashed, x=x, y=amount("limit", UNIT), color=colour))
+        layers.insert(0, layer(corners, dashed, x=x, y=amount("limit", text.unit), color=colour))
     return chart(layers, height)
 
 

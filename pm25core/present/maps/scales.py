@@ -120,6 +120,11 @@ def pm25_scale(snapshot: Snapshot, limit: float | None = None) -> Ramp:
     return Ramp(POLLUTION, 0, end, limit=limit, knots=(0, *tops, end))
 
 
+def measured_scale(values: np.ndarray) -> Ramp:
+    """For a pollutant that is not mapped, in colours that PM2.5 does not have."""
+    return Ramp(BLUES, 0, float(f"{np.nanquantile(np.append(values, 0), 0.99):.2g}") or 1)
+
+
 def fitted(stops: tuple[str, ...], values: np.ndarray, limit: float | None = None) -> Ramp:
     """Between round numbers, over all but the most extreme values."""
     known = values[np.isfinite(values)]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pm25core.companions import COMPANIONS
+from pm25core.companions import COMPANIONS, GASES
 from pm25core.errors import RefusedFile
 from pm25core.readers.gridded import possible_range
 from pm25core.readers.shapes import ReadContext
@@ -55,7 +55,7 @@ def screen_values(
         values = np.where(codes, np.nan, values)
     if variable is None:
         return values
-    given, values = values, _converted(variable, values, unit)
+    given, values = values, _converted(variable, values, unit, context)
     if (
         name == "pm25"
         and 2 * np.count_nonzero((values >= _NO_USUAL_LEVEL) & (values > given)) > np.isfinite(given).sum()
@@ -72,7 +72,7 @@ def wrong_unit(heading: Heading, given: np.ndarray, context: ReadContext) -> Rea
     if variable is None:
         return None
     is_present = np.isfinite(given) & ~is_missing_code(given) & (given != context.options.fill)
-    is_possible = variable.possible(_converted(variable, given, heading.unit)) & is_present
+    is_possible = variable.possible(_converted(variable, given, heading.unit, context)) & is_present
     if 2 * np.count_nonzero(is_possible) >= np.count_nonzero(is_present):
         return None
     present = given[is_present]
@@ -81,10 +81,12 @@ def wrong_unit(heading: Heading, given: np.ndarray, context: ReadContext) -> Rea
     return Reason(code, **found, variable=variable.name, possible=possible_range(variable))
 
 
-def _converted(variable: Variable, values: np.ndarray, unit: Unit) -> np.ndarray:
+def _converted(variable: Variable, values: np.ndarray, unit: Unit, context: ReadContext) -> np.ndarray:
     """Brackets in a heading hold remarks as often as units, so only a known unit converts."""
     if isinstance(unit, np.ndarray):
         return values * unit
+    if unit and variable.name in GASES and variable.conversion_from(unit):
+        return values * COMPANIONS[variable.name].factor_from(unit, context.gas_kelvin)
     scale, offset = (variable.conversion_from(unit) if unit else None) or (1, 0)
     return values if (scale, offset) == (1, 0) else values * scale + offset
 

@@ -96,7 +96,7 @@ def _unanswered(invalid: pd.DataFrame, table: pd.DataFrame, pollutant: str) -> p
 def _require_columns(headings: dict[str, Heading], pollutant: str) -> None:
     dated = bool({"date", "time"} & headings.keys())
     placed = {"lon", "lat"} <= headings.keys()
-    is_list = (placed or "listed_role" in headings) and not dated
+    is_list = (placed or not {"listed_role", "site_type"}.isdisjoint(headings)) and not dated
     needed = {
         "station_id": bool({"station_id", "name"} & headings.keys()) or (placed and pollutant in headings),
         pollutant: pollutant in headings or is_list,
@@ -176,7 +176,7 @@ def _units(
     stated: dict[str, Unit] = dict(of_columns)
     is_given = pollutant == "pm25" and context.options.unit
     if "unit" in columns and not is_given:
-        factors = _factors(columns["unit"], pollutant, of_columns[pollutant])
+        factors = _factors(columns["unit"], pollutant, of_columns[pollutant], context.gas_kelvin)
         if factors is not None:
             reason = (
                 Reason("rows_of_unknown_unit") if pollutant == "pm25" else Reason("companion_unit", variable=pollutant)
@@ -211,14 +211,14 @@ def _fits(heading: Heading, unit: Unit, values: np.ndarray, context: ReadContext
     return not cause
 
 
-def _factors(units: pd.Series, pollutant: str, otherwise: str | None) -> np.ndarray | None:
+def _factors(units: pd.Series, pollutant: str, otherwise: str | None, kelvin: float) -> np.ndarray | None:
     """Each row's factor to the stored unit, NaN if its unit is unknown. None for a column of no units at all.
 
     `Unit` and 单位 may also be the body that runs a station, or its instrument's number.
     """
     variable = POLLUTANTS[pollutant]
     codes, texts = spellings(units)
-    known = {text: conversion[0] for text in texts if (conversion := variable.conversion_from(text))}
+    known = {text: variable.factor_from(text, kelvin) for text in texts if variable.conversion_from(text)}
     if not known:
         example = next((text for text in texts if _LIKE_A_UNIT.search(text)), None)
         if example is None:
@@ -229,8 +229,8 @@ def _factors(units: pd.Series, pollutant: str, otherwise: str | None) -> np.ndar
                 Reason("index_values", text=example) if is_index else Reason("unknown_pm25_unit", unit=example)
             )
     # Some write the unit in the first row alone.
-    usual = variable.conversion_from(otherwise or "") or (
-        list(known.values()) if len(set(known.values())) == 1 else [np.nan if pollutant in GASES else 1]
-    )
-    factors = np.array([known.get(text, np.nan) if text else usual[0] for text in texts], float)
+    usual = next(iter(known.values())) if len(set(known.values())) == 1 else np.nan if pollutant in GASES else 1
+    if otherwise and variable.conversion_from(otherwise):
+        usual = variable.factor_from(otherwise, kelvin)
+    factors = np.array([known.get(text, np.nan) if text else usual for text in texts], float)
     return factors[codes] if len(set(factors)) > 1 else np.broadcast_to(factors[0], len(codes))

@@ -2,29 +2,44 @@
 CREATE TABLE snapshot.stations AS
     SELECT * EXCLUDE (first_day, last_day) FROM monitor_spans
     QUALIFY last_day = max(last_day) OVER (PARTITION BY station_id);
-CREATE TABLE snapshot.monitor_spans AS FROM monitor_spans;
-CREATE TABLE snapshot.city_members AS FROM city_members;
+CREATE TABLE snapshot.site_spans AS FROM site_spans;
+CREATE TABLE snapshot.site_members AS FROM site_members;
 
--- Every day on which a monitor said anything, and why it does not count if it does not.
+-- Every day on which a site said anything of a pollutant, and why its mean does not count if it does not.
+-- Its figures are those that count: its mean, its highest hour, and its highest eight hours.
 CREATE TABLE snapshot.monitor_days AS
-    SELECT station_id, day, if(flag = 'faulty' OR NOT is_whole, coalesce(as_read, value), value) AS pm25, hours,
+    WITH flagged AS (
+        SELECT coalesce(site_id, station_id) AS station_id, variable, day, count(*) FILTER (held_out = 'flagged') AS flagged
+        FROM delivered_values LEFT JOIN twins USING (station_id) WHERE held_out IN ('flagged', 'withdrawn') GROUP BY 1, 2, 3
+    ), found AS (
+        SELECT station_id, variable, day, min(flag) FILTER (time IS NULL) AS flag, min(rule) FILTER (time IS NULL) AS rule,
+               bool_or(flags.flag = 'faulty' AND flags.rule = 'stuck') AS is_stuck,
+               bool_or(flags.flag = 'faulty' AND flags.rule <> 'code') AS is_faulty
+        FROM flags GROUP BY station_id, variable, day
+    ), peaks AS (
+        SELECT station_id, variable, day, max(value) FILTER (figure = 'hour') AS figure_hour,
+               max(value) FILTER (figure = '8_hours') AS figure_8_hours, count(flag) > 0 AS has_suspect_peak
+        FROM site_peaks GROUP BY ALL
+    )
+    SELECT station_id, variable, day, if(flag = 'faulty' OR NOT is_whole, coalesce(as_read, value), value) AS mean, hours,
            coalesce(flagged, 0) AS flagged_readings,
            CASE WHEN number IS NOT NULL THEN 'withdrawn'
                 WHEN is_whole IS NULL THEN if(flagged > 0, 'flagged', 'withdrawn')
                 WHEN is_whole AND flag IS DISTINCT FROM 'faulty' THEN 'valid'
                 WHEN is_stuck THEN 'stuck' WHEN is_faulty OR flag = 'faulty' THEN 'faulty' ELSE 'too_few_hours' END AS status,
-           if(status = 'valid' AND flag IS NOT NULL, rule, NULL) AS suspect
-    FROM (FROM site_days WHERE variable = 'pm25') FULL JOIN (
-        SELECT coalesce(site_id, station_id) AS station_id, day, count(*) FILTER (held_out = 'flagged') AS flagged
-        FROM delivered_readings LEFT JOIN twins USING (station_id) WHERE held_out IN ('flagged', 'withdrawn') GROUP BY 1, 2
-    ) USING (station_id, day) LEFT JOIN withdrawn_station_days USING (station_id, day) LEFT JOIN (
-        SELECT station_id, day, min(flag) FILTER (time IS NULL) AS flag, min(rule) FILTER (time IS NULL) AS rule,
-               bool_or(flags.flag = 'faulty' AND flags.rule = 'stuck') AS is_stuck,
-               bool_or(flags.flag = 'faulty' AND flags.rule <> 'code') AS is_faulty
-        FROM flags WHERE variable = 'pm25' GROUP BY station_id, day
-    ) USING (station_id, day)
-    JOIN monitor_spans USING (station_id) WHERE day BETWEEN first_day AND last_day ORDER BY day, station_id;
-CREATE TABLE snapshot.station_days AS SELECT station_id, day, pm25 FROM snapshot.monitor_days WHERE status = 'valid';
+           if(status = 'valid' AND flag IS NOT NULL, rule, NULL) AS suspect,
+           if(status = 'valid', value, NULL) AS figure_day, figure_hour, figure_8_hours,
+           coalesce(has_suspect_peak, false) AS has_suspect_peak
+    FROM site_days FULL JOIN flagged USING (station_id, variable, day)
+    LEFT JOIN withdrawn_station_days USING (station_id, day) LEFT JOIN found USING (station_id, variable, day)
+    LEFT JOIN peaks USING (station_id, variable, day) JOIN site_spans USING (station_id)
+    WHERE day BETWEEN first_day AND last_day AND list_contains(getvariable('pollutants'), variable)
+      AND (variable <> 'pm25' OR feed IS NOT NULL)
+    ORDER BY variable, day, station_id;
+CREATE TABLE snapshot.station_days AS
+    SELECT station_id, day, mean AS pm25 FROM snapshot.monitor_days WHERE variable = 'pm25' AND status = 'valid';
 
+-- Filled by `pipeline.publish.hours`.
+CREATE TABLE snapshot.hour_files (month DATE, path VARCHAR);
 -- Filled by `observations.city_means`.
 CREATE TABLE snapshot.city_monitors AS FROM closed_city_monitors LIMIT 0;

@@ -66,7 +66,8 @@ CREATE VIEW scene_inputs AS SELECT * EXCLUDE (held_out) FROM delivered_scene_inp
 
 -- What each delivery said of its stations. `file_id` is NULL where the file is not known.
 CREATE TABLE delivered_stations (
-    station_id VARCHAR NOT NULL, name VARCHAR, city VARCHAR, lon DOUBLE, lat DOUBLE, listed_role VARCHAR, file_id INTEGER
+    station_id VARCHAR NOT NULL, name VARCHAR, city VARCHAR, lon DOUBLE, lat DOUBLE, listed_role VARCHAR,
+    site_type VARCHAR, file_id INTEGER
 );
 
 -- What a new version of a file issues again, for each station or other series that it holds.

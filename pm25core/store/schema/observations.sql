@@ -1,7 +1,7 @@
 -- From the values in force to the means that count. A site goes by the id of its own station.
 
 -- One row: how the open days are formed, which follows the standard.
-CREATE TABLE day_rule AS SELECT 18 AS hours_per_day, false AS standard_time;
+CREATE TABLE day_rule AS SELECT 18 AS hours_per_day, false AS standard_time, '' AS peak_rules;
 
 -- What has the last word on each site, variable and time: a value, or NULL for a reading that was flagged invalid.
 CREATE VIEW site_statements AS
@@ -45,6 +45,13 @@ CREATE TABLE site_days (
     flat BOOLEAN DEFAULT false,   -- its hours are all alike
     sustained DOUBLE,             -- the level that six of its hours reached
     last_time TIMESTAMP           -- of its hours that count
+);
+
+-- A day's highest `hour`, or highest mean of `8_hours`, of the readings that count, where the standard reads it.
+CREATE TABLE site_peaks (
+    station_id VARCHAR NOT NULL, variable VARCHAR NOT NULL, day DATE NOT NULL, figure VARCHAR NOT NULL,
+    value DOUBLE NOT NULL,
+    flag VARCHAR                  -- of the highest hour
 );
 
 -- What is neither withdrawn nor faulty, with any other `flag`; and of the days, those that are whole.

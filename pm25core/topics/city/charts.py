@@ -10,7 +10,7 @@ from pm25core.present.charts.spec import (
     when,
 )
 from pm25core.present.maps.scales import ACCENT, INK
-from pm25core.present.text import UNIT, Text
+from pm25core.present.text import Text
 from pm25core.topics.city.trend import Trend
 
 
@@ -25,16 +25,16 @@ def trend_line(trend: Trend, text: Text) -> Spec:
             rows,
             {"type": "area", "color": ACCENT, "opacity": 0.16},
             x=x,
-            y=amount("lower", UNIT, scale=scale),
+            y=amount("lower", text.unit, scale=scale),
             y2={"field": "upper"},
         ),
-        layer(rows, {"type": "line", "color": ACCENT}, x=x, y=amount("line", UNIT)),
+        layer(rows, {"type": "line", "color": ACCENT}, x=x, y=amount("line", text.unit)),
         layer(
             rows,
             {"type": "circle", "color": INK},
             x=x,
-            y=amount("adjusted", UNIT),
-            tooltip=tips(month=text("period.month"), adjusted=UNIT),
+            y=amount("adjusted", text.unit),
+            tooltip=tips(month=text("period.month"), adjusted=text.unit),
         ),
     ]
     return chart(layers, 260)

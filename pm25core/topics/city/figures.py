@@ -12,11 +12,13 @@ from pm25core.topics.rankings.figures import daily_rows
 
 
 @cached_per_snapshot
-def complete_months(snapshot: Snapshot, city_id: str, basis: Basis, left_out: LeftOut) -> pd.Series:
+def complete_months(
+    snapshot: Snapshot, city_id: str, basis: Basis, left_out: LeftOut, pollutant: str = "pm25"
+) -> pd.Series:
     """A city's mean in each month of the archive that has enough days."""
-    rows = daily_rows(snapshot, Period(date.min, date.max), "city", left_out, city_id).set_index("day")
+    rows = daily_rows(snapshot, Period(date.min, date.max), "city", left_out, city_id, pollutant).set_index("day")
     values = rows[f"{basis}_mean"].dropna()
-    counted = (rows["monitored"] != 0) | (basis == "monitor")
+    counted = pd.Series(True, rows.index) if basis == "monitor" else rows["monitored"] != 0
     days = values.index.to_numpy()
     present = counted[values.index].to_numpy()[:, None]
     means = values.groupby(values.index.to_period("M").start_time).mean()

@@ -13,7 +13,7 @@ from pm25core.present.maps import scales
 from pm25core.present.maps.canvas import canvas_of
 from pm25core.present.maps.painter import png_uri
 from pm25core.present.markup import legend, piece
-from pm25core.present.text import UNIT, Text, number
+from pm25core.present.text import Text, number
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.city.charts import trend_line
 from pm25core.topics.city.figures import complete_months
@@ -21,11 +21,12 @@ from pm25core.topics.city.trend import LEAST_MONTHS, seasonal_trend
 from pm25core.topics.exclusions.words import question_marks
 from pm25core.topics.maps import layers
 from pm25core.topics.maps.layers import MapTime
+from pm25core.topics.pollutants.words import daily_figure_words
 from pm25core.topics.question import Basis, Selection
 from pm25core.topics.rankings.figures import daily_rows
 from pm25core.ui.page import View, show
 from pm25core.ui.tables import show_table
-from pm25core.ui.tabs import Tab
+from pm25core.ui.tabs import MEASURED, Tab
 from pm25core.ui.widgets import show_chart
 
 
@@ -36,7 +37,10 @@ def show_days(view: View, shown: Selection) -> None:
     if not days[["estimate_mean", "monitor_mean"]].count().any():
         show("note", text("rankings.nothing"))
         return
-    show("note", text("city.days_note" if days["monitor_mean"].count() else "city.no_monitor"))
+    if shown.question.pollutant == "pm25":
+        show("note", text("city.days_note" if days["monitor_mean"].count() else "city.no_monitor"))
+    else:
+        show("note", text.sentences(text("city.measured_note"), daily_figure_words(text)))
     if suspect_days := (days["suspect_monitors"] > 0).sum():
         show("caution", text("city.suspect", days=text.count("day", suspect_days)))
     show_chart(_history_chart(snapshot, shown, text))
@@ -65,8 +69,11 @@ def show_trend(view: View, shown: Selection) -> None:
     snapshot = view.snapshot
     text = view.text
     bases: dict[Basis, str] = {"estimate": text("basis.estimate"), "monitor": text("basis.monitor")}
-    basis = view.address.segments("basis", text("rankings.basis"), bases, shown.question.basis)
-    months = complete_months(snapshot, shown.city, basis, shown.question.left_out)
+    question = shown.question
+    basis = question.basis
+    if question.pollutant == "pm25":
+        basis = view.address.segments("basis", text("rankings.basis"), bases, basis)
+    months = complete_months(snapshot, shown.city, basis, question.left_out, question.pollutant)
     if (trend := seasonal_trend(months)) is None:
         show("lead", text("city.too_short", needed=LEAST_MONTHS, months=len(months)))
         return
@@ -107,20 +114,27 @@ def show_values(view: View, shown: Selection) -> None:
         " ", "_"
     )
     marks = question_marks(view.snapshot, shown.question, text)
-    show_table(view, days[::-1], name, [each for each in columns if each == "day" or days[each].count()], marks=marks)
+    show_table(
+        view,
+        days[::-1],
+        name,
+        [each for each in columns if each == "day" or each in days.dropna(axis="columns", how="all")],
+        marks=marks,
+    )
 
 
 @cached_per_snapshot
 def _days(snapshot: Snapshot, shown: Selection) -> pd.DataFrame:
     span = shown.question.period
-    return daily_rows(snapshot, Period(span.first, span.last), "city", shown.question.left_out, shown.city)
+    return daily_rows(
+        snapshot, Period(span.first, span.last), "city", shown.question.left_out, shown.city, shown.question.pollutant
+    )
 
 
 @cached_per_snapshot
 def _history_chart(snapshot: Snapshot, shown: Selection, text: Text) -> Spec:
-    return history(
-        _days(snapshot, shown), None if snapshot.by_overpass(shown.question.period) else snapshot.standard, text, 300
-    )
+    is_of_overpasses = shown.question.pollutant == "pm25" and snapshot.by_overpass(shown.question.period)
+    return history(_days(snapshot, shown), None if is_of_overpasses else snapshot.standard, text, 300)
 
 
 @cached_per_snapshot
@@ -128,7 +142,7 @@ def _months_chart(snapshot: Snapshot, shown: Selection, basis: str, text: Text) 
     days = _days(snapshot, shown).dropna(subset=f"{basis}_mean")
     months = boxes(days[f"{basis}_mean"], days["day"].dt.to_period("M").dt.start_time)
     months.index = [text.day(month, "short_month") for month in months.index]
-    return box_plots(months, UNIT, text)
+    return box_plots(months, text.unit, text)
 
 
 @cached_per_snapshot
@@ -149,10 +163,10 @@ def _has_maps(view: View, shown: Selection) -> bool:
 
 
 TABS = [
-    Tab("city", "days", 10, show_days),
+    Tab("city", "days", 10, show_days, of=MEASURED),
     Tab("city", "seasons", 20, show_seasons, _has_maps),
-    Tab("city", "trend", 30, show_trend),
-    Tab("city", "table", 60, show_values),
+    Tab("city", "trend", 30, show_trend, of=MEASURED),
+    Tab("city", "table", 60, show_values, of=MEASURED),
     Tab(
         "city",
         "sources",

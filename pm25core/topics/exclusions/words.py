@@ -15,7 +15,7 @@ _MOST_NAMED = 6
 def exclusion_rows(snapshot: Snapshot, text: Text) -> pd.DataFrame:
     """Those in force, in order of time, with their `places` and `reason` in words."""
     rows = snapshot.table("exclusions")
-    stations = snapshot.stations["label"]
+    stations = snapshot.sites["label"]
     places = [
         [snapshot.city_labels.get(each, each) for each in row.city_ids]
         + [text("record.of_station", name=stations.get(each, each)) for each in row.station_ids]
@@ -55,4 +55,5 @@ def left_out_words(snapshot: Snapshot, period: Period, left_out: LeftOut, text: 
 def question_marks(snapshot: Snapshot, question: Question, text: Text, estimates: bool = True) -> dict[str, str]:
     """What the file of any answer to a question says in every row."""
     left_out = left_out_words(snapshot, question.period, question.left_out, text)
-    return file_marks(snapshot, text, question.period, left_out, estimates)
+    is_mapped = question.pollutant == "pm25"
+    return file_marks(snapshot, text, question.period if is_mapped else None, left_out, estimates and is_mapped)

@@ -18,7 +18,7 @@ from pm25core.present.charts.spec import (
 )
 from pm25core.present.charts.timelines import hover_lines
 from pm25core.present.maps.scales import INK, NO_VALUE, WARNING, Scale
-from pm25core.present.text import UNIT, Text
+from pm25core.present.text import Text
 
 
 def episodes_in_time(means: pd.Series, episodes: pd.DataFrame, chosen: pd.Timestamp | None, text: Text) -> Spec:
@@ -39,8 +39,10 @@ def episodes_in_time(means: pd.Series, episodes: pd.DataFrame, chosen: pd.Timest
             x2={"field": "until"},
             opacity=amount("strength", scale=None, legend=None),
         ),
-        layer(rows[["at", "mean"]], {"type": "line", "color": INK, "strokeWidth": 1.3}, x=x, y=amount("mean", UNIT)),
-        hover_lines(rows, x, tips(day=text("common.day"), mean=UNIT)),
+        layer(
+            rows[["at", "mean"]], {"type": "line", "color": INK, "strokeWidth": 1.3}, x=x, y=amount("mean", text.unit)
+        ),
+        hover_lines(rows, x, tips(day=text("common.day"), mean=text.unit)),
     ]
     return chart(layers, 190)
 
@@ -67,7 +69,7 @@ def onset_grid(city_days: pd.DataFrame, order: list[str], scale: Scale, text: Te
         ),
         y=label("city", order),
         color=PAINT,
-        tooltip=tips(city=text("column.city"), day=text("common.day"), mean=UNIT),
+        tooltip=tips(city=text("column.city"), day=text("common.day"), mean=text.unit),
     )
     return chart([cells], 40 + len(order) * (24 if len(order) <= 25 else 16))
 
@@ -93,6 +95,6 @@ def calendar(means: pd.Series, colours: pd.Series, text: Text) -> Spec:
         },
         y=label("month", order),
         color=PAINT,
-        tooltip=tips(day=text("common.day"), mean=UNIT),
+        tooltip=tips(day=text("common.day"), mean=text.unit or text("column.aqi")),
     )
     return chart([cells], 34 + 26 * len(order))

@@ -7,7 +7,7 @@ import pandas as pd
 from pm25core.locales import LANGUAGES
 from pm25core.present.charts.spec import DAY, PAINT, Spec, chart, instants, label, layer, painted, tips
 from pm25core.present.maps import scales
-from pm25core.present.text import UNIT, Text
+from pm25core.present.text import Text
 from pm25core.topics.now.latest import Latest
 
 _MOST_CITIES = 40
@@ -22,10 +22,15 @@ def hours_by_place(latest: Latest, text: Text) -> Spec:
     beyond = beyond.iloc[:, :_MOST_BEYOND].rename(columns=lambda name: text("now.beyond", name=name))
     table = pd.concat([inside.iloc[:, :_MOST_CITIES], beyond], axis="columns", sort=True)
     table.index = pd.DatetimeIndex([latest.local(each) for each in table.index])
+    return hour_cells(table, scales.pm25_scale(latest.snapshot), text)
+
+
+def hour_cells(table: pd.DataFrame, colours: scales.Scale, text: Text) -> Spec:
+    """Of hours on the region's clock, by place."""
     rows = table.rename_axis(index="hour", columns="place").stack().dropna().round(1).rename("value").reset_index()
     words = pd.Series(table.index.strftime("%F %H:%M"), table.index)
     rows = rows.assign(at=instants(rows["hour"]), hour=rows["hour"].map(words))
-    rows = painted(rows.assign(until=rows["at"] + DAY // 24), "value", scales.pm25_scale(latest.snapshot))
+    rows = painted(rows.assign(until=rows["at"] + DAY // 24), "value", colours)
     first, last = instants(table.index[[0, -1]]).tolist()
     day = text("format.axis_day")
     axis = {
@@ -42,6 +47,6 @@ def hours_by_place(latest: Latest, text: Text) -> Spec:
         x2={"field": "until"},
         y=label("place", list(table.columns)),
         color=PAINT,
-        tooltip=tips(place=text("column.city"), hour=text("now.hour_from"), value=UNIT),
+        tooltip=tips(place=text("column.city"), hour=text("now.hour_from"), value=text.unit or text("column.aqi")),
     )
     return chart([cells], 36 + _ROW * table.shape[1])

@@ -104,6 +104,11 @@ class Latest:
         beyond = beyond[beyond.tail(SILENT_HOURS).mean().sort_values(ascending=False).index]
         return inside, beyond.dropna(axis="columns", how="all")
 
+    @cached_property
+    def pollutant_hours(self) -> pd.DataFrame:
+        name = self._published.pollutants
+        return self.now.files.table(name) if name else pd.DataFrame()
+
     def slots_on(self, day: date) -> list[Slot]:
         return [Slot.parse(key) for key in self._maps_on(day).keys]
 

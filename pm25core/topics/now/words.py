@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pm25core.analysis.hours import HOUR
+from pm25core.companions import POLLUTANTS
 from pm25core.present.markup import Tile
 from pm25core.present.text import UNIT, Text, number
 from pm25core.slots import Slot
 from pm25core.topics.now.latest import Latest
+from pm25core.topics.now.pollutants import LatestOf
 from pm25core.topics.now.situation import Situation
 from pm25core.topics.outlook.ahead import Ahead
 
@@ -53,6 +55,24 @@ def _category_words(latest: Latest, graded: pd.DataFrame, text: Text) -> str:
     counted = levels[levels >= level] if is_polluted else levels[levels <= level]
     key = "now.category" if counted.nunique() == 1 else "now.or_worse" if is_polluted else "now.or_better"
     return text(key, count=len(counted), cities=len(graded), **facts)
+
+
+def hourly_form(pollutant: str) -> str:
+    return ".1f" if POLLUTANTS[pollutant].scale > 1 else ".0f"
+
+
+def highest_words(rows: pd.DataFrame, when: str, text: Text) -> str:
+    """Of `LatestOf.current`, for the text's pollutant."""
+    top = rows.iloc[0]
+    value = number(top["value"], hourly_form(text.pollutant))
+    key = "now.highest_of" if len(rows) > 1 else "now.only_of"
+    return text.sentences(
+        text(key, when=when, city=top["label"], value=value), text("now.top_suspect") if top["is_suspect"] else ""
+    )
+
+
+def missing_cities_words(hours: LatestOf, text: Text) -> str:
+    return text("now.gap_cities", names=text.some(hours.missing)) if hours.missing else ""
 
 
 def city_mark(city: Any, text: Text) -> str:

@@ -13,7 +13,7 @@ from pm25core.present.text import UNIT, Text, number, percent
 from pm25core.topics.outlook.ahead import Ahead
 
 _COLOURS = dict(zip(COLOUR_GRADES, ("#2668A5", "#E3B505", "#E8730C", "#C62828", "#7B2D8E"), strict=True))
-_NO_GRADE = "#8A97A3"
+NO_GRADE = "#8A97A3"
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def warning_banner(ahead: Ahead, text: Text, first_day: date = date.min) -> Bann
     if advised is None:
         last = weekday(ahead.days[-1], text)
         none = "" if uncorroborated else text("outlook.too_few" if own else "outlook.none_meets", last=last)
-        return Banner(text("outlook.no_warning"), text.sentences(none, doubts), note, _NO_GRADE)
+        return Banner(text("outlook.no_warning"), text.sentences(none, doubts), note, NO_GRADE)
     grade = advised.rule.grade
     title = text("outlook.advised", grade=full_grade_name(ahead, grade, text))
     reason = text.sentences(_reason(ahead, advised, text), _evidence(ahead, advised, first_day, text), doubts)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from pm25core.present.charts.spec import PAINT, Spec, amount, chart, label, layer, tips
 from pm25core.present.maps.scales import AMBER, BAR, INK, Classes
-from pm25core.present.text import UNIT, Text
+from pm25core.present.text import Text
 
 
 def ranked_means(rows: pd.DataFrame, top: float, chosen: str | None, text: Text) -> Spec:
@@ -13,8 +13,8 @@ def ranked_means(rows: pd.DataFrame, top: float, chosen: str | None, text: Text)
     colours = np.where(rows["label"] == chosen, AMBER, np.where(rows["complete"], BAR, "#D5DBE1"))
     rows = rows.assign(colour=colours, end=rows["upper"].fillna(rows["mean"]))
     y = label("label", rows["label"].tolist(), minExtent=90)
-    x = amount("mean", UNIT, scale={"domain": [0, top * 1.12], "nice": False})
-    hover = tips(label=text("column.city"), mean=UNIT, lower=text("column.lower"), upper=text("column.upper"))
+    x = amount("mean", text.unit, scale={"domain": [0, top * 1.12], "nice": False})
+    hover = tips(label=text("column.city"), mean=text.unit, lower=text("column.lower"), upper=text("column.upper"))
     layers = [
         layer(
             rows,
@@ -27,14 +27,14 @@ def ranked_means(rows: pd.DataFrame, top: float, chosen: str | None, text: Text)
         layer(
             rows.dropna(subset="lower"),
             {"type": "rule", "color": INK, "strokeWidth": 1.5},
-            x=amount("lower", UNIT),
+            x=amount("lower", text.unit),
             x2={"field": "upper"},
             y=y,
         ),
         layer(
             rows,
             {"type": "text", "align": "left", "dx": 5, "color": INK, "fontSize": 12},
-            x=amount("end", UNIT),
+            x=amount("end", text.unit),
             y=y,
             text={"field": "words"},
         ),

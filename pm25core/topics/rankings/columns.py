@@ -11,6 +11,7 @@ from pm25core.present.tables import Column
 from pm25core.present.text import MISSING, Text, number
 from pm25core.standards.verdict import FIGURES
 from pm25core.topics.exclusions.words import named_exclusions
+from pm25core.topics.pollutants.words import statistic_name
 from pm25core.topics.question import ALL_DAYS, Basis, LeftOut
 from pm25core.topics.rankings.figures import Standings
 from pm25core.topics.rankings.statistics import COMPLETE, DAYS, RANKS
@@ -101,7 +102,7 @@ class Columns:
             columns.append(self._number("days_over", counts, ".0f", title=title))
         columns.append(self._share("heavy_share"))
         judged = [name for name in FIGURES if name in table and table[name].count()]
-        columns += [self._number(name, table[name], "g") for name in judged]
+        columns += map(self._figure, judged)
         if "daily_percentile" not in judged:
             columns.append(self._number("p95", table["p95"], ".1f"))
         return [*columns, self._text("compliance", verdict_names(table["complies"], text))]
@@ -154,12 +155,31 @@ class Columns:
     def _number(
         self, kind: str, values: pd.Series, form: str, incomplete: pd.Series | None = None, title: str = ""
     ) -> RankColumn:
-        title = title or self.text(f"column.{kind}")
-        values = values.astype(float).reindex(self.table.index)
-        marks = values.notna() & (False if incomplete is None else incomplete)
-        words = [number(value, form) + "*" * mark for value, mark in zip(values, marks, strict=True)]
-        return RankColumn(kind, title, words, [Column.of(kind, title, values, self.text, form)])
+        return number_column(kind, values.reindex(self.table.index), form, self.text, incomplete, title)
 
     def _text(self, kind: str, values: pd.Series) -> RankColumn:
-        column = Column.of(kind, self.text(f"column.{kind}"), values.astype("str"), self.text)
-        return RankColumn(kind, column.title, column.values.fillna(MISSING).tolist(), [column], is_text=True)
+        return text_column(kind, values, self.text)
+
+    def _figure(self, name: str) -> RankColumn:
+        """Another pollutant's percentile is named, since each has its own."""
+        pollutant = self.answer.question.pollutant
+        ranked = [
+            each for each in self.answer.edition.limits_of(pollutant) if each.statistic in ("percentile", "highest")
+        ]
+        is_named = name == "daily_percentile" and pollutant != "pm25" and ranked
+        return self._number(name, self.table[name], "g", title=statistic_name(ranked[0], self.text) if is_named else "")
+
+
+def number_column(
+    kind: str, values: pd.Series, form: str, text: Text, incomplete: pd.Series | None = None, title: str = ""
+) -> RankColumn:
+    title = title or text(f"column.{kind}")
+    values = values.astype(float)
+    marks = values.notna() & (False if incomplete is None else incomplete)
+    words = [number(value, form) + "*" * mark for value, mark in zip(values, marks, strict=True)]
+    return RankColumn(kind, title, words, [Column.of(kind, title, values, text, form)])
+
+
+def text_column(kind: str, values: pd.Series, text: Text) -> RankColumn:
+    column = Column.of(kind, text(f"column.{kind}"), values.astype("str"), text)
+    return RankColumn(kind, column.title, column.values.fillna(MISSING).tolist(), [column], is_text=True)

@@ -125,3 +125,8 @@ def roll_up(city_days: pd.DataFrame, cities: pd.DataFrame) -> pd.DataFrame:
 
 def column_means(values: np.ndarray) -> np.ndarray:
     return quotients(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
+
+
+def column_percentiles(values: np.ndarray, percentile: float) -> np.ndarray:
+    """Interpolated at rank 1 + (n − 1) p."""
+    return values[0] if len(values) == 1 else pd.DataFrame(values).quantile(percentile / 100).to_numpy()

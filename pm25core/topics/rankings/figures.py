@@ -5,6 +5,7 @@ from datetime import date
 from functools import cached_property
 from itertools import groupby
 
+import numpy as np
 import pandas as pd
 
 from pm25core.periods import Period, periods_between
@@ -14,6 +15,7 @@ from pm25core.standards.completeness import with_schedule_days
 from pm25core.store.snapshot import REGION, Snapshot, cached_per_snapshot
 from pm25core.topics.exclusions.figures import city_days_without
 from pm25core.topics.monitors.figures import with_worst_sites
+from pm25core.topics.pollutants.figures import days_with, measured_days
 from pm25core.topics.question import ALL_DAYS, LeftOut, Level, Question
 from pm25core.topics.rankings.daily import Daily, RolledUp, outermost_parents, roll_up
 from pm25core.topics.rankings.statistics import RANKS, Ranking, unofficial_positions
@@ -60,6 +62,8 @@ class Standings:
         """The days that are compared with a year before: a calendar period that is still running ends at its latest."""
         span = self.question.period
         latest = latest_days(self.snapshot).get("monitor" if self.question.basis == "monitor" else "map", span.last)
+        if self.question.pollutant != "pm25":
+            latest = max(days_with(self.snapshot, self.question.pollutant), default=span.last)
         return Period(span.first, latest if span.first <= latest < span.last and span.by != "all" else span.last)
 
     @cached_property
@@ -82,6 +86,7 @@ class Standings:
                 not by_overpass,
                 is_one_period,
                 min(span.last, snapshot.published_on),
+                question.pollutant,
             )
             estimate_of = "overpass hour" if by_overpass else "daily mean"
             tables.append(ranking.table(now, before, list(alike)).assign(estimate_of=estimate_of, basis=question.basis))
@@ -131,20 +136,26 @@ class Standings:
     def _earlier(self) -> Period:
         """The year before; or all the years that design values need."""
         span = self.question.period
-        years_averaged = max(edition.years_averaged for edition in self.snapshot.standard.editions)
+        years_averaged = self.snapshot.standard.years_averaged(self.question.pollutant)
         if span.by == "year" and years_averaged > 1:
             return Period(date(span.first.year - years_averaged + 1, 1, 1), date(span.last.year - 1, 12, 31))
         return self.covered.year_before()
 
     def _daily(self, span: Period) -> Daily:
-        level, left_out = self.question.level, self.question.left_out
+        level, left_out, pollutant = self.question.level, self.question.left_out, self.question.pollutant
         longer = with_schedule_days(span)
         has_samplers = self.snapshot.standard.completeness.sampling_intervals
-        rows = daily_rows(self.snapshot, longer if has_samplers else Period(span.first, span.last), level, left_out)
+        rows = daily_rows(
+            self.snapshot,
+            longer if has_samplers else Period(span.first, span.last),
+            level,
+            left_out,
+            pollutant=pollutant,
+        )
         if level == "city" or self.question.period.by == "day":  # on one day, the rows hold the mean of the cities
             return Daily(rows, self._places["city_id"])
         parents = outermost_parents(_with_parents(self.snapshot, level))
-        cities = daily_rows(self.snapshot, longer, "city", left_out)
+        cities = daily_rows(self.snapshot, longer, "city", left_out, pollutant=pollutant)
         cities = Daily(cities[cities["city_id"].isin(parents.index)], parents.index.to_series())
         return RolledUp(rows, self._places["city_id"], cities, parents)
 
@@ -161,9 +172,19 @@ def region_in(snapshot: Snapshot, question: Question) -> pd.Series:
 
 @cached_per_snapshot
 def daily_rows(
-    snapshot: Snapshot, span: Period, level: Level = "city", left_out: LeftOut = ALL_DAYS, city_id: str | None = None
+    snapshot: Snapshot,
+    span: Period,
+    level: Level = "city",
+    left_out: LeftOut = ALL_DAYS,
+    city_id: str | None = None,
+    pollutant: str = "pm25",
 ) -> pd.DataFrame:
     """As `Snapshot.city_days`, for the places of a level, or for one city."""
+    if pollutant != "pm25":
+        rows = measured_days(snapshot, pollutant, Period(span.first, span.last), left_out)
+        rows = rows.assign(estimate_mean=np.nan, population_mean=np.nan)
+        rows = rows if city_id is None else rows[rows["city_id"] == city_id]
+        return rows if level == "city" else roll_up(rows, _with_parents(snapshot, level))
     if level == "city":
         return city_days_without(snapshot, snapshot.city_days(span.first, span.last, city_id), left_out)
     if level == "parent":

@@ -9,11 +9,11 @@ from pm25core.topics.rankings.charts import level_shares, ranked_means
 from pm25core.topics.rankings.export import city_export
 from pm25core.topics.rankings.figures import standings
 from pm25core.topics.rankings.statistics import COMPLETE, RANKS
-from pm25core.topics.rankings.table import rank_table
+from pm25core.topics.rankings.table import RankTable, rank_table
 from pm25core.topics.rankings.words import mean_words
 from pm25core.ui.page import View, show
-from pm25core.ui.tables import show_grid, show_table, table_downloads
-from pm25core.ui.tabs import Tab
+from pm25core.ui.tables import Full, show_grid, show_table, table_downloads
+from pm25core.ui.tabs import MEASURED, Tab
 from pm25core.ui.widgets import show_chart
 
 ORDERS = ("mean", "change")
@@ -55,17 +55,21 @@ def show_ends(view: View, shown: Selection) -> None:
 
 def show_all(view: View, shown: Selection) -> None:
     snapshot = view.snapshot
-    mine = view.text("rankings.mine")
     ranks = rank_table(snapshot, shown.question, view.text, view.address.one_of("order", ORDERS) == "change")
+    show_ranks(view, ranks, shown.place, lambda: city_export(snapshot, shown.question))
+
+
+def show_ranks(view: View, ranks: RankTable, place: str, full: Full) -> None:
+    mine = view.text("rankings.mine")
     if len(ranks.ids) <= _MOST_ROWS_IN_FULL:
-        show("ranks", ranks, shown.place, mine)
+        show("ranks", ranks, place, mine)
         show("notes", [*ranks.footnotes, ranks.explanation])
     else:
-        if shown.place in ranks.ids:
-            show("ranks", ranks.only(shown.place), shown.place, mine)
+        if place in ranks.ids:
+            show("ranks", ranks.only(place), place, mine)
         show_grid(view, ranks.in_numbers(), ranks.file_name, 20)
         show("note", ranks.explanation)
-    table_downloads(view, ranks.file_name, ranks.in_numbers, lambda: city_export(snapshot, shown.question))
+    table_downloads(view, ranks.file_name, ranks.in_numbers, full)
 
 
 def show_levels(view: View, shown: Selection) -> None:
@@ -99,7 +103,7 @@ def show_levels(view: View, shown: Selection) -> None:
 
 
 TABS = [
-    Tab("rankings", "table", 10, show_all),
-    Tab("rankings", "ends", 20, show_ends),
+    Tab("rankings", "table", 10, show_all, of=MEASURED),
+    Tab("rankings", "ends", 20, show_ends, of=MEASURED),
     Tab("rankings", "levels", 30, show_levels, lambda view, shown: view.snapshot.has_maps(shown.question.period)),
 ]

@@ -9,12 +9,14 @@ import pandas as pd
 
 from pm25core.analysis.uncertainty import ERROR_PREFIXES, interval, period_sd
 from pm25core.arrays import quotients
+from pm25core.companions import POLLUTANTS
 from pm25core.periods import Period
 from pm25core.standards import Edition, Standard
 from pm25core.standards.completeness import Shortfall, is_complete, shortfalls, with_schedule_days
-from pm25core.standards.verdict import FIGURES, judge_year
+from pm25core.standards.limits import DAY_FIGURES, Averaging
+from pm25core.standards.verdict import FIGURES, Record, judge_year
 from pm25core.topics.question import Basis
-from pm25core.topics.rankings.daily import COMPARABLE, Columns, Daily, column_means
+from pm25core.topics.rankings.daily import COMPARABLE, Columns, Daily, column_means, column_percentiles
 
 DECIMALS = 2
 _MOST_BEYOND_REACH = 0.5
@@ -34,6 +36,7 @@ class Ranking:
     estimates_are_daily: bool = True  # an overpass hour cannot be judged against a limit
     explained: bool = False  # adds `monitor_days_over`, and `shortfalls`: where an incomplete mean falls short
     as_of: date = date.max  # a year that is not over by then can only have failed
+    pollutant: str = "pm25"
 
     def table(self, now: Daily, year_before: Daily, periods: list[Period]) -> pd.DataFrame:
         """One row a period and place. Rank 1 is the cleanest; ties share a rank, and an incomplete mean has none.
@@ -82,7 +85,6 @@ class Ranking:
         name = f"{self.basis}_mean"
         covered = period.within(*self.span)
         values = now.values(name, period)
-        days = now.days_of(period)
         # A period that is still running is compared with the same dates.
         earlier = covered.year_before()
         before = year_before.values(name, earlier)
@@ -92,7 +94,8 @@ class Ranking:
         counts = np.isfinite(values).sum(axis=0), np.isfinite(before).sum(axis=0)
         comparable = np.where(np.minimum(*counts) >= COMPARABLE * np.maximum(*counts), 1, np.nan)
         edition = self.standard.edition_on(covered.last)
-        columns = self._judged(values, days) | {
+        good_shares = self._good_share(now, period, edition), self._good_share(year_before, earlier, edition)
+        columns = self._judged(now, self.basis, period) | {
             "complies": np.full(len(mean), np.nan),
             "edition": np.full(len(mean), edition.title),
             **change,
@@ -100,10 +103,12 @@ class Ranking:
             "change_complete": self._is_complete(now, self.basis, covered)
             & self._is_complete(year_before, self.basis, earlier),
             # Both years by one edition, so that a stricter limit does not look like worse air.
-            "good_share_change": (_good_share(values, edition) - _good_share(before, edition)) * comparable,
+            "good_share_change": (good_shares[0] - good_shares[1]) * comparable,
         }
         if period.by == "year":
             columns |= self._compliance(now, year_before, period, edition)
+        elif self.pollutant != "pm25":
+            columns |= self._percentile(now, period, edition)
         if not (self.estimates_are_daily or self.basis == "monitor"):
             for judgement in (
                 "breach",
@@ -125,47 +130,60 @@ class Ranking:
                 *self._taken(now, self.basis, period), period, self.standard.completeness, sampled
             )
             columns["shortfalls"] = np.fromiter(found, object, len(found))
-            columns["monitor_days_over"] = self._judged(now.values("monitor_mean", period), days)["days_over"]
+            columns["monitor_days_over"] = self._judged(now, "monitor", period)["days_over"]
         return columns
 
     def _compliance(self, now: Daily, year_before: Daily, year: Period, edition: Edition) -> Columns:
-        earlier = Period(date(year.first.year - edition.years_averaged + 1, 1, 1), year.first - timedelta(1))
-        parts = (year_before, earlier), (now, year)
-        days = np.concatenate([daily.days_of(span) for daily, span in parts])
-        values = np.concatenate(
-            [
-                np.where(_counted(daily, self.basis, span), daily.values(f"{self.basis}_mean", span), np.nan)
-                for daily, span in parts
-            ]
-        )
+        first_year = year.first.year - self.standard.years_averaged(self.pollutant) + 1
+        parts = (year_before, Period(date(first_year, 1, 1), year.first - timedelta(1))), (now, year)
+        figures = [self._figures(daily, self.basis, span) for daily, span in parts]
         sampled = self.basis == "monitor"
-        mean = now.mean(self.basis, year) if sampled else None
-        judged = judge_year(
-            days,
-            values,
-            year.first.year,
-            edition,
-            self.standard.completeness,
+        counted = True if sampled else np.concatenate([_counted(daily, self.basis, span) for daily, span in parts])
+        is_of_daily_means = POLLUTANTS[self.pollutant].daily_figure == "day"
+        record = Record(
+            np.concatenate([daily.days_of(span) for daily, span in parts]),
+            {name: np.where(counted, np.concatenate([each[name] for each in figures]), np.nan) for name in figures[0]},
+            self.pollutant,
             sampled,
-            mean,
+            mean=now.mean(self.basis, year) if sampled and is_of_daily_means else None,
             last_day=self.span[1],
             as_of=self.as_of,
         )
+        judged = judge_year(record, year.first.year, edition, self.standard.completeness)
         return {str(name): column.to_numpy() for name, column in judged.items()}
 
-    def _judged(self, values: np.ndarray, days: np.ndarray) -> Columns:
+    def _percentile(self, daily: Daily, period: Period, edition: Edition) -> Columns:
+        """China reports a month's ozone and CO by the percentiles that judge its year."""
+        limit = edition.limit_on_days(self.pollutant)
+        if not (limit and limit.percentile and limit.percentile_method == "interpolated"):
+            return {}
+        values = self._figures(daily, self.basis, period)[limit.figure]
+        return {"daily_percentile": limit.reported(column_percentiles(values, limit.percentile))}
+
+    def _figures(self, daily: Daily, basis: Basis, period: Period) -> dict[Averaging, np.ndarray]:
+        figures = {figure: daily.values(f"{basis}_{figure}", period) for figure in DAY_FIGURES}
+        return figures | {POLLUTANTS[self.pollutant].daily_figure: daily.values(f"{basis}_mean", period)}
+
+    def _judged(self, daily: Daily, basis: Basis, period: Period) -> Columns:
         """Each day by the edition in force on it."""
-        over = self.standard.exceeds_daily_limit(values, days)
-        heavy = np.zeros(values.shape, bool)
-        for edition, rows in self.standard.by_edition(days):
-            heavy[rows] = edition.is_heavy(values[rows])
-        counts = np.isfinite(values).sum(axis=0)
+        values = daily.values(f"{basis}_mean", period)
+        days = daily.days_of(period)
+        over = self.standard.days_over(self.pollutant, self._figures(daily, basis, period), days)
+        heavy = np.full(values.shape, np.nan)
+        for edition, rows in self.standard.by_edition(days) if self.pollutant == "pm25" else ():
+            heavy[rows] = np.where(np.isnan(values[rows]), np.nan, edition.is_heavy(values[rows]))
         return {
-            "good_share": 1 - quotients(over.sum(axis=0), counts),
-            "heavy_share": quotients(heavy.sum(axis=0), counts),
-            "days_over": np.where(counts > 0, over.sum(axis=0), np.nan),
-            "p95": values[0] if len(values) == 1 else pd.DataFrame(values).quantile(0.95).to_numpy(),
+            "good_share": 1 - column_means(over),
+            "heavy_share": column_means(heavy),
+            "days_over": np.where(np.isfinite(over).any(axis=0), np.nansum(over, axis=0), np.nan),
+            "p95": column_percentiles(values, 95),
         }
+
+    def _good_share(self, daily: Daily, period: Period, edition: Edition) -> np.ndarray:
+        if not (limit := edition.limit_on_days(self.pollutant)):
+            return np.full(len(daily.places), np.nan)
+        values = self._figures(daily, self.basis, period)[limit.figure]
+        return 1 - quotients(limit.is_exceeded_by(values).sum(axis=0), np.isfinite(values).sum(axis=0))
 
     def _is_complete(self, daily: Daily, basis: Basis, period: Period) -> np.ndarray:
         return is_complete(*self._taken(daily, basis, period), period, self.standard.completeness, basis == "monitor")
@@ -212,7 +230,3 @@ def possible_ranks(lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np
 
 def _ranks(means: pd.Series, complete: pd.Series) -> pd.Series:
     return means.where(complete).groupby("period").rank(method="min").astype("Int64")
-
-
-def _good_share(values: np.ndarray, edition: Edition) -> np.ndarray:
-    return 1 - quotients(edition.exceeds_daily_limit(values).sum(axis=0), np.isfinite(values).sum(axis=0))

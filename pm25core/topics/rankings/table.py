@@ -12,6 +12,7 @@ from pm25core.present.tables import Column, Table
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.exclusions.words import left_out_words, named_exclusions
+from pm25core.topics.pollutants.words import daily_figure_words
 from pm25core.topics.question import Basis, LeftOut, Question
 from pm25core.topics.rankings.columns import Columns, RankColumn
 from pm25core.topics.rankings.figures import Standings, standings
@@ -54,18 +55,14 @@ class RankTable:
 @cached_per_snapshot
 def rank_table(snapshot: Snapshot, question: Question, text: Text, by_improvement: bool = False) -> RankTable:
     answer = standings(snapshot, question)
-    text = text.under(answer.edition)
+    text = text.of(question.pollutant, snapshot.standard).under(answer.edition)
+    is_mapped = question.pollutant == "pm25"
     table = answer.table
     table = table[table[["estimate_days", "monitor_days"]].any(axis="columns") | (table.get("days_excluded", 0) > 0)]
     if by_improvement:
         table = table.sort_values(["change_rank", "change_percent"], kind="stable")
     columns = Columns(answer, table, text).all()
     reasons = [_reasons(answer, row, text) for _, row in table.iterrows()]
-    places = defaultdict(list)
-    for label, own in zip(table["label"], reasons, strict=True):
-        for reason in own:
-            places[reason].append(label)
-    notes = pd.Series([" · ".join(own) or None for own in reasons], table.index, "str")
     kinds = {column.kind for column in columns}
     second_mean = ""
     if not question.left_out and (names := named_exclusions(snapshot, question.period, LeftOut(excluded=True), text)):
@@ -76,7 +73,8 @@ def rank_table(snapshot: Snapshot, question: Question, text: Text, by_improvemen
     left_out = second_mean or left_out_words(snapshot, question.period, question.left_out, text)
     marked = any(word.endswith(("*", "*†")) for column in columns if not column.is_text for word in column.words)
     explanation = text.sentences(
-        text(f"rankings.note_{question.basis}"),
+        text(f"rankings.note_{question.basis}" if is_mapped else "rankings.note_measured"),
+        daily_figure_words(text),
         text("rankings.marks") if marked else "",
         text("report.suspect_mark") if table["monitor_suspect_days"].any() else "",
         second_mean,
@@ -85,16 +83,27 @@ def rank_table(snapshot: Snapshot, question: Question, text: Text, by_improvemen
     return RankTable(
         table["city_id"].tolist(),
         columns,
-        Column("note", text("column.note"), notes),
-        [f"{text.some(labels, _NAMED_IN_A_NOTE)} · {reason}" for reason, labels in places.items()],
+        *noted(table["label"], reasons, text),
         explanation,
-        file_marks(snapshot, text, question.period, left_out),
-        _file_name(snapshot, question, text),
+        file_marks(snapshot, text, question.period if is_mapped else None, left_out, estimates=is_mapped),
+        file_name(snapshot, question, text),
     )
 
 
-def _file_name(snapshot: Snapshot, question: Question, text: Text) -> str:
-    parts = [snapshot.settings.region.name, text("rankings.title"), text(f"rankings.by_{question.basis}")]
+def noted(labels: pd.Series, reasons: list[list[str]], text: Text) -> tuple[Column, list[str]]:
+    """`RankTable.notes` and `footnotes`, from each row's reasons."""
+    places = defaultdict(list)
+    for label, own in zip(labels, reasons, strict=True):
+        for reason in own:
+            places[reason].append(label)
+    notes = pd.Series([" · ".join(own) or None for own in reasons], labels.index, "str")
+    footnotes = [f"{text.some(names, _NAMED_IN_A_NOTE)} · {reason}" for reason, names in places.items()]
+    return Column("note", text("column.note"), notes), footnotes
+
+
+def file_name(snapshot: Snapshot, question: Question, text: Text) -> str:
+    subject = text(f"rankings.by_{question.basis}") if question.pollutant == "pm25" else question.pollutant
+    parts = [snapshot.settings.region.name, text("rankings.title"), subject]
     parts += [question.period.label, text("exclusions.switch") if question.left_out else ""]
     return "_".join(filter(None, parts)).replace("/", "-").replace(" ", "_")
 
@@ -124,11 +133,16 @@ def _rules(answer: Standings, kinds: set[str], text: Text) -> list[str]:
         rules.append(text("rankings.even_population"))
     if question.level != "city" and "monitor_mean" in kinds:
         rules.append(text("rankings.rolled_up"))
-    if "good_share" in kinds:
+    limit = edition.limit_on_days(question.pollutant)
+    if "good_share" in kinds and limit and question.pollutant != "pm25":
+        figures = text(f"limit.figures_{limit.figure}")
+        rules.append(text("rankings.judged_by_limit", edition=edition.title, limit=limit.level, figures=figures))
+    elif "good_share" in kinds:
         key = "rankings.judged" if edition.daily_limit_is_binding else "rankings.judged_by_reference"
         rules.append(text(key, edition=edition.title, limit=edition.daily_limit, heavy=edition.heavy_above))
     earlier = snapshot.standard.edition_on(question.period.year_before().first)
-    if "good_share_change" in kinds and earlier.daily_limit != edition.daily_limit:
+    before = earlier.limit_on_days(question.pollutant)
+    if "good_share_change" in kinds and (before and before.level) != (limit and limit.level):
         rules.append(text("rankings.one_edition", edition=edition.title))
     if "compliance" in kinds:
         rules.append(compliance_words(edition, question.basis, text))

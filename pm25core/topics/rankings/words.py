@@ -7,9 +7,10 @@ import pandas as pd
 
 from pm25core.present.markup import Tile
 from pm25core.present.shortfalls import shortfall_words
-from pm25core.present.text import MISSING, UNIT, Text, number
+from pm25core.present.text import MISSING, Text, number
 from pm25core.standards import Edition
 from pm25core.standards.verdict import Breach
+from pm25core.topics.pollutants.words import limit_words
 from pm25core.topics.question import Basis
 from pm25core.topics.rankings.figures import Standings
 from pm25core.topics.rankings.statistics import COMPLETE, DAYS, RANKS, is_beyond_reach, possible_ranks
@@ -140,16 +141,18 @@ def verdict_remark(answer: Standings, row: pd.Series, text: Text) -> str:
     """Why a year has the verdict that it has, or none, where its figures do not show that. Else empty."""
     is_complete = row[COMPLETE[answer.question.basis]]
     if row.get("breach") == Breach.DAYS:
-        return text(
-            "rankings.breach_of_days" if answer.edition.consecutive_days_allowed else "rankings.breach_in_a_row"
-        )
+        in_a_row = any(each.statistic == "in_a_row" for each in answer.edition.limits_of(answer.question.pollutant))
+        return text("rankings.breach_in_a_row" if in_a_row else "rankings.breach_of_days")
+    if row.get("breach") == Breach.HOURS:
+        return text("rankings.breach_of_hours")
     if pd.notna(row["complies"]):
         return "" if is_complete else text("rankings.meets_by_design" if row["complies"] else "rankings.conclusive")
     if not (is_complete and isinstance(row.get("unjudged_monitors"), list)):
         return ""
+    has_hourly_limit = any(each.averaging == "hour" for each in answer.edition.limits_of(answer.question.pollutant))
     return text(
-        "rankings.unjudged",
-        monitors=text.some(answer.snapshot.stations.loc[row["unjudged_monitors"], "label"].tolist()),
+        "rankings.unjudged_hours" if has_hourly_limit else "rankings.unjudged",
+        monitors=text.some(answer.snapshot.sites.loc[row["unjudged_monitors"], "label"].tolist()),
     )
 
 
@@ -162,7 +165,7 @@ def _mean_tile(row: pd.Series, basis: Basis, text: Text) -> Tile:
         else [range_words(row, basis, text), incomplete]
     )
     note = " · ".join(filter(None, parts))
-    return Tile(text(f"basis.{basis}"), mean_words(row, basis), UNIT, note)
+    return Tile(text(f"basis.{basis}"), mean_words(row, basis), text.unit, note)
 
 
 def _rank_tile(table: pd.DataFrame, row: pd.Series, basis: Basis, text: Text) -> Tile:
@@ -185,22 +188,18 @@ def _rank_tile(table: pd.DataFrame, row: pd.Series, basis: Basis, text: Text) ->
     return Tile(label, str(ranks[row.name]), f"/ {ranks.count()}", note)
 
 
-def compliance_words(edition: Edition, basis: Basis, text: Text) -> str:
-    parts = [text("rankings.rule_annual", limit=edition.annual_limit)]
-    if edition.annual_mean_of == "quarters":
-        parts.append(text("rankings.rule_quarters"))
-    if edition.daily_percentile is not None:
-        parts.append(text("rankings.rule_percentile", percentile=edition.daily_percentile, limit=edition.daily_limit))
-    if edition.days_allowed_over is not None:
-        parts.append(text("rankings.rule_days", days=edition.days_allowed_over))
-    if not edition.consecutive_days_allowed:
-        parts.append(text("rankings.rule_consecutive"))
-    if edition.years_averaged > 1:
-        parts.append(text("rankings.rule_years", years=edition.years_averaged))
-    if basis != "monitor":
-        parts.append(text("rankings.rule_estimated"))
-    elif edition.judged_by_site:
+def compliance_words(edition: Edition, basis: Basis | None, text: Text) -> str:
+    """The limits of the text's pollutant that decide; with a basis, also how a place is judged."""
+    limits = [limit for limit in edition.limits_of(text.pollutant) if limit.statistic != "none"]
+    if not limits:
+        return ""
+    parts = [text("limit.to_meet"), *(limit_words(limit, text) for limit in limits)]
+    if (years := max(limit.years_averaged for limit in limits)) > 1:
+        parts.append(text("rankings.rule_years", years=years))
+    if basis == "monitor" and edition.judged_by_site:
         parts.append(text("rankings.rule_sites"))
+    elif basis not in ("monitor", None):
+        parts.append(text("rankings.rule_estimated"))
     return text.sentences(*parts)
 
 

@@ -8,6 +8,7 @@ from pm25core.clock import local_time
 from pm25core.commands import undo_command, withdraw_file_command, withdraw_station_command
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
+from pm25core.topics.question import INDEX
 
 _AS_ON_HIGH_GROUND = ("low", "below_neighbours")
 
@@ -43,9 +44,14 @@ def withdrawals(snapshot: Snapshot, text: Text) -> pd.DataFrame:
     )
 
 
-def withdrawals_touching(snapshot: Snapshot, first: date, last: date, text: Text) -> pd.DataFrame:
-    """Those that shape these days' figures, in order: for closed days, those in force when they were closed."""
+def withdrawals_touching(
+    snapshot: Snapshot, first: date, last: date, text: Text, pollutant: str = "pm25"
+) -> pd.DataFrame:
+    """Those that shape a pollutant's figures of these days, in order: for closed days, those in force when closed."""
     rows = snapshot.table("withdrawals")
+    if pollutant != INDEX:
+        own = ["pm25", "pm10"] if pollutant == "pm25" else [pollutant]  # PM10 informs the maps
+        rows = rows[rows["variable"].isna() | rows["variable"].isin(own)]
     closings = snapshot.table("closings")
     start = rows["first_day"].fillna(pd.Timestamp(first)).clip(lower=pd.Timestamp(first))
     end = rows["last_day"].fillna(pd.Timestamp(last)).clip(upper=pd.Timestamp(last))
@@ -69,7 +75,7 @@ def held_out_readings(snapshot: Snapshot, text: Text) -> pd.DataFrame:
     rows = rows.sort_values("why", key=lambda why: why.isin(["superseded", "replaced", "misread"]), kind="stable")
     names = {why: text(f"record.why_{why}") for why in rows["why"].unique()}
     return rows.assign(
-        monitor=rows["station_id"].map(snapshot.stations["label"]).fillna(rows["station_id"]),
+        monitor=rows["station_id"].map(snapshot.sites["label"]).fillna(rows["station_id"]),
         reason=rows["why"].map(names),
     )
 
@@ -94,7 +100,7 @@ def suspects(snapshot: Snapshot, has_elevation: bool, text: Text) -> pd.DataFram
 
 
 def _name(snapshot: Snapshot, kind: str, subject: str) -> str:
-    return subject if kind == "file" else str(snapshot.stations["label"].get(subject, subject))
+    return subject if kind == "file" else str(snapshot.sites["label"].get(subject, subject))
 
 
 def _local_minutes(snapshot: Snapshot, instants: pd.Series) -> list[str]:

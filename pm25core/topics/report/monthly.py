@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from pm25core.clock import local_time
 from pm25core.errors import Pm25Error
 from pm25core.periods import Period
+from pm25core.present.archive import edition_for
 from pm25core.present.maps.canvas import canvas_of, names_on_canvas
 from pm25core.present.maps.painter import png_uri
 from pm25core.present.maps.scales import hex_colours, pm25_scale
@@ -22,12 +22,17 @@ from pm25core.topics.haze.detection import EpisodeRule
 from pm25core.topics.haze.episodes import edge_words, episodes_between, rule_words
 from pm25core.topics.hotspots.figures import hot_spots
 from pm25core.topics.hotspots.words import hot_spot_words
+from pm25core.topics.index.figures import index_standings
+from pm25core.topics.index.table import index_table
 from pm25core.topics.maps.headline import headline
 from pm25core.topics.maps.layers import MapTime, field_of, scale_for
-from pm25core.topics.question import Basis, Question
+from pm25core.topics.question import INDEX, Basis, Question
 from pm25core.topics.rankings.figures import Standings, daily_rows, standings
 from pm25core.topics.rankings.table import RankTable, rank_table
+from pm25core.topics.rankings.words import overall_words
 from pm25core.topics.record.figures import withdrawals_touching
+from pm25core.topics.report import measured
+from pm25core.topics.report.days import DayBars
 from pm25core.topics.satellite import words as satellite_words
 from pm25core.topics.weather.figures import weather_split
 from pm25core.topics.weather.words import split_words
@@ -45,7 +50,17 @@ def report_bases(snapshot: Snapshot, month: Period) -> list[Basis]:
     return [basis for basis, is_there in has_any.items() if is_there]
 
 
+def nothing_to_report(snapshot: Snapshot, question: Question, text: Text) -> str:
+    """Why there is no report; empty if there is one."""
+    if question.pollutant == INDEX:
+        return "" if len(index_standings(snapshot, question).table) else text("index.nothing", when=question.when(text))
+    answer = standings(snapshot, question)
+    return "" if answer.table[f"{question.basis}_mean"].count() else overall_words(answer, text)
+
+
 def report_table(snapshot: Snapshot, question: Question, text: Text) -> RankTable:
+    if question.pollutant == INDEX:
+        return index_table(snapshot, question, text.of(INDEX, snapshot.standard))
     return rank_table(snapshot, question, text).without(*_NO_ROOM)
 
 
@@ -54,45 +69,52 @@ def monthly_report(snapshot: Snapshot, question: Question, text: Text) -> str:
     """The question's period is a month. One without maps has only its measured figures."""
     period = question.period
     region = snapshot.settings.region
-    answer = standings(snapshot, question)
-    _require_figures(answer)
-    text = text.under(answer.edition)
-    measured = question.basis == "monitor"
-    news = headline(snapshot, MapTime(period), text, question.basis, question.left_out)
-    days = daily_rows(snapshot, Period(period.first, period.last), "region", question.left_out).set_index("day")
-    days = days["monitor_mean" if measured else "estimate_mean"].reindex(pd.date_range(period.first, period.last))
-    scale = pm25_scale(snapshot)
-    has_parents = snapshot.cities["parent"].nunique() > 1
-    cautions = [
-        left_out_words(snapshot, period, question.left_out, text),
-        failing_maps_words(snapshot, text) if snapshot.has_maps(period) else text("report.no_maps"),
-    ]
+    text = text.of(question.pollutant, snapshot.standard).under(edition_for(snapshot, period))
+    of_subject = {"pm25": _of_pm25, INDEX: measured.of_index}.get(question.pollutant, measured.of_pollutant)
+    absent: dict[str, object] = {"cautions": [], "legend": "", "mapped": None, "weather": None}
     return (
         templates()
         .get_template("report.html")
         .render(
+            absent | of_subject(snapshot, question, text),
             text=text,
             region=region,
             when=question.when(text),
-            edition=answer.edition,
-            measured=measured,
-            daily=measured or not snapshot.by_overpass(period),
+            left_out=left_out_words(snapshot, period, question.left_out, text),
+            measured=question.basis == "monitor",
             published=local_time(snapshot.published_at, region.timezone),
             credit=region.credit,
-            headline=news,
-            cautions=[*filter(None, cautions), *news.cautions],
-            legend=legend(scale, text.variable("pm25"), text),
-            days=list(zip(days.index.day, days, hex_colours(days.to_numpy(), scale), strict=True)),
-            top=np.nanmax([*days, answer.edition.daily_limit]) * 1.12,
-            cities=report_table(snapshot, question, text),
-            parents=report_table(snapshot, replace(question, level="parent"), text) if has_parents else None,
-            mapped=_of_maps(snapshot, question, news.worst, text) if snapshot.has_maps(period) else None,
-            weather=_weather(snapshot, question, text),
-            withdrawals=withdrawals_touching(snapshot, period.first, period.last, text),
+            withdrawals=withdrawals_touching(snapshot, period.first, period.last, text, question.pollutant),
             closed=snapshot.is_closed(period),
             missing=pd.isna,
         )
     )
+
+
+def _of_pm25(snapshot: Snapshot, question: Question, text: Text) -> dict[str, object]:
+    period = question.period
+    answer = standings(snapshot, question)
+    _require_figures(answer)
+    is_measured = question.basis == "monitor"
+    news = headline(snapshot, MapTime(period), text, question.basis, question.left_out)
+    days = daily_rows(snapshot, Period(period.first, period.last), "region", question.left_out).set_index("day")
+    days = days["monitor_mean" if is_measured else "estimate_mean"].reindex(pd.date_range(period.first, period.last))
+    scale = pm25_scale(snapshot)
+    limit = answer.edition.daily_limit if is_measured or not snapshot.by_overpass(period) else None
+    title = text("report.days_measured" if is_measured else "report.days")
+    has_parents = snapshot.cities["parent"].nunique() > 1
+    of_maps = failing_maps_words(snapshot, text) if snapshot.has_maps(period) else text("report.no_maps")
+    return {
+        "lead": news.sentence,
+        "tiles": news.tiles,
+        "cautions": [of_maps, *news.cautions],
+        "legend": legend(scale, text.variable("pm25"), text),
+        "bars": DayBars(title, days, hex_colours(days.to_numpy(), scale), limit),
+        "cities": report_table(snapshot, question, text),
+        "parents": report_table(snapshot, replace(question, level="parent"), text) if has_parents else None,
+        "mapped": _of_maps(snapshot, question, news.worst, text) if snapshot.has_maps(period) else None,
+        "weather": _weather(snapshot, question, text),
+    }
 
 
 def _require_figures(answer: Standings) -> None:
@@ -110,17 +132,17 @@ def _require_figures(answer: Standings) -> None:
 def _of_maps(snapshot: Snapshot, question: Question, worst: tuple[str, ...], text: Text) -> dict[str, object]:
     """The map, the episodes and the score. They keep every day."""
     period = question.period
-    measured = question.basis == "monitor"
+    is_measured = question.basis == "monitor"
     field = field_of(snapshot, MapTime(period), "pm25")
     rule = EpisodeRule()
-    episodes = episodes_between(snapshot, rule, period.first, period.last, measured)
+    episodes = episodes_between(snapshot, rule, period.first, period.last, is_measured)
     return {
         "picture": png_uri(canvas_of(snapshot).picture(field, pm25_scale(snapshot)).quantize(255)),
         "names": names_on_canvas(snapshot, worst),
         "is_hatched": field.hatched is not None,
         "all_days": text("exclusions.all_days_kept") if question.left_out else "",
         "episodes": episodes.assign(note=[edge_words(snapshot, episode, text) for _, episode in episodes.iterrows()]),
-        "rule": rule_words(snapshot, rule, (period.first, period.last), measured, text),
+        "rule": rule_words(snapshot, rule, (period.first, period.last), is_measured, text),
         "satellite": _satellite(snapshot, period, text),
         "accuracy": _accuracy_words(snapshot, period, text),
     }

@@ -30,7 +30,7 @@ def show_corrections(view: View, _: None) -> None:
 
 
 def pick_stations(view: View, label: str, placeholder: str) -> list[str]:
-    labels = view.snapshot.stations["label"]
+    labels = view.snapshot.sites["label"]
     return st.multiselect(
         label, labels.index, format_func=labels.get, key=fresh("stations"), width=420, placeholder=placeholder
     )
@@ -44,7 +44,7 @@ def _withdraw_file(view: View) -> Edit | None:
 
 
 def _withdraw_station(view: View) -> Edit | None:
-    if not (station := _pick_one(view, "monitor", view.snapshot.stations["label"].to_dict())):
+    if not (station := _pick_one(view, "monitor", view.snapshot.sites["label"].to_dict())):
         return None
     return edits.WithdrawStation(station=station, first=_pick_day(view, "first"), last=_pick_day(view, "last"))
 

@@ -30,7 +30,7 @@ def _show_name(view: View) -> None:
 
 def _show_roles(view: View) -> None:
     text = view.text
-    stations = view.snapshot.stations
+    stations = view.snapshot.sites
     if stations.empty:
         return
     roles = {role: text(f"edit.role_{role}") for role in get_args(edits.Role)}

@@ -153,7 +153,7 @@ def _place_words(view: View, point: Point, map_time: MapTime, days: pd.DataFrame
     if beyond_reach > HATCHED_ABOVE:
         words.append(text("reach.place"))
     if not snapshot.by_overpass(map_time.period):
-        over = snapshot.standard.exceeds_daily_limit(days["pm25"].to_numpy(), days.index.to_numpy()).sum()
+        over = (snapshot.standard.days_over("pm25", {"day": days["pm25"].to_numpy()}, days.index.to_numpy()) == 1).sum()
         span = text.span(days.index[0].date(), days.index[-1].date())
         words.append(text("map.place_over", over=over, days=text.count("day", days["pm25"].count()), span=span))
     reporting = monitors_at(snapshot, map_time).set_index("station_id")

@@ -5,7 +5,9 @@ import streamlit as st
 from pm25core.errors import Pm25Error
 from pm25core.store.now import Now, NowFiles, NowIndex, now_index
 from pm25core.store.snapshot import Snapshot
+from pm25core.topics.day_runs.panels import show_run_banners
 from pm25core.topics.now import words
+from pm25core.topics.now.panels.pollutants import show_measured_lead
 from pm25core.topics.now.situation import Situation
 from pm25core.topics.outlook import words as outlook_words
 from pm25core.ui.page import View, show
@@ -31,6 +33,10 @@ def show_opening(view: View, situation: Situation) -> None:
     latest, ahead = situation.latest, situation.ahead
     if age := words.age_words(situation, text):
         show("caution", age)
+    if text.pollutant != "pm25":
+        show_measured_lead(view, situation)
+        show_run_banners(view)
+        return
     if latest:
         show("lead", words.now_sentence(latest, text))
         for trouble in latest.now.index.troubles:
@@ -39,6 +45,7 @@ def show_opening(view: View, situation: Situation) -> None:
         show("lead", outlook_words.yesterday_words(ahead, text))
     if ahead:
         show("banner", outlook_words.warning_banner(ahead, text))
+    show_run_banners(view)
     show(
         "tiles",
         [

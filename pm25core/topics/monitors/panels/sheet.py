@@ -7,36 +7,40 @@ from pm25core.present.text import Text
 from pm25core.standards.verdict import FIGURES
 from pm25core.topics.exclusions.words import question_marks
 from pm25core.topics.monitors.figures import station_sheet, station_years
+from pm25core.topics.pollutants.figures import in_stored_unit
+from pm25core.topics.pollutants.words import daily_figure_words
 from pm25core.topics.question import Selection
 from pm25core.topics.rankings.figures import daily_rows
 from pm25core.topics.rankings.words import verdict_names
 from pm25core.ui.page import View, show
 from pm25core.ui.tables import show_table
-from pm25core.ui.tabs import Tab
 
 
 def show_sheet(view: View, shown: Selection) -> None:
     snapshot = view.snapshot
     text = view.text
-    period, left_out = shown.question.period, shown.question.left_out
+    period, left_out, pollutant = shown.question.period, shown.question.left_out, shown.question.pollutant
     if not shown.city:
         show("note", text("rankings.sheet_choose"))
         return
-    sheet = station_sheet(snapshot, period, left_out, shown.city)
+    sheet = station_sheet(snapshot, period, left_out, shown.city, pollutant)
     if sheet.empty:
         show("note", text("rankings.sheet_none"))
         return
     label = snapshot.city_labels[shown.city]
-    show("section", label, text("rankings.sheet_note", hours=snapshot.standard.completeness.hours_per_day))
-    labels = snapshot.stations_on(period.last)["label"]
-    means = daily_rows(snapshot, Period(period.first, period.last), "city", left_out, shown.city).set_index("day")
+    note = text("rankings.sheet_note", hours=snapshot.standard.completeness.hours_per_day)
+    show("section", label, daily_figure_words(text) or note)
+    labels = snapshot.sites_on(period.last)["label"]
+    means = daily_rows(snapshot, Period(period.first, period.last), "city", left_out, shown.city, pollutant).set_index(
+        "day"
+    )
     days = pd.DataFrame(index=sheet["date"].unique()).assign(mean=means["monitor_mean"], note=_remarks(sheet, text))
     columns = {"day": ("day", text("column.day")), "mean": ("mean", text("rankings.city_mean"))}
     columns |= {"note": ("note", text("column.note"))} if days["note"].count() else {}
-    for figure in ("pm25", "hours"):
+    for figure in (pollutant, "hours"):
         for station_id, own in sheet.set_index("date").groupby("station_id"):
-            if figure == "pm25" or own[figure].count():
-                title = labels[station_id] if figure == "pm25" else text("rankings.hours", monitor=station_id)
+            if figure == pollutant or own[figure].count():
+                title = labels[station_id] if figure == pollutant else text("rankings.hours", monitor=station_id)
                 days[f"{figure} {station_id}"] = own[figure]
                 columns[f"{figure} {station_id}"] = figure, title
     marks = question_marks(snapshot, shown.question, text, estimates=False)
@@ -48,7 +52,7 @@ def show_sheet(view: View, shown: Selection) -> None:
         columns,
         most_rows=31,
         marks=marks,
-        full=lambda: sheet,
+        full=lambda: in_stored_unit(snapshot.standard, pollutant, sheet),
     )
     if sheet["suspect"].count():
         show("note", text("rankings.sheet_suspect"))
@@ -71,10 +75,12 @@ def _remarks(sheet: pd.DataFrame, text: Text) -> pd.Series:
 def _show_years(view: View, shown: Selection, station_ids: pd.Series, marks: dict[str, str]) -> None:
     text = view.text
     year = shown.question.period
-    years = station_years(view.snapshot, Period(year.first, year.last), shown.question.left_out)
+    years = station_years(
+        view.snapshot, Period(year.first, year.last), shown.question.left_out, shown.question.pollutant
+    )
     years = years[years["station_id"].isin(station_ids)]
     worded = years.assign(
-        monitor=years["station_id"].map(view.snapshot.stations["label"]),
+        monitor=years["station_id"].map(view.snapshot.sites["label"]),
         monitor_mean=years["mean"],
         compliance=verdict_names(years["complies"], text),
         note=years["complete"].map({False: text("weather_change.brief_incomplete")}),
@@ -82,6 +88,3 @@ def _show_years(view: View, shown: Selection, station_ids: pd.Series, marks: dic
     columns = ["monitor", "days", "monitor_mean", "days_over", *FIGURES, "compliance", "note"]
     show("section", text("rankings.sheet_years"))
     show_table(view, worded, f"monitors_{year.label}", [name for name in columns if worded[name].count()], marks=marks)
-
-
-TABS = [Tab("rankings", "sheet", 40, show_sheet)]

@@ -1,0 +1,1 @@
+"""Warnings that follow from a measured pollutant's days in a row."""

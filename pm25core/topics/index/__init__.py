@@ -1,0 +1,1 @@
+"""The national air-quality index, its good and heavy days, and the composite index."""
