@@ -67,6 +67,8 @@ _OF_THE_MONITOR = re.compile(
     rf"(^|_)(pm_?\d\w*|no|nox|nh3|tsp|bc|i?aqi|aqhi|caqi|psi|api|{'|'.join(_NAMES)})(_|\d+h|$)"
     r"|(air_)?quality_index|空气质量|指数|颗粒物|化[氮硫碳]|臭氧"
 )
+_EIGHT_HOURS = re.compile(r"mda8|8_?(?:h(?:ours?|r)?(?![a-z])|小时)")
+_HIGHEST = re.compile(r"daily|max(?:imum)?|mean|average|avg|concentration|日?最大|滑动|平均值?|均值|浓度")
 _ROW_NUMBER = re.compile(r"index|idx|row(_?(id|no|num|number))?|(object|f|record|obs)_?id|n|num|number|序号|编号|行号")
 
 
@@ -77,6 +79,18 @@ def exceeds_pm10(pm25: Any, pm10: Any) -> Any:
 
 def companion_named(text: str) -> str | None:
     return _NAMES.get(name_key(text))
+
+
+def peak_variable(gas: str) -> str:
+    """Under which a day's highest 8-hour mean is stored, where a file gives that in place of the hours."""
+    return f"{gas}_highest_8h"
+
+
+def gas_of_peak(name: str) -> str | None:
+    """The gas whose highest 8-hour mean a column of days holds, like `o3_8h` or `mda8_o3`."""
+    rest, found = _EIGHT_HOURS.subn("", name)
+    gas = companion_named(_HIGHEST.sub("", rest)) if found else None
+    return gas if gas in GASES else None
 
 
 def is_of_the_monitor(name: str) -> bool:

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from pm25core.analysis.hours import HOUR, running_mean
+from pm25core.companions import peak_variable
 from pm25core.dates import Span, days_between
 from pm25core.observations.days import DayClock
 from pm25core.observations.series import Sites, load_hours
 from pm25core.standards import Standard
 from pm25core.standards.limits import Windows
-from pm25core.store.database import Database, append
+from pm25core.store.database import Database, registered
 
 _DAY = timedelta(1)
 
@@ -27,6 +28,12 @@ def refresh_peaks(db: Database, sites: Sites, span: Span, standard: Standard, cl
         [*span, standard.pollutants_with("hour"), standard.completeness.hours_per_day],
     )
     pollutants = standard.pollutants_with("8_hours")
+    for pollutant in pollutants:
+        db.execute(
+            """INSERT INTO site_peaks SELECT station_id, ?, day, '8_hours', value, NULL FROM counted_days
+               WHERE variable = ? AND day BETWEEN ? AND ?""",
+            [pollutant, peak_variable(pollutant), *span],
+        )
     hours = load_hours(db, sites, (span[0] - _DAY, span[1] + _DAY), "counted_readings", pollutants)
     if hours is None:
         return
@@ -41,7 +48,14 @@ def refresh_peaks(db: Database, sites: Sites, span: Span, standard: Standard, cl
             is_valid |= _is_over(highest, pollutant, days, standard)
         day_at, site_at = np.nonzero(is_valid)
         rows = {"station_id": sites.ids[site_at], "day": pd.DatetimeIndex(days)[day_at], "value": highest[is_valid]}
-        append(db, "site_peaks", pd.DataFrame(rows).round({"value": 8}).assign(variable=pollutant, figure="8_hours"))
+        with registered(
+            db, "of_hours", pd.DataFrame(rows).round({"value": 8}).assign(variable=pollutant, figure="8_hours")
+        ):
+            db.execute(  # one that was given as such outranks the hours
+                """INSERT INTO site_peaks BY NAME FROM of_hours
+                   ANTI JOIN (FROM site_peaks WHERE day BETWEEN ? AND ?) USING (station_id, variable, day, figure)""",
+                span,
+            )
 
 
 def _highest_eight_hours(values: np.ndarray, first_rows: np.ndarray, windows: Windows) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ _FORMS = {
     **dict.fromkeys(("tenths", "p95", "highest", "share"), ".1f"),
     **dict.fromkeys(("people", "n", "count", "readings", "held_out", "aicc"), ",.0f"),
     **dict.fromkeys(("moran_residuals_p", "r2", "adjusted_r2", "aod_rmse"), ".3f"),
-    **dict.fromkeys(FIGURES, "g"),
+    **dict.fromkeys((*FIGURES, "as_judged"), "g"),
     "change_percent": "+.1f",
     "whole_change": "+.0f",
     "bias": "+.2f",

@@ -61,7 +61,7 @@ def measured(snapshot: "Snapshot", written: str, *others: str) -> str:
     if name not in (*POLLUTANTS, *others):
         raise UsageError(f"--pollutant must be one of {', '.join([*POLLUTANTS, *others])}; got '{written}'.")
     if name not in ("pm25", *others, *snapshot.days_measured):
-        hours = " It needs hourly readings." if POLLUTANTS[name].daily_figure == "8_hours" else ""
+        hours = " It needs hours, or days' highest 8-hour means." if POLLUTANTS[name].daily_figure == "8_hours" else ""
         unit = " A gas is stored only if its unit is known; see --gas-unit." if POLLUTANTS[name].is_gas else ""
         raise Pm25Error(f"No monitor in the region has a valid day of {name}.{hours}{unit}")
     return name

@@ -275,11 +275,15 @@ def _apart(series: SiteSeries) -> Iterator[pd.DataFrame]:
 
 
 def _spikes(series: SiteSeries) -> Iterator[pd.DataFrame]:
-    """Of a gas: readings so far above their witnesses that particles could not be."""
+    """Of a gas: readings far above their witnesses. Where it has plumes, even the highest may be air."""
     cells = _unconfirmed(series)
+    own = series.values[cells]
     testimony = series.testimony(cells)
-    flag, rule = (SUSPECT, "above_neighbours") if series.pollutant.has_plumes else (FAULTY, "spike")
-    yield _flagged(flag, rule, cells, testimony.level, _is_impossible(series.values[cells], testimony, series.period))
+    is_odd = is_impossible = _is_impossible(own, testimony, series.period)
+    if not series.pollutant.has_plumes:
+        yield _flagged(FAULTY, "spike", cells, testimony.level, is_impossible)
+        is_odd = (testimony.count >= 2) & series.period.odd_alone.parts(own, testimony.highest)
+    yield _flagged(SUSPECT, "above_neighbours", cells, testimony.level, is_odd)
 
 
 def _is_impossible(own: np.ndarray, testimony: Testimony, period: Period) -> np.ndarray:

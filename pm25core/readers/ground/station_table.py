@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pm25core.companions import GASES, POLLUTANTS
+from pm25core.companions import GASES, POLLUTANTS, gas_of_peak, peak_variable
 from pm25core.errors import NotATable, RefusedFile
 from pm25core.readers.gridded import RESERVED_NAMES, known_conversion
 from pm25core.readers.ground import rain, wind
@@ -57,7 +57,12 @@ def read_rows(
     filled = ~columns[pollutant].array.isna()
     timing = days_and_hours(clocks, station_ids.codes, context, clock_rule, filled)
     when: When = {"station_id": station_ids, "day": timing.days, "time_utc": timing.hours}
-    measured = _measurements(headings, columns, pollutant, mark, when, context)
+    peaks = {name: gas for name in columns if (gas := gas_of_peak(name)) and np.isnat(timing.hours).all()}
+    others = {name: column for name, column in columns.items() if name not in peaks}
+    measured = _measurements(headings, others, pollutant, mark, when, context)
+    for name, gas in peaks.items():
+        own = _measurements({gas: replace(headings[name], name=gas)}, {gas: columns[name]}, gas, mark, when, context)
+        measured |= {peak_variable(gas): values for values in own.values()}
     if pollutant not in measured:
         return
     series = Series(headings[pollutant], station_ids.codes, measured[pollutant], timing)

@@ -24,15 +24,16 @@ CREATE TABLE snapshot.monitor_days AS
     SELECT station_id, variable, day, if(flag = 'faulty' OR NOT is_whole, coalesce(as_read, value), value) AS mean, hours,
            coalesce(flagged, 0) AS flagged_readings,
            CASE WHEN number IS NOT NULL THEN 'withdrawn'
+                WHEN is_whole IS NULL AND figure_8_hours IS NOT NULL THEN 'too_few_hours'
                 WHEN is_whole IS NULL THEN if(flagged > 0, 'flagged', 'withdrawn')
                 WHEN is_whole AND flag IS DISTINCT FROM 'faulty' THEN 'valid'
                 WHEN is_stuck THEN 'stuck' WHEN is_faulty OR flag = 'faulty' THEN 'faulty' ELSE 'too_few_hours' END AS status,
            if(status = 'valid' AND flag IS NOT NULL, rule, NULL) AS suspect,
            if(status = 'valid', value, NULL) AS figure_day, figure_hour, figure_8_hours,
            coalesce(has_suspect_peak, false) AS has_suspect_peak
-    FROM site_days FULL JOIN flagged USING (station_id, variable, day)
+    FROM site_days FULL JOIN flagged USING (station_id, variable, day) FULL JOIN peaks USING (station_id, variable, day)
     LEFT JOIN withdrawn_station_days USING (station_id, day) LEFT JOIN found USING (station_id, variable, day)
-    LEFT JOIN peaks USING (station_id, variable, day) JOIN site_spans USING (station_id)
+    JOIN site_spans USING (station_id)
     WHERE day BETWEEN first_day AND last_day AND list_contains(getvariable('pollutants'), variable)
       AND (variable <> 'pm25' OR feed IS NOT NULL)
     ORDER BY variable, day, station_id;

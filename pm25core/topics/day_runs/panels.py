@@ -39,7 +39,7 @@ def _show_cities(view: View, runs: DayRuns) -> None:
         **{f"days_over_{above:g}": ("count", text("runs.days_over", above=above)) for above in runs.levels},
         "grade": ("grade", text("runs.grade")),
         "day": ("day", text("runs.latest_day")),
-        "value": ("level", text("column.monitor_mean")),
+        "value": ("as_judged", text("column.monitor_mean")),
         **({"note": ("note", text("column.note"))} if rows["note"].count() else {}),
     }
     show("section", text("runs.title"), text.sentences(*(rule_words(rule, text) for rule in runs.rules)))

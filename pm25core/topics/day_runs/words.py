@@ -14,7 +14,7 @@ def runs_banner(runs: DayRuns, today: date, text: Text) -> Banner:
     """`text` is of the runs' pollutant."""
     cities = runs.cities
     old = text("runs.old") if runs.is_old(today) else ""
-    note = text.sentences(text("runs.as_of", day=text.day(runs.day)), old, text("outlook.decides"))
+    note = text.sentences(text("runs.as_of", day=text.day(runs.day)), old, text("runs.decides"))
     graded = cities[cities["level"] > 0]
     if graded.empty:
         return Banner(text("runs.none"), _nearest_words(runs, text), note, NO_GRADE)

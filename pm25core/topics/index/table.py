@@ -20,7 +20,7 @@ def index_table(snapshot: Snapshot, question: Question, text: Text) -> RankTable
     columns += graded_columns(snapshot, table, text) if answer.is_by_day else _of_period(answer, text)
     return RankTable(
         table["city_id"].tolist(),
-        [each for each in columns if each.kind == "rank" or each.in_files[0].values.count()],
+        [each for each in columns if each.in_files[0].values.count()],
         *noted(table["label"], [remarks(answer, row, text) for _, row in table.iterrows()], text),
         method_words(answer, text),
         question_marks(snapshot, question, text, estimates=False),

@@ -80,12 +80,15 @@ def standing_words(answer: IndexStandings, city_id: str, text: Text) -> str:
         return text("index.none_given", when=when, lacking=text.pollutants(table["lacking"].mode().iloc[0]))
     ranked = table.dropna(subset="rank")
     share = 100 * table["good_days"].sum() / days
-    parts = [text("index.overall", when=when, share=share, heavy=table["heavy_days"].sum())]
-    if len(ranked) > 1:
-        ends = {"best": ranked["label"].iloc[0], "worst": ranked["label"].iloc[-1]}
+    parts = [text("index.overall", when=when, days=days, share=share, heavy=table["heavy_days"].sum())]
+    if ranked["rank"].nunique() > 1:
+        ends = {
+            end: text.some(ranked.loc[ranked["rank"] == ranked["rank"].iloc[at], "label"].tolist())
+            for end, at in (("best", 0), ("worst", -1))
+        }
         parts.append(text("index.ends_composite" if answer.terms else "index.ends", **ends))
     lacking = int(table["days_lacking"].sum())
-    return text.sentences(*parts, text("index.days_lacking_all", lacking=lacking, days=days) if lacking else "")
+    return text.sentences(*parts, text("index.days_lacking_all", lacking=lacking) if lacking else "")
 
 
 def _city_words(answer: IndexStandings, row: pd.Series, text: Text) -> str:
@@ -143,7 +146,7 @@ def method_words(answer: IndexStandings, text: Text) -> str:
     index = answer.index
     parts = [text(f"index.of_{index.of_city}", title=index.title)]
     if answer.is_by_day:
-        return text.sentences(*parts)
+        return text.sentences(*parts, text("index.parts"))
     parts.append(text("index.counts", good=index.good_up_to, heavy=index.heavy_above))
     if not answer.terms:
         return text.sentences(*parts, text("index.by_share"), text("index.marks"))

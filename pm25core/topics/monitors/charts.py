@@ -7,6 +7,7 @@ from pm25core.present.maps.scales import ACCENT, AMBER, BAR, INK, MUTED, NO_VALU
 from pm25core.present.text import Text
 
 _NAMED_UP_TO = 30  # monitors
+_FEW = 8
 
 
 def against_limit(rows: pd.DataFrame, most: float | None, title: str, text: Text) -> Spec:
@@ -18,8 +19,9 @@ def against_limit(rows: pd.DataFrame, most: float | None, title: str, text: Text
     is_named = len(rows) <= _NAMED_UP_TO
     names = label("label", rows["label"].tolist(), labels=is_named, ticks=False, labelAngle=-35, labelLimit=130)
     colour = series({name: ink for name, ink in inks.items() if (rows["series"] == name).any()})
+    bar = {"type": "bar", "width": 40} if len(rows) < _FEW else {"type": "bar"}
     hover = tips(label=text("column.monitor"), city=text("column.city"), value=title)
-    layers = [layer(rows.round(2), {"type": "bar"}, x=names, y=amount("value", title), color=colour, tooltip=hover)]
+    layers = [layer(rows.round(2), bar, x=names, y=amount("value", title), color=colour, tooltip=hover)]
     if most is not None:
         layers.append(_limit_line(most))
     return chart(layers, 330 if is_named else 260)

@@ -219,6 +219,9 @@ def with_worst_sites(snapshot: Snapshot, table: pd.DataFrame, question: Question
         .set_axis(table.index)
     )
     table = table.assign(**{name: table[name].mask(by_site, worst[name]) for name in worst.columns})
+    if question.pollutant != "pm25":
+        most = sites.groupby(keys)["days_over"].max().reindex(rows).set_axis(table.index)
+        table.insert(table.columns.get_loc("days_over") + 1, "worst_monitor_days_over", most.where(by_site))
     return table.assign(unjudged_monitors=unjudged.where(by_site & table["complies"].isna()))
 
 

@@ -4,30 +4,33 @@ import pandas as pd
 
 from pm25core.present.markup import Tile
 from pm25core.present.text import Text, number
-from pm25core.standards.limits import Limit
 from pm25core.store.snapshot import REGION
 from pm25core.topics.monitors.exposure import Exposure
 from pm25core.topics.monitors.health import STATES
 from pm25core.topics.monitors.standing import MonitorStandings
-from pm25core.topics.pollutants.words import statistic_name
+from pm25core.topics.pollutants.words import allowance_words, statistic_name
 
 
 def verdict_words(answer: MonitorStandings, chosen: pd.Index, text: Text) -> str:
-    """Of some monitors, under the edition in force and the last that is known."""
+    """Of some monitors, under the edition in force and each later one."""
     edition = answer.editions[0]
-    about = {"when": answer.question.when(text), "edition": edition.title, "monitors": len(chosen)}
+    about = {
+        "when": answer.question.when(text),
+        "edition": edition.title,
+        "monitors": text.count("monitor", len(chosen)),
+    }
     if all(limit.statistic == "none" for limit in edition.limits_of(answer.question.pollutant)):
         return text("monitors.no_limit", **about)
     verdicts = answer.verdicts(edition)[chosen]
-    parts = [text("monitors.verdicts", **about, **_tally(verdicts))]
+    parts = [text("monitors.verdicts", **about, fail=(~verdicts).sum(), meet=verdicts.sum())]
+    if unjudged := verdicts.isna().sum():
+        parts.append(text("monitors.without_verdict", count=unjudged))
     if answer.last_day < answer.year.last:
         parts.append(text("monitors.running", day=text.day(answer.last_day)))
     for later in answer.editions[1:]:
         since = text.day(later.in_force_from)
         parts.append(
-            text(
-                "monitors.later", edition=later.title, since=since, fail=_tally(answer.verdicts(later)[chosen])["fail"]
-            )
+            text("monitors.later", edition=later.title, since=since, fail=(~answer.verdicts(later)[chosen]).sum())
         )
     return text.sentences(*parts)
 
@@ -51,7 +54,7 @@ def limit_tiles(answer: MonitorStandings, station_id: str, text: Text) -> list[T
         if pd.isna(row["judged"]):
             continue
         tone = "" if pd.isna(row["complies"]) else "good" if row["complies"] else "bad"
-        notes = [_allowance(limit, text)]
+        notes = [allowance_words(limit, text)]
         if pd.notna(row["design_value"]):
             notes.append(text("monitors.over_years", years=limit.years_averaged, figure=row["figure"]))
         unit = "" if limit.is_a_count else text.unit
@@ -75,13 +78,3 @@ def exposure_words(exposure: Exposure, year: int, text: Text) -> str:
         else "",
         text("monitors.exposure_assumed") if exposure.area_is_assumed else "",
     )
-
-
-def _tally(verdicts: pd.Series) -> dict[str, int]:
-    return {"fail": int((~verdicts).sum()), "meet": int(verdicts.sum()), "unjudged": int(verdicts.isna().sum())}
-
-
-def _allowance(limit: Limit, text: Text) -> str:
-    if limit.statistic == "none":
-        return text("monitors.only_counted")
-    return text("limit.allowed", allowed=limit.allowed) if limit.is_a_count else text("limit.up_to", level=limit.level)

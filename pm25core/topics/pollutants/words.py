@@ -24,8 +24,13 @@ def statistic_title(limit: Limit, text: Text) -> str:
     """The same with what is allowed."""
     if limit.statistic == "none":
         return statistic_name(limit, text)
-    most = text("limit.allowed", allowed=limit.allowed) if limit.is_a_count else text("limit.up_to", level=limit.level)
-    return text("format.with_unit", name=statistic_name(limit, text), unit=most)
+    return text("format.with_unit", name=statistic_name(limit, text), unit=allowance_words(limit, text))
+
+
+def allowance_words(limit: Limit, text: Text) -> str:
+    if limit.statistic == "none":
+        return text("monitors.only_counted")
+    return text("limit.allowed", allowed=limit.allowed) if limit.is_a_count else text("limit.up_to", level=limit.level)
 
 
 def daily_figure_words(text: Text) -> str:

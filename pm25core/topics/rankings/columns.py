@@ -15,7 +15,7 @@ from pm25core.topics.pollutants.words import statistic_name
 from pm25core.topics.question import ALL_DAYS, Basis, LeftOut
 from pm25core.topics.rankings.figures import Standings
 from pm25core.topics.rankings.statistics import COMPLETE, DAYS, RANKS
-from pm25core.topics.rankings.words import rank_ranges, verdict_names
+from pm25core.topics.rankings.words import rank_ranges, ranked_limit, verdict_names
 
 # A rank to date is shown where the archive holds this share of its days.
 _COVERED = 0.7
@@ -100,6 +100,8 @@ class Columns:
         for basis, counts in {self.basis: table["days_over"], "monitor": table["monitor_days_over"]}.items():
             title = text("column.days_over_by", by=text(f"rankings.by_{basis}"))
             columns.append(self._number("days_over", counts, ".0f", title=title))
+        if (worst := "worst_monitor_days_over") in table:
+            columns.append(self._number(worst, table[worst], ".0f"))
         columns.append(self._share("heavy_share"))
         judged = [name for name in FIGURES if name in table and table[name].count()]
         columns += map(self._figure, judged)
@@ -161,13 +163,8 @@ class Columns:
         return text_column(kind, values, self.text)
 
     def _figure(self, name: str) -> RankColumn:
-        """Another pollutant's percentile is named, since each has its own."""
-        pollutant = self.answer.question.pollutant
-        ranked = [
-            each for each in self.answer.edition.limits_of(pollutant) if each.statistic in ("percentile", "highest")
-        ]
-        is_named = name == "daily_percentile" and pollutant != "pm25" and ranked
-        return self._number(name, self.table[name], "g", title=statistic_name(ranked[0], self.text) if is_named else "")
+        limit = ranked_limit(self.answer) if name == "daily_percentile" else None
+        return self._number(name, self.table[name], "g", title=statistic_name(limit, self.text) if limit else "")
 
 
 def number_column(

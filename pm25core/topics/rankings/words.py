@@ -9,8 +9,9 @@ from pm25core.present.markup import Tile
 from pm25core.present.shortfalls import shortfall_words
 from pm25core.present.text import MISSING, Text, number
 from pm25core.standards import Edition
+from pm25core.standards.limits import Limit
 from pm25core.standards.verdict import Breach
-from pm25core.topics.pollutants.words import limit_words
+from pm25core.topics.pollutants.words import allowance_words, limit_words, statistic_name
 from pm25core.topics.question import Basis
 from pm25core.topics.rankings.figures import Standings
 from pm25core.topics.rankings.statistics import COMPLETE, DAYS, RANKS, is_beyond_reach, possible_ranks
@@ -37,7 +38,7 @@ def overall_words(answer: Standings, text: Text) -> str:
     words = text(
         "rankings.overall" if len(ranked) else "rankings.none_ranked",
         when=answer.question.when(text),
-        by=text(f"rankings.by_{basis}"),
+        by=_basis_words(answer, text),
         best=best["label"],
         lowest=mean_words(best, basis),
         worst=worst["label"],
@@ -56,7 +57,7 @@ def overall_words(answer: Standings, text: Text) -> str:
 def rank_words(answer: Standings, place: str, text: Text) -> str:
     table, period, basis = answer.table, answer.question.period, answer.question.basis
     row = answer.of(place)
-    about = {"city": row["label"], "when": answer.question.when(text), "by": text(f"rankings.by_{basis}")}
+    about = {"city": row["label"], "when": answer.question.when(text), "by": _basis_words(answer, text)}
     if pd.isna(row[f"{basis}_mean"]):
         estimate = text("rankings.only_estimated", mean=mean_words(row, "estimate")) if row["estimate_days"] else ""
         return text.sentences(text(f"rankings.no_{basis}", **about), estimate)
@@ -75,6 +76,11 @@ def rank_words(answer: Standings, place: str, text: Text) -> str:
         return words
     verdict = "same" if abs(change) < 0.5 else "better" if change < 0 else "worse"
     return text.sentences(words, text(f"rankings.{verdict}", change=abs(change)))
+
+
+def _basis_words(answer: Standings, text: Text) -> str:
+    question = answer.question
+    return text(f"rankings.by_{question.basis}" if question.pollutant == "pm25" else "rankings.by_pollutant")
 
 
 def _unmonitored(row: pd.Series, basis: Basis, text: Text) -> str:
@@ -116,13 +122,19 @@ def rank_tiles(answer: Standings, place: str, text: Text) -> list[Tile]:
     if pd.isna(row[f"{basis}_mean"]):
         return tiles
     change = year_change_tile(row, text)
-    if pd.notna(row["change_rank"]):
+    if pd.notna(row["change_rank"]) and answer.question.level != "region":
         rank = text("rankings.change_rank", rank=row["change_rank"], of=table["change_rank"].count())
         change = replace(change, note=f"{change.note} · {rank}")
     tiles.append(change)
     if pd.notna(row["days_over"]):
         over = text("rankings.days_over", days=text.count("day", row["days_over"]), by=text(f"rankings.by_{basis}"))
+        if pd.notna(worst := row.get("worst_monitor_days_over")):
+            over += " · " + text("rankings.at_worst_monitor", days=text.count("day", worst))
         tiles.append(Tile(text("column.good_share"), f"{100 * row['good_share']:.1f}%", note=over))
+    if (limit := ranked_limit(answer)) and pd.notna(row.get("daily_percentile")):
+        figure = number(row["daily_percentile"], "g")
+        note = allowance_words(limit, text) if answer.question.period.by == "year" else ""
+        tiles.append(Tile(statistic_name(limit, text), figure, text.unit, note))
     if pd.notna(row["complies"]):
         verdict, tone = ("meets", "good") if row["complies"] else ("fails", "bad")
         note = row["edition"] if basis == "monitor" else text("rankings.indicative", edition=row["edition"])
@@ -131,6 +143,12 @@ def rank_tiles(answer: Standings, place: str, text: Text) -> list[Tile]:
     elif remark := verdict_remark(answer, row, text):
         tiles.append(Tile(text("column.compliance"), MISSING, note=remark))
     return tiles
+
+
+def ranked_limit(answer: Standings) -> Limit | None:
+    """The one behind `daily_percentile`, for a pollutant other than PM2.5. It is named, since each has its own."""
+    limits = answer.edition.limits_of(answer.question.pollutant) if answer.question.pollutant != "pm25" else []
+    return next((limit for limit in limits if limit.statistic in ("percentile", "highest")), None)
 
 
 def verdict_names(complies: pd.Series, text: Text) -> pd.Series:

@@ -76,7 +76,7 @@ def show_measured_hours(view: View, situation: Situation) -> None:
         )
     else:
         scale = scales.measured_scale(by_hour.to_numpy(float))
-        title, note = text("now.measured_title"), text.sentences(text("now.measured_note"), text("now.not_compliance"))
+        title, note = text("now.measured_title"), text("now.measured_note")
         columns = _measured_columns(view, hours)
     main, side = st.columns([7, 3], gap="medium")
     with main:
