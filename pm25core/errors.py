@@ -34,6 +34,11 @@ class WorkspaceBusy(Pm25Error):
     """Another process is writing to the workspace."""
 
 
+class DamagedHours(Pm25Error):
+    def __init__(self) -> None:
+        super().__init__("The published hours cannot be read; `pm25 run` replaces damaged ones.")
+
+
 class OtherFormat(Pm25Error):
     """Another release wrote the workspace, and this one cannot read it as it is."""
 

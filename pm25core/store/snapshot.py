@@ -20,7 +20,7 @@ from pm25core.clock import local_time
 from pm25core.columns import CITY_DAYS
 from pm25core.companions import POLLUTANTS
 from pm25core.config import Settings
-from pm25core.errors import OtherFormat, Pm25Error
+from pm25core.errors import DamagedHours, OtherFormat, Pm25Error
 from pm25core.grid import Grid
 from pm25core.reasons import KRIGED_ALONE
 from pm25core.slots import Slot
@@ -368,7 +368,7 @@ class Snapshot:
         names = files.loc[files["month"].dt.date.between(span.first.replace(day=1), span.last), "path"]
         paths = [self.folder / name for name in names]
         if not all(map(is_whole, paths)):
-            raise Pm25Error("The published hours cannot be read; `pm25 run` replaces damaged ones.")
+            raise DamagedHours
         if not paths:
             return _NO_HOURS
         # A name is read as a pattern, in which a folder's own brackets or stars must stand for themselves.

@@ -7,6 +7,7 @@ from typing import Literal
 
 import streamlit as st
 
+from pm25core.errors import DamagedHours
 from pm25core.locales import LANGUAGES
 from pm25core.present.markup import TEMPLATES
 from pm25core.present.text import Text
@@ -21,6 +22,13 @@ from pm25core.ui.sign_in import editor, sign_out_button
 PAGES = ("now", "map", "satellite", "haze", "rankings", "city", "monitors", "models", "data", "report")
 _ASSETS = Path(__file__).parent / "assets"
 _POLL_SECONDS = 5
+
+
+def run_page() -> None:
+    try:
+        open_shell().run()
+    except DamagedHours:  # which are opened only when a figure needs them
+        st.info(chosen_text(Address())("empty.damaged"))
 
 
 def open_shell() -> st.Page:

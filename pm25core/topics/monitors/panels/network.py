@@ -116,7 +116,8 @@ def _show_standings(
         columns["mean"] = "tenths", text("monitors.mean")
     for number, (limit, own) in enumerate(limits.items()):
         rows[f"limit {number}"] = own["judged"]
-        columns[f"limit {number}"] = "as_judged", statistic_title(limit, text)
+        decimals = limit.count_decimals if limit.is_a_count else limit.decimals
+        columns[f"limit {number}"] = "as_judged" if decimals else "whole", statistic_title(limit, text)
     for each in answer.editions:
         rows[each.title] = verdict_names(answer.verdicts(each), text)
         columns[each.title] = "verdict", each.title

@@ -7,7 +7,6 @@ import pandas as pd
 import streamlit as st
 
 from pm25core.companions import POLLUTANTS
-from pm25core.errors import Pm25Error
 from pm25core.present.maps import scales
 from pm25core.present.markup import legend
 from pm25core.standards.limits import DAY_FIGURES
@@ -29,11 +28,7 @@ def show_monitor(view: View, answer: MonitorStandings, station_id: str) -> None:
     show("tiles", words.limit_tiles(answer, station_id, text))
     days = answer.days[answer.days["station_id"] == station_id].set_index("day")
     _show_calendar(view, days)
-    try:
-        hours = monitor_hours(view.snapshot, answer.question, station_id)
-    except Pm25Error:
-        st.info(text("empty.damaged"))
-        return
+    hours = monitor_hours(view.snapshot, answer.question, station_id)
     if len(hours):
         _show_hours(view, answer, hours)
     _show_cycles(view, days["value"], hours[hours["flag"] != "faulty"])
@@ -73,7 +68,7 @@ def _show_hours(view: View, answer: MonitorStandings, hours: pd.DataFrame) -> No
 
 def _show_cycles(view: View, days: pd.Series, hours: pd.DataFrame) -> None:
     text = view.text
-    weekly = cycle(days, pd.Series(days.index.weekday, days.index))
+    weekly = cycle(days, pd.Series(days.index.day_of_week, days.index))
     cycles = {"weekly": weekly.rename(index=lambda number: text.day(_MONDAY + timedelta(number), "weekday_name"))}
     if len(hours):
         cycles = {"daily": cycle(hours["value"], hours["local"].dt.hour).rename(index="{:02}".format)} | cycles
