@@ -7,7 +7,7 @@ from pm25core.present.maps.geography import cities_by_size
 from pm25core.topics.exclusions.panels import pick_excluded, show_left_out
 from pm25core.topics.index.panels import show_standings
 from pm25core.topics.pollutants.figures import days_with
-from pm25core.topics.pollutants.panels import pick_pollutant
+from pm25core.topics.pollutants.panels import pick_pollutant, show_unfinished_day
 from pm25core.topics.question import INDEX, LeftOut, Question, Selection, lead_basis
 from pm25core.topics.rankings.figures import standings
 from pm25core.topics.rankings.words import rank_tiles, rank_words
@@ -41,6 +41,8 @@ else:
         if snapshot.by_overpass(period):
             show("caution", text("common.overpass_only"))
         show_provisional(view, first, last)
+    else:
+        show_unfinished_day(view, period)
     show("tiles", rank_tiles(answer, city, text))
     question = replace(question, basis=lead_basis(snapshot, period, city, pollutant))
     show_tabs(view.under(answer.edition), "city", Selection(question, city, city))

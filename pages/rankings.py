@@ -10,7 +10,7 @@ from pm25core.present.archive import latest_finished
 from pm25core.topics.exclusions.panels import pick_days, pick_excluded, show_left_out
 from pm25core.topics.index.panels import show_standings
 from pm25core.topics.pollutants.figures import days_with
-from pm25core.topics.pollutants.panels import pick_pollutant
+from pm25core.topics.pollutants.panels import pick_pollutant, show_unfinished_day
 from pm25core.topics.question import INDEX, Basis, LeftOut, Level, Question, Selection, lead_basis
 from pm25core.topics.rankings.figures import standings
 from pm25core.topics.rankings.panels import ORDERS
@@ -76,6 +76,8 @@ else:
         show("caution", text("common.overpass_only"))
     if pollutant == "pm25":
         show_provisional(view, period.first, period.last)
+    else:
+        show_unfinished_day(view, period)
     if answer.table[f"{basis}_mean"].count():
         show_tabs(view.under(answer.edition), "rankings", Selection(question, city, place))
 with sharing:

@@ -25,6 +25,7 @@ class Site(NamedTuple):
     lat: float = np.nan
     listed_role: str = ""
     site_type: str = ""
+    site_area: str = ""
 
     @classmethod
     def each_of(cls, table: pd.DataFrame) -> list["Site"]:
@@ -50,7 +51,7 @@ class Site(NamedTuple):
 
     @property
     def is_described(self) -> bool:
-        return bool(self.name or self.city or self.listed_role or self.site_type or self.is_placed)
+        return bool(self.name or self.city or self.listed_role or self.site_type or self.site_area or self.is_placed)
 
     def updated_by(self, later: "Site") -> "Site":
         """What a later description leaves out stays."""
@@ -64,6 +65,7 @@ class Site(NamedTuple):
             placed.lat,
             later.listed_role or self.listed_role,
             later.site_type or self.site_type,
+            later.site_area or self.site_area,
         )
 
     def is_far_from(self, other: "Site") -> bool:

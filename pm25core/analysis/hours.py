@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pm25core.arrays import quotients
+from pm25core.clock import utc_now
 from pm25core.standards import Standard
 from pm25core.standards.index import Running
 from pm25core.standards.limits import Windows
@@ -12,6 +13,20 @@ HOUR = pd.Timedelta(hours=1)
 # A monitor with no reading in so many hours is silent, and a city with none has no figures.
 SILENT_HOURS = 3
 _NOWCAST_HOURS = 12
+
+
+def is_old(hour: pd.Timestamp) -> bool:
+    """Of the start of the latest hour, in UTC."""
+    return bool(utc_now() - hour > (SILENT_HOURS + 1) * HOUR)
+
+
+def latest_shared(times: pd.Series, patience: int) -> pd.Timestamp:
+    """From each city's hours or days: the latest that has half as many cities as the fullest of so many before it.
+
+    So a city that runs ahead does not make the rest late.
+    """
+    counts = times.value_counts().sort_index()
+    return counts.index[2 * counts >= counts.rolling(patience, min_periods=1).max()][-1]
 
 
 def running_mean(hours: pd.DataFrame, length: int, needed: int) -> pd.DataFrame:

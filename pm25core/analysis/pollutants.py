@@ -12,7 +12,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection as Database
 
 from pm25core.analysis.hours import running
-from pm25core.companions import COMPANIONS, POLLUTANTS
+from pm25core.companions import POLLUTANTS
 from pm25core.standards import Standard
 from pm25core.standards.index import Running
 from pm25core.standards.limits import DAY_FIGURES
@@ -66,47 +66,39 @@ def city_days(
     ).df()
 
 
-def city_hours(db: Database, view: str, standard: Standard, first: date, last: date) -> pd.DataFrame:
-    """By `city_id`, `day` and `time` (UTC): each running figure that is shown or graded, from a view of readings.
+def city_hours(db: Database, standard: Standard, first: date, last: date) -> pd.DataFrame:
+    """By `city_id`, `day` and `time` (UTC): each running figure that is shown or graded.
 
     The mean of the monitors is named like `o3_8_hours`, and the highest like `o3_8_hours_highest`. `o3_monitors` and
     `o3_suspect_monitors` count those with a reading of that hour.
     """
-    parts = [_of_pollutant(db, view, standard, pollutant, first, last) for pollutant in POLLUTANTS]
+    parts = [_of_pollutant(db, standard, pollutant, first, last) for pollutant in POLLUTANTS]
     found = [part.set_index(["city_id", "day", "time"]) for part in parts if len(part)]
     if not found:
         return pd.DataFrame(columns=["city_id", "day", "time"])
     return pd.concat(found, axis="columns").sort_index(level=["time", "city_id"]).reset_index()
 
 
-def has_other_hours(db: Database, since: date) -> bool:
-    """Whether any pollutant but PM2.5 has come by the hour."""
-    query = f"SELECT 1 FROM site_days WHERE day >= ? AND hours IS NOT NULL AND variable IN {tuple(COMPANIONS)} LIMIT 1"
-    return bool(db.execute(query, [since]).fetchall())
-
-
 def hours_above(published: Database, pollutant: str, level: float) -> pd.DataFrame:
     """The `station_id`, `day` and `value` of each hour that counts and is above a level in the stored unit."""
-    query = (
-        "SELECT station_id, day, value FROM hours WHERE variable = ? AND value > ? AND flag IS DISTINCT FROM 'faulty'"
-    )
+    query = "SELECT station_id, day, value FROM counted_readings WHERE variable = ? AND value > ?"
     return published.execute(query, [pollutant, level]).df()
 
 
 def site_hours(published: Database, station_id: str, pollutant: str, first: date, last: date) -> pd.DataFrame:
     """One site's `day`, `time` (UTC), `value`, `flag` and `rule`, in order, with those that are faulty."""
     return published.execute(
-        """SELECT day, time, value, flag, rule FROM hours
+        """SELECT day, time, value, flag, rule FROM flagged_statements
            WHERE station_id = ? AND variable = ? AND day BETWEEN ? AND ? ORDER BY time""",
         [station_id, pollutant, first, last],
     ).df()
 
 
-def _of_pollutant(db: Database, view: str, standard: Standard, pollutant: str, first: date, last: date) -> pd.DataFrame:
+def _of_pollutant(db: Database, standard: Standard, pollutant: str, first: date, last: date) -> pd.DataFrame:
     readings = db.execute(
-        f"""SELECT station_id, day, time, value / $unit AS value, (flag = 'suspect')::DOUBLE AS suspect FROM {view}
-            WHERE variable = $pollutant AND day BETWEEN $first AND $last AND time IS NOT NULL
-              AND flag IS DISTINCT FROM 'faulty' AND station_id IN (SELECT station_id FROM site_members)""",
+        """SELECT station_id, day, time, value / $unit AS value, (flag = 'suspect')::DOUBLE AS suspect
+            FROM counted_readings WHERE variable = $pollutant AND day BETWEEN $first AND $last AND time IS NOT NULL
+              AND station_id IN (SELECT station_id FROM site_members)""",
         {
             "unit": standard.stored_per_unit(pollutant),
             "pollutant": pollutant,

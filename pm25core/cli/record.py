@@ -28,6 +28,9 @@ def withdraw(
         str | None, typer.Option(metavar="PATH", help="A file's latest version; PATH@all for every one.")
     ] = None,
     station: Annotated[str | None, typer.Option(metavar="ID", help="A station's readings.")] = None,
+    pollutant: Annotated[
+        str | None, typer.Option(help="Only this one of the station's: pm10, no2, so2, co or o3.")
+    ] = None,
     first: Annotated[date | None, day_option("--from", "The station's first day to withdraw.")] = None,
     last: Annotated[date | None, day_option("--to", "Its last; without this, its days to come too.")] = None,
     reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why. Reports show it.")] = None,
@@ -41,6 +44,8 @@ def withdraw(
         raise UsageError("Give one of --file, --station, --list and --undo.")
     if (first or last) and station is None:
         raise UsageError("--from and --to go with --station. A file is withdrawn whole.")
+    if pollutant is not None and station is None:
+        raise UsageError("--pollutant goes with --station.")
     check_json_is_of_list(as_json, listing)
     check_order(first, last)
     if listing:
@@ -61,8 +66,10 @@ def withdraw(
             withdrawal = withdrawing.of_file(workspace, file, why)
             edit = edits.WithdrawFile(file=file)
         else:
-            withdrawal = withdrawing.of_station(workspace, str(station), first, last, why)
-            edit = edits.WithdrawStation(station=withdrawal.subject, first=first, last=last)
+            withdrawal = withdrawing.of_station(workspace, str(station), first, last, why, pollutant)
+            edit = edits.WithdrawStation(
+                station=withdrawal.subject, first=first, last=last, pollutant=withdrawal.variable
+            )
         if dry_run:
             _print_preview(withdrawal, preview(workspace, lambda copy: withdrawing.enact(copy, withdrawal)))
             return
@@ -131,7 +138,8 @@ def _described(withdrawal: "Withdrawal") -> str:
     span = " ".join(f"{word} {day}" for word, day in ends if day)
     if withdrawal.kind == "file":
         return f"the file {withdrawal.subject}" + (f", {span}" if span else "")
-    return f"station {withdrawal.subject}, {span or 'on all days'}"
+    part = f"{withdrawal.variable} of " if withdrawal.kind == "station" and withdrawal.variable else ""
+    return f"{part}station {withdrawal.subject}, {span or 'on all days'}"
 
 
 def _print_settled(workspace: "Workspace", settled: "Settled") -> None:
@@ -148,6 +156,8 @@ def _print_preview(withdrawal: "Withdrawal", preview: "Preview[Settled]") -> Non
     verb = "bring back" if withdrawal.undone_at else "withdraw"
     console.print(f"Dry run: nothing has changed. This would {verb} {_described(withdrawal)}.", style="bold")
     print_changes(preview.outcome.changes)
+    if withdrawal.variable not in (None, "pm25"):
+        console.print(f"This preview has only PM2.5, and not the figures of {withdrawal.variable}.")
     console.print("Measured monthly means that would move:" if len(preview.moved) else "No measured mean would move.")
     for row in preview.moved[:_MOST_ROWS].itertuples():
         moves = [f"{move(row.monitor_mean_before, row.monitor_mean_after, '.2f')} µg/m³"]

@@ -5,8 +5,9 @@ from datetime import date
 
 import pandas as pd
 
-from pm25core.companions import COMPANIONS
+from pm25core.companions import COMPANIONS, POLLUTANTS
 from pm25core.observations.city_means import IN_CITIES
+from pm25core.observations.series import days_with_hours
 from pm25core.store.database import Database, among, rows_digest, value
 
 
@@ -30,8 +31,7 @@ def hours_by_day(db: Database) -> dict[date, str]:
     flags = f"SELECT day, {rows_digest('station_id', 'variable', 'time', 'flag', 'rule')} FROM flags GROUP BY day"
     flagged = dict(db.execute(flags).fetchall())
     record = record_by_day(db, date.max)
-    days = db.execute("SELECT DISTINCT day FROM site_days WHERE hours IS NOT NULL").fetchall()
-    return {day: f"{record.get(day)} {flagged.get(day)}" for (day,) in days}
+    return {day: f"{record.get(day)} {flagged.get(day)}" for day in days_with_hours(db, POLLUTANTS)}
 
 
 def sites_digest(db: Database) -> str | None:

@@ -36,7 +36,7 @@ _TABLES = {
     # Of the many files that describe a station alike, the first and the last in each folder tell who it is.
     "delivered_stations": """SELECT own.* FROM delivered_stations own LEFT JOIN deliveries USING (file_id)
                              WINDOW alike AS (PARTITION BY station_id, name, city, lon, lat, listed_role, site_type,
-                                                           void, parse_dirpath(path))
+                                                           site_area, void, parse_dirpath(path))
                              QUALIFY own.rowid IN (min(own.rowid) OVER alike, max(own.rowid) OVER alike)
                              ORDER BY own.rowid""",
     "version_spans": f"FROM version_spans WHERE last_day >= {_FIRST}",

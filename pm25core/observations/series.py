@@ -1,6 +1,6 @@
 """The values in force as tables of times by sites, on which the quality step and the daily means work."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -109,3 +109,13 @@ def load_days(db: Database, sites: Sites, span: Span, variable: str) -> tuple[np
     values[found["row"], found["site"]] = found["value"]
     is_whole[found["row"], found["site"]] = found["is_whole"]
     return values, is_whole
+
+
+def days_with_hours(db: Database, pollutants: Collection[str], span: Span = (date.min, date.max)) -> list[date]:
+    """In order. A daily mean that was given as such outranks the hours in `site_days`, so that cannot tell."""
+    rows = db.execute(
+        f"""SELECT DISTINCT day FROM delivered_values WHERE day BETWEEN ? AND ? AND time IS NOT NULL
+            AND held_out IS NULL AND variable IN {(*pollutants, "")} ORDER BY day""",
+        span,
+    )
+    return [day for (day,) in rows.fetchall()]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import chain, pairwise
 
+from pm25core.companions import POLLUTANTS
 from pm25core.config import Settings
 from pm25core.dates import Span
 from pm25core.observations.days import DayClock
@@ -15,7 +16,7 @@ from pm25core.observations.quality.spells import number_spells
 from pm25core.observations.record.closing import closed_through
 from pm25core.observations.record.in_force import Changes, settle_rows, take_unsettled_days
 from pm25core.observations.record.withdrawals import Withdrawal, refresh_withdrawn_days
-from pm25core.observations.series import Sites, load_hours, spans_of
+from pm25core.observations.series import Sites, days_with_hours, load_hours, spans_of
 from pm25core.observations.site_means import refresh_site_days
 from pm25core.observations.sites import settle_sites, withdraw_returned
 from pm25core.store.database import Database, value
@@ -56,8 +57,7 @@ def settle(db: Database, settings: Settings) -> Settled:
 
 def add_closed_peaks(db: Database, settings: Settings) -> None:
     """For the closed days of a workspace whose earlier format had no peaks."""
-    query = "SELECT DISTINCT day FROM site_days WHERE hours IS NOT NULL AND day <= ? ORDER BY day"
-    days = [day for (day,) in db.execute(query, [closed_through(db)]).fetchall()]
+    days = days_with_hours(db, POLLUTANTS, (date.min, closed_through(db)))
     sites = Sites(db)
     _settle_peaks(db, sites, settings, list(spans_of(days, 0, _days_at_once(24 * len(sites.ids)))))
 

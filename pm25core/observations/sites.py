@@ -95,6 +95,6 @@ def _join_twins(db: Database) -> int:
     pairs = KDTree(km).query_pairs(_SAME_SITE_KM) if len(km) else set()
     sites: dict[str, str] = {}
     for better, worse in sorted(pairs, key=lambda pair: (pair[1], np.hypot(*km[pair[0]] - km[pair[1]]), pair[0])):
-        if ids[worse] not in sites and (feeds[better] != feeds[worse] or feeds[worse] == Feed.AGGREGATOR):
+        if ids[worse] not in sites and (feeds[better] < feeds[worse] or feeds[worse] == Feed.AGGREGATOR):
             sites[ids[worse]] = sites.setdefault(ids[better], ids[better])
     return len(set(sites.values())) if stations.save_twins(db, sites) else 0

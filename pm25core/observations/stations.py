@@ -8,7 +8,7 @@ from pm25core.companions import COMPANIONS
 from pm25core.observations.record.closing import closed_through
 from pm25core.store.database import Database, append, delete_meta, registered, value
 
-DESCRIPTION = ["name", "city", "lon", "lat", "listed_role", "site_type"]
+DESCRIPTION = ["name", "city", "lon", "lat", "listed_role", "site_type", "site_area"]
 SETTLED_FOR = "stations_settled_for"  # in `meta`: the settings by which roles and twins stand; absent after a change
 _SAID = "(FROM delivered_stations LEFT JOIN deliveries USING (file_id))"
 

@@ -58,7 +58,8 @@ class Alerts:
         if ahead and has_stopped:
             found += _stopped(settings, ahead, found)
         # A problem that has ended is forgotten, so that its return is news again.
-        told = {key for key in self._told() if key.startswith("haze") or any(key == each.key for each in found)}
+        lasting = ("haze",) if snapshot else ("haze", "runs ")
+        told = {key for key in self._told() if key.startswith(lasting) or any(key == each.key for each in found)}
         for problem, days in _episodes(settings, snapshot):
             # Late data can move an episode's start, so it is known by any of its days.
             if told & days:

@@ -108,3 +108,9 @@ class Windows(Data):
     needed: int = Field(18, ge=1, le=24)  # for the day to have a highest one
     hours_needed: int = Field(6, ge=1, le=8)  # in each
     fewer_count_if_over: bool = False  # a day with too few still counts if one of them exceeds the limit
+
+    @model_validator(mode="after")
+    def _has_enough(self) -> Self:
+        if self.last_end - self.first_end + 1 < max(self.needed, 2):
+            raise ValueError("there are too few windows from first_end to last_end")
+        return self

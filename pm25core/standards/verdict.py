@@ -231,7 +231,7 @@ def _in_a_row(samples: _Samples, limit: Limit) -> np.ndarray:
     over = limit.is_exceeded_by(samples.values)
     so_far = np.cumsum(over, axis=0)
     at_last_break = np.maximum.accumulate(np.where(np.isfinite(samples.values) & ~over, so_far, 0), axis=0)
-    return (so_far - at_last_break).max(axis=0, initial=0).astype(float)
+    return np.where(np.isfinite(samples.values).any(axis=0), (so_far - at_last_break).max(axis=0, initial=0), np.nan)
 
 
 def _nth_highest(values: np.ndarray, nth: np.ndarray) -> np.ndarray:

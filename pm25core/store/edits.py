@@ -53,6 +53,7 @@ class WithdrawStation(BaseModel):
     station: str
     first: date | None
     last: date | None
+    pollutant: str | None = None
 
 
 class Restore(BaseModel):

@@ -25,11 +25,12 @@ def is_whole(path: Path) -> bool:
 
 
 def write_month(db: duckdb.DuckDBPyConnection, month: date, path: Path) -> None:
-    """Every hour that is in force and not withdrawn, with its `flag` and `rule`."""
+    """Every hour that is in force and not withdrawn, with its `flag` and `rule`, and whether it `counts`."""
     with replacing(path) as scratch:
         db.execute(
             f"""COPY (
-                    SELECT station_id, variable, day, time, value, flag, rule FROM flagged_statements
+                    SELECT station_id, variable, day, time, value, flag, rule, flag IS DISTINCT FROM 'faulty' AS counts
+                    FROM flagged_statements
                     WHERE day BETWEEN DATE '{month}' AND DATE '{month_end(month)}' AND time IS NOT NULL
                       AND variable IN {tuple(POLLUTANTS)} AND station_id IN (SELECT station_id FROM site_spans)
                 ) TO {duckdb.ConstantExpression(str(scratch))} (FORMAT parquet, COMPRESSION zstd,

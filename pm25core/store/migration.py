@@ -106,7 +106,8 @@ def _as_format_3(old: dict[str, str]) -> list[tuple[str, str]]:
     """Each table to fill from those of format 2, and its query. The later ones read what the earlier have filled."""
     tables = dict(old)
     readings, covariates, days = map(tables.pop, ("delivered_readings", "delivered_covariates", "measured_days"))
-    tables["meta"] = f"FROM ({old['meta']}) WHERE key NOT IN ('schema_version', 'days_in_standard_time')"
+    dropped = "schema_version", "days_in_standard_time", "stations_settled_for"
+    tables["meta"] = f"FROM ({old['meta']}) WHERE key NOT IN {dropped}"
     tables["day_rule"] = f"""SELECT hours_per_day, EXISTS (FROM old.meta WHERE key = 'days_in_standard_time')
                              AS standard_time FROM ({old["day_rule"]})"""
     later = [
@@ -114,7 +115,7 @@ def _as_format_3(old: dict[str, str]) -> list[tuple[str, str]]:
         ("delivered_values", covariates),
         (
             "site_days",
-            f"""SELECT * EXCLUDE (hours_per_day, standard_time) RENAME (pm25 AS value), 'pm25' AS variable,
+            f"""SELECT * EXCLUDE (hours_per_day, standard_time, peak_rules) RENAME (pm25 AS value), 'pm25' AS variable,
                        coalesce(hours >= hours_per_day, true) AS is_whole FROM ({days}), day_rule""",
         ),
         (

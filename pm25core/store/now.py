@@ -36,7 +36,6 @@ class LatestHours(BaseModel):
     city_hours: str  # `city_id`, `time_utc` and `monitor_mean`
     ahead: str  # the same, for the last hour of each city that runs well ahead of the network
     days: dict[date, MappedDay]
-    pollutants: str | None = None  # as `analysis.pollutants.city_hours`, if there are hours of any but PM2.5
     arrivals: int = 0  # the files in it that no run has taken in
 
 
@@ -90,6 +89,7 @@ class NowIndex(BaseModel):
     outlook: Outlook | None
     hourly_score: HourlyScore | None
     hours: LatestHours | None = None
+    pollutant_hours: str | None = None  # as `analysis.pollutants.city_hours`, if there are hours of any but PM2.5
     troubles: list[str] = []  # of the last hourly job, as stored reasons
 
     @property
@@ -99,11 +99,11 @@ class NowIndex(BaseModel):
 
     @property
     def files(self) -> list[str]:
-        named = [self.stations, self.shares, *self.patterns.values()]
+        named = [self.stations, self.shares, *self.patterns.values(), *filter(None, [self.pollutant_hours])]
         named += [name for day in self.days.values() for name in (day.maps, day.hours)]
         if self.hours:
             named += [self.hours.readings, self.hours.monitors, self.hours.cities, self.hours.city_hours]
-            named += filter(None, [self.hours.ahead, self.hours.pollutants])
+            named.append(self.hours.ahead)
         return named + (self.outlook.files if self.outlook else [])
 
 

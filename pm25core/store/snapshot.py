@@ -37,7 +37,7 @@ REGION = ""  # the `city_id` of rows that describe the whole region
 _AS_OF = "(SELECT coalesce(max(day), $1) FROM station_days WHERE day <= $1) BETWEEN first_day AND last_day"
 _LABEL = "if(name <> station_id, name || ' (' || station_id || ')', station_id) AS label"
 _NO_HOURS = """SELECT '' AS station_id, '' AS variable, NULL::DATE AS day, NULL::TIMESTAMP AS time,
-                      NULL::DOUBLE AS value, '' AS flag, '' AS rule LIMIT 0"""
+                      NULL::DOUBLE AS value, '' AS flag, '' AS rule, true AS counts LIMIT 0"""
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -212,11 +212,16 @@ class Snapshot:
 
     @cached_property
     def days_measured(self) -> dict[str, list[date]]:
-        """For each pollutant of which a site in the region has a valid day, those days in order."""
+        """For each pollutant of which a site in the region has a valid day, those days in order.
+
+        One whose daily value is its highest eight hours needs that on some day.
+        """
         rows = self._query(
-            """SELECT DISTINCT variable, day FROM monitor_days
+            """SELECT variable, day FROM monitor_days
                SEMI JOIN (FROM site_spans WHERE city_id IS NOT NULL) USING (station_id)
-               WHERE if(list_contains(?, variable), figure_8_hours, figure_day) IS NOT NULL ORDER BY day""",
+               WHERE coalesce(figure_day, figure_8_hours) IS NOT NULL GROUP BY variable, day
+               QUALIFY NOT list_contains(?, variable) OR sum(count(figure_8_hours)) OVER (PARTITION BY variable) > 0
+               ORDER BY day""",
             [[name for name, each in POLLUTANTS.items() if each.daily_figure == "8_hours"]],
         )
         days = {name: list(own.dt.date) for name, own in rows.groupby("variable")["day"]}
@@ -357,10 +362,11 @@ class Snapshot:
 
     @contextmanager
     def cursor(self, hours_of: Days | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
-        """For `analysis.pollutants` to read. With a span, the view `hours` holds at least its hours."""
+        """For `analysis.pollutants` to read. With a span, its hours are in two views, named as the database's."""
         with self._db.cursor() as cursor:  # one each, because browser sessions share the snapshot across threads
             if hours_of:
-                cursor.execute(f"CREATE TEMPORARY VIEW hours AS {self._hours(hours_of)}")
+                cursor.execute(f"CREATE TEMPORARY VIEW flagged_statements AS {self._hours(hours_of)}")
+                cursor.execute("CREATE TEMPORARY VIEW counted_readings AS FROM flagged_statements WHERE counts")
             yield cursor
 
     def _hours(self, span: Days) -> str:

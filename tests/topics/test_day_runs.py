@@ -4,9 +4,11 @@ import html
 import json
 from datetime import date
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 
 from pm25core.config import load_settings, parse_settings
 from pm25core.errors import UsageError
@@ -15,7 +17,7 @@ from pm25core.store.now import now_index
 from pm25core.store.snapshot import open_snapshot
 from tests.support.pages import download_of
 from tests.support.pollutants import deliver, publish
-from tests.support.region import STATIONS, make_workspace
+from tests.support.region import STATIONS, make_workspace, ok
 from tests.support.services import morning
 from tests.support.web import Server
 
@@ -103,3 +105,21 @@ def test_a_suspect_monitor_gives_its_city_no_grade(folder, visit):
 def test_a_rule_that_cannot_be_followed_is_refused(rule, named):
     with pytest.raises(UsageError, match=named):
         parse_settings({"region": {"name": "a", "timezone": "UTC"}, "warnings": [{"grade": "a", "above": 50} | rule]})
+
+
+@pytest.mark.slow
+def test_neither_a_city_that_runs_ahead_nor_one_that_stops_ends_a_warning_unsaid(tmp_path, visit):
+    outlines = gpd.GeoDataFrame(
+        {"name": list("ABCDE")}, geometry=shapely.buffer(shapely.points(STATIONS[:5][["lon", "lat"]]), 0.08), crs=4326
+    )
+    folder = make_workspace(tmp_path, "--model", "idw", "--standard", "eu", boundaries=outlines)
+    with (folder / "region.toml").open("a", encoding="utf-8") as settings:
+        settings.write(RULES)
+    rows = days_of("2020-03-01", 60 + np.arange(9), 61 + np.arange(9))
+    last = rows["station_id"].map({"001": "2020-03-09", "002": "2020-03-02"}).fillna("2020-03-05")
+    deliver(folder, rows[rows["date"] <= last])
+    publish(folder, "2020-03-05")
+    ok("export", folder, "brief", "--out", folder / "brief.html")
+    for page in (visit(folder, "now"), (folder / "brief.html").read_text(encoding="utf-8")):
+        assert "the rule for Level 1 is met" in page and "Measured, up to 5 March 2020" in page
+        assert "so there is no grade, in B (to 2 Mar)" in page

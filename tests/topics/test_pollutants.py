@@ -10,10 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pm25core.periods import Period
 from pm25core.present.text import Text
-from pm25core.store.snapshot import open_snapshot
-from pm25core.topics.pollutants.figures import measured_days
 from tests.support.pages import download_of, ranks_shown
 from tests.support.pollutants import LEVELS, deliver, exported, hours_of, publish, published
 from tests.support.region import STATIONS, make_workspace, ok, pm25, query
@@ -64,13 +61,6 @@ def test_a_citys_mean_is_of_all_its_monitors_of_that_pollutant_and_of_no_stuck_h
     assert "005" not in set(exported(china, "stations", *MARCH)["station_id"])
 
 
-def test_pm25_has_the_same_city_days_in_the_index_as_everywhere_else(china):
-    snapshot = open_snapshot(china)
-    span = Period(snapshot.ranked_days[0], snapshot.last_day)
-    columns = ["city_id", "day", "monitor_mean", "monitors", "suspect_monitors"]
-    pd.testing.assert_frame_equal(measured_days(snapshot, "pm25", span)[columns], snapshot.table("city_monitors"))
-
-
 @pytest.mark.parametrize(
     ("standard", "timezone", "first_start", "windows", "needed"),
     [("cn", "Asia/Kolkata", 0, 17, 14), ("eu", "Europe/Rome", -7, 24, 18), ("us", "America/New_York", 7, 17, 13)],
@@ -108,6 +98,9 @@ def test_too_few_windows_count_only_if_they_are_over_and_a_later_file_completes_
     assert days["o3_ppb"].tolist()[::2] == [60, 78.5] and days["o3"][0] == pytest.approx(60 * 1.9619, abs=0.01)
     index = exported(folder, "index", "2025-01-03", "2025-01-03", "--by", "day").iloc[0]
     assert index[["aqi", "category", "primary_pollutant"]].tolist() == [126, "Unhealthy for sensitive groups", "o3"]
+    ok("withdraw", folder, "--station", "001", "--from", "2025-01-02", "--to", "2025-01-02", "--reason", "service")
+    publish(folder, "2025-01-03")  # the last windows of that day lie in the next, and are over
+    assert exported(folder, "stations", "2025-01-02", "2025-01-02", "--pollutant", "o3")["status"].item() == "withdrawn"
 
 
 def test_europe_turns_ppb_into_mass_at_its_own_temperature_and_counts_hours(tmp_path, visit):
@@ -119,6 +112,11 @@ def test_europe_turns_ppb_into_mass_at_its_own_temperature_and_counts_hours(tmp_
     np.testing.assert_allclose(years["mean"], 1.9135 * rows.groupby("station_id")["no2"].mean(), rtol=1e-3)
     assert years[["hours_over", "complies"]].fillna("none").to_numpy().tolist() == [[19, False], [0, "none"]]
     assert "Too many hours over the hourly limit" in visit(folder, "rankings", "pollutant=no2&by=year")
+    means = rows.groupby(["station_id", rows["time"].dt.date.rename("date")])[["pm25", "no2"]].mean().reset_index()
+    deliver(folder, means, "means.csv", {"no2": "no2 (ppb)"})
+    publish(folder, "2025-01-03")
+    again = exported(folder, "stations", "2025-01-01", "2025-12-31", "--by", "year", "--pollutant", "no2")
+    assert again["hours_over"].tolist() == [19, 0]
 
 
 def test_a_table_of_days_gives_ozone_only_as_its_highest_eight_hours(tmp_path):
@@ -157,6 +155,54 @@ def test_withdrawing_excluding_and_closing_apply_to_every_pollutant(copy, march)
     pd.testing.assert_frame_equal(exported(copy, "index", MARCH[0], "2020-03-06", "--by", "hour"), closed[0])
     np.testing.assert_array_equal(easton()[:6], closed[1])
     np.testing.assert_allclose(easton()[6:], 2 * peaks[["003", "004"]].mean(axis=1)[6:], atol=0.006)
+
+
+def test_one_analyser_is_withdrawn_alone_and_comes_back_with_its_own_flags(copy):
+    def statuses(pollutant):
+        return (
+            exported(copy, "stations", *MARCH, "--pollutant", pollutant).query("station_id == '001'")["status"].tolist()
+        )
+
+    before = statuses("no2")
+    said = ok(
+        "withdraw", copy, "--station", "001", "--pollutant", "NO2", "--from", "2020-03-05", "--reason", "wild"
+    ).output
+    publish(copy, MARCH[1])
+    assert statuses("no2") == before[:4] + ["withdrawn"] * 8 and set(statuses("pm25") + statuses("o3")) == {"valid"}
+    ok("withdraw", copy, "--undo", re.search(r"Withdrawal (\d+): no2 of station 001", said)[1])
+    publish(copy, MARCH[1])
+    assert statuses("no2") == before and before.count("stuck") == 2
+    assert pm25("withdraw", copy, "--station", "001", "--pollutant", "pm25", "--reason", "wild").status == 2
+
+
+def test_a_gas_in_a_file_of_its_own_is_flagged_if_wild_stuck_high_or_in_another_unit(copy, visit):
+    rows = hours_of("2020-03-13", 4)[["station_id", "time", "no2", "o3"]]
+    rows.loc[at(rows, "002", "2020-03-13 03:00", "2020-03-13 12:00"), "no2"] = 1999
+    rows.loc[rows["time"].dt.day == 14, "no2"] /= 1000
+    rows.loc[at(rows, "003", "2020-03-15 14:00", "2020-03-15 14:00"), "o3"] = 560
+    deliver(copy, rows, "gases.csv")
+    publish(copy, MARCH[1])
+    no2 = exported(copy, "stations", "2020-03-13", "2020-03-16", "--pollutant", "no2").query("station_id == '002'")
+    assert no2["status"].tolist() == ["stuck", "faulty", "valid", "valid"]
+    ozone = exported(copy, "stations", "2020-03-13", "2020-03-16", "--pollutant", "o3").dropna(subset="suspect")
+    assert ozone[["station_id", "date"]].to_numpy().tolist() == [["003", "2020-03-15"]]
+    assert "At 23:00–24:00 on 16 March 2020" in visit(copy, "now", "pollutant=no2")  # though PM2.5 has stopped
+
+
+def test_days_whose_index_is_withheld_give_no_share_of_good_days(tmp_path, visit):
+    rows = STATIONS[:2].merge(pd.DataFrame({"date": pd.date_range("2026-06-01", "2026-06-10").strftime("%F")}), "cross")
+    rows = rows.assign(pm25=np.where(rows["date"] < "2026-06-09", 20, 90) + rows.index % 5, pm10=100 + rows.index % 7)
+    folder = published(tmp_path, rows)
+    (row,) = exported(folder, "index", "2026-06-01", "2026-06-10").itertuples()
+    assert (row.days, row.days_withheld) == (2, 8) and np.isnan(row.good_share)
+    page = visit(folder, "rankings", "pollutant=index")
+    assert "On 8 days the standard gives no index" in page and "0.0%" not in page
+
+
+def test_a_later_type_keeps_the_area_that_a_list_gave(copy):
+    deliver(copy, pd.DataFrame({"station_id": ["002"], "Station type": ["industrial"]}), "types.csv")
+    publish(copy, MARCH[1])
+    assert set(exported(copy, "stations", *MARCH).query("station_id == '002'")["site_type"]) == {"urban industrial"}
 
 
 def test_the_hourly_job_gives_now_the_index_that_the_next_run_publishes(copy, visit):

@@ -12,10 +12,12 @@ from pm25core.dates import Span
 from pm25core.observations.quality.rules import (
     CODE,
     DAYS,
+    FAULTY,
     HOURS,
     RESTORED,
     SUSPECT,
     USUAL_DAYS,
+    WITHDRAWN,
     SiteSeries,
     judge,
     judge_part_days,
@@ -29,6 +31,7 @@ DAYS_REACH = max(2 * DAYS.block_days, USUAL_DAYS)
 # Suspect hours make their day suspect if they move its mean by this share, and by this many µg/m³.
 _MOVED_SHARE = 0.25
 _MOVED = 10
+_IS_RESTORED = "kind IN ('stuck', 'faulty') AND undone_at IS NOT NULL AND NOT lapsed"
 _KEY = ["station_id", "variable", "day", "time", "rule"]
 
 
@@ -83,6 +86,23 @@ def flag_days(db: Database, sites: Sites, span: Span) -> None:
         series = SiteSeries(variable, values, days, DAYS, sites.witnesses)
         _store(db, sites, series, judge_part_days(series, is_whole), span)
     _flag_days_by_their_hours(db, span)
+    _flag_withdrawn_pollutants(db, span)
+
+
+def _flag_withdrawn_pollutants(db: Database, span: Span) -> None:
+    """Where a person withdrew one pollutant of a site, its days are faulty, whatever the rules found."""
+    if not value(db, "SELECT 1 FROM withdrawals WHERE kind = 'station' AND variable IS NOT NULL LIMIT 1"):
+        return
+    withdrawn = """(
+        SELECT DISTINCT own.station_id, own.variable, day, coalesce(value, as_read) AS value FROM site_days own JOIN (
+            SELECT coalesce(site_id, subject) AS site, variable AS pollutant, first_day, last_day FROM withdrawals
+            LEFT JOIN twins ON station_id = subject WHERE kind = 'station' AND undone_at IS NULL
+        ) ON site = own.station_id AND (own.variable = pollutant OR starts_with(own.variable, pollutant || '_highest'))
+        WHERE day BETWEEN $1 AND $2 AND day BETWEEN coalesce(first_day, day) AND coalesce(last_day, day)
+    )"""
+    same_day = "(station_id, variable, day) IN (SELECT (station_id, variable, day) FROM {})"
+    db.execute(f"DELETE FROM flags WHERE time IS NULL AND {same_day.format(withdrawn)}", span)
+    db.execute(f"INSERT INTO flags BY NAME SELECT *, '{FAULTY}' AS flag, '{WITHDRAWN}' AS rule FROM {withdrawn}", span)
 
 
 def _withdrawn_cells(db: Database, sites: Sites, hours: Hours) -> tuple[np.ndarray, np.ndarray] | None:
@@ -115,13 +135,13 @@ def _store(db: Database, sites: Sites, series: SiteSeries, found: pd.DataFrame, 
 
 def _restored(db: Database, found: pd.DataFrame) -> list[int]:
     """The positions of the readings on days that a person restored, less any value that they cannot have seen."""
-    if not value(db, "SELECT 1 FROM withdrawals WHERE variable IS NOT NULL AND undone_at IS NOT NULL AND NOT lapsed"):
+    if not value(db, f"SELECT 1 FROM withdrawals WHERE {_IS_RESTORED}"):
         return []
     with registered(db, "found", found.reindex(columns=_KEY).astype({"time": "datetime64[us]"}).reset_index()):
         rows = db.execute(
-            """WITH restored AS (
+            f"""WITH restored AS (
                    SELECT number, coalesce(site_id, subject) AS site, variable, first_day, last_day, undone_at
-                   FROM withdrawals LEFT JOIN twins ON station_id = subject WHERE undone_at IS NOT NULL AND NOT lapsed
+                   FROM withdrawals LEFT JOIN twins ON station_id = subject WHERE {_IS_RESTORED}
                ), said AS (
                    SELECT number, own.day, own.time, held_out,
                           bool_or(taken_at <= undone_at) OVER (PARTITION BY number, value) AS was_seen
@@ -149,15 +169,17 @@ def _flag_days_by_their_hours(db: Database, span: Span) -> None:
                SELECT station_id, variable, day, min(flag) AS flag, min(rule) AS rule FROM flags
                WHERE day BETWEEN $first AND $last AND flag IN ($restored, $suspect) AND time IS NOT NULL GROUP BY ALL
            ) USING (station_id, variable, day)
+           JOIN (SELECT unnest($pollutants) AS variable, unnest($margins) AS margin) USING (variable)
            ANTI JOIN (FROM flags WHERE time IS NULL) USING (station_id, variable, day)
            WHERE day BETWEEN $first AND $last AND hours IS NOT NULL AND (flag = $restored
-               OR coalesce(abs(value - without_suspects) > greatest($share * without_suspects, $moved), true))""",
+               OR coalesce(abs(value - without_suspects) > greatest($share * without_suspects, margin), true))""",
         {
             "first": span[0],
             "last": span[1],
             "restored": RESTORED,
             "suspect": SUSPECT,
             "share": _MOVED_SHARE,
-            "moved": _MOVED,
+            "pollutants": list(POLLUTANTS),
+            "margins": [_MOVED / each.scale for each in POLLUTANTS.values()],
         },
     )

@@ -20,8 +20,10 @@ CODE = "code"  # the rule of a number that stands for no value
 Cells = tuple[np.ndarray, np.ndarray]  # times and sites
 
 USUAL_DAYS = 42  # on each side of a day, for a site's usual level
-# A gas is often reported so coarsely that it repeats itself for hours.
-_LONGER_RUN_OF_A_GAS = 3
+# Below this level a gas is often reported so coarsely that it repeats itself for hours, so its run must be longer.
+_COARSE_BELOW = 100
+_LONGER_RUN = 3
+WITHDRAWN = "withdrawn"  # the rule of a day on which a person withdrew one pollutant
 _PLAIN_CHANGE = 20  # well beyond what sound instruments disagree by in clean air
 _DEAD_AMONG = 50
 _SEVERAL = 3
@@ -73,10 +75,6 @@ class SiteSeries:
     def pollutant(self) -> Pollutant:
         return POLLUTANTS[self.variable]
 
-    @property
-    def least_run(self) -> int:
-        return self.period.run * (_LONGER_RUN_OF_A_GAS if self.pollutant.is_gas else 1)
-
     @cached_property
     def blocks(self) -> np.ndarray:
         return self.days // self.period.block_days
@@ -84,6 +82,10 @@ class SiteSeries:
     @property
     def rows_a_block(self) -> int:
         return self.period.block_days * (24 if self.period is HOURS else 1)
+
+    def scaled(self) -> "SiteSeries":
+        """On the scale of the thresholds."""
+        return self if self.pollutant.scale == 1 else replace(self, values=self.values * self.pollutant.scale)
 
     def testimony(self, cells: Cells) -> Testimony:
         return self.witnesses.of(self.values, *cells)
@@ -100,25 +102,28 @@ class SiteSeries:
 
 def judge(series: SiteSeries) -> pd.DataFrame:
     """A row for each flagged reading: its `row` and `column`, the `flag` and `rule`, and the level `around` it."""
-    scale = series.pollutant.scale
-    series = series if scale == 1 else replace(series, values=series.values * scale)
+    series = series.scaled()
     codes = _codes(series)
     if len(codes):
         values = series.values.copy()
         values[codes["row"], codes["column"]] = np.nan
         series = replace(series, values=values)
     # A gas is often next to nothing, and differs from one street to the next.
-    rules = (_stuck, _spikes) if series.pollutant.is_gas else (_thousandths, _stuck, _zeros, _apart, _above_pm10)
+    rules = (
+        (_thousandths, _stuck, _spikes)
+        if series.pollutant.is_gas
+        else (_thousandths, _stuck, _zeros, _apart, _above_pm10)
+    )
     found = pd.concat([codes, *(part for rule in rules for part in rule(series))], ignore_index=True)
-    found["around"] /= scale
+    found["around"] /= series.pollutant.scale
     # Of two flags, the faulty one stands, and then the earlier rule's.
     return found.sort_values("flag", kind="stable").drop_duplicates(["row", "column"])
 
 
 def judge_part_days(series: SiteSeries, is_whole: np.ndarray) -> pd.DataFrame:
     """The same for days that lack hours. They cannot be held against their neighbours' means, but can be in mg/m³."""
-    (found,) = _thousandths(series)
-    return found[~is_whole[found["row"], found["column"]] & (not series.pollutant.is_gas)]
+    (found,) = _thousandths(series.scaled())
+    return found.assign(around=found["around"] / series.pollutant.scale)[~is_whole[found["row"], found["column"]]]
 
 
 def seems_in_milligrams(level: np.ndarray | float, usual: np.ndarray | float) -> np.ndarray:
@@ -149,6 +154,12 @@ def _thousandths(series: SiteSeries) -> Iterator[pd.DataFrame]:
     is_ordinary = values >= 1
     cells = _cells((values > 0) & ~is_ordinary)
     own = values[cells]
+    if series.pollutant.is_gas:  # which is often under 1, so only a day at a site that is usually well above can tell
+        if series.period is DAYS:
+            usual = _usual_levels(series, cells)
+            is_fallen = seems_in_milligrams(own, usual) & (usual > series.pollutant.floor)
+            yield _flagged(FAULTY, "thousandths", cells, usual, is_fallen)
+        return
     testimony = series.testimony(cells)
     level = np.fmin.reduce(np.where(testimony.values >= 1, testimony.values, np.nan), axis=1)
     if series.period is HOURS:
@@ -179,7 +190,7 @@ def _stuck(series: SiteSeries) -> Iterator[pd.DataFrame]:
     feed freezes, it takes several of those.
     """
     values = series.values
-    cells, run_of = _runs(values, series.least_run)
+    cells, run_of = _runs(values, series.period.run)
     if not len(run_of):
         return
     equals_next = (values[1:] == values[:-1]) & (series.blocks[1:] == series.blocks[:-1])[:, None]
@@ -213,7 +224,8 @@ def _stuck(series: SiteSeries) -> Iterator[pd.DataFrame]:
     run = readings[["run", "block"]].join(runs, on=["run", "block"])
     own = values[cells]
     level = run["level"].to_numpy()
-    is_long = (run["length"] >= series.least_run).to_numpy()
+    is_coarse = series.pollutant.is_gas & (own < _COARSE_BELOW)
+    is_long = run["length"].to_numpy() >= series.period.run * np.where(is_coarse, _LONGER_RUN, 1)
     is_lone = is_long & (2 * run["repeating"] <= run["witnesses"]).to_numpy()
     is_witnessed = is_lone | (is_long & (run["moving"].to_numpy() >= _SEVERAL))
     changed = (run["highest"] - run["lowest"]).to_numpy() >= np.maximum(_PLAIN_CHANGE, level / 2)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pm25core.clock import utc_now
 from pm25core.companions import POLLUTANTS
-from pm25core.observations.quality.rules import CODE, FAULTY
+from pm25core.observations.quality.rules import CODE, FAULTY, WITHDRAWN
 from pm25core.observations.record.closing import closed_through
 from pm25core.observations.record.withdrawals import Withdrawal, load_withdrawals, save_withdrawals
 from pm25core.reasons import Reason
@@ -24,7 +24,7 @@ def number_spells(db: Database) -> list[Withdrawal]:
     first_open = closed_through(db) + timedelta(1)
     unmatched = defaultdict(list)
     for each in withdrawals:
-        if each.variable and not each.undone_at and each.overlaps(first_open, date.max):
+        if each.is_a_spell and not each.undone_at and each.overlaps(first_open, date.max):
             unmatched[each.subject, each.variable].append(each)
     numbers = iter(range(len(withdrawals) + 1, 2**31))
     changed = []
@@ -55,7 +55,7 @@ def _spells(db: Database, first_open: date) -> list[Row]:
     """Those that reach an open day, each under the rule that flagged most of it. A code for no value is no fault."""
     return records(
         db,
-        """WITH faults AS (FROM flags WHERE flag = $faulty AND rule <> $code),
+        """WITH faults AS (FROM flags WHERE flag = $faulty AND rule NOT IN ($code, $withdrawn)),
            starts AS (
                SELECT *, coalesce(day - lag(day) OVER (PARTITION BY station_id, variable ORDER BY day) > $gap, true)
                AS starts
@@ -72,7 +72,7 @@ def _spells(db: Database, first_open: date) -> list[Row]:
                   unnest(arg_max({'rule': rule, 'value': value, 'around': around}, (readings, rule)))
            FROM by_rule GROUP BY station_id, variable, spell HAVING max(last_day) >= $first_open
            ORDER BY first_day, subject, variable DESC""",
-        {"faulty": FAULTY, "code": CODE, "gap": _LONGEST_GAP_DAYS, "first_open": first_open},
+        {"faulty": FAULTY, "code": CODE, "withdrawn": WITHDRAWN, "gap": _LONGEST_GAP_DAYS, "first_open": first_open},
     )
 
 
@@ -80,6 +80,8 @@ def _as_withdrawal(spell: Row, number: int, made_at: datetime) -> Withdrawal:
     pollutant = POLLUTANTS[spell["variable"]]
     if spell["rule"] == "stuck" and pollutant.is_gas:
         reason = Reason("gas_stuck_at", value=round(spell["value"], 3), unit=pollutant.unit)
+    elif spell["rule"] == "thousandths" and pollutant.is_gas:
+        reason = Reason("gas_thousandths", value=spell["value"], usual=round(spell["around"], 1), unit=pollutant.unit)
     elif spell["rule"] == "stuck":
         reason = Reason("stuck_at", value=spell["value"])
     else:

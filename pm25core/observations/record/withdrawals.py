@@ -26,8 +26,13 @@ class Withdrawal:
     reason_code: str | None = None
     undone_at: datetime | None = None
     lapsed: bool = False
-    variable: str | None = None  # of a spell that the quality step found
+    variable: str | None = None  # of a spell; or the one pollutant of a station that a person withdrew
     last_file_id: int | None = None  # when a station was withdrawn
+
+    @property
+    def is_a_spell(self) -> bool:
+        """One that the quality step found."""
+        return self.kind in ("stuck", "faulty")
 
     def overlaps(self, first: date, last: date) -> bool:
         return (self.first_day or date.min) <= last and first <= (self.last_day or date.max)
@@ -58,7 +63,7 @@ def refresh_withdrawn_days(db: Database, days: Sequence[date]) -> None:
            WITH sites AS (SELECT station_id, coalesce(site_id, station_id) AS site FROM stations LEFT JOIN twins
                           USING (station_id)),
            named AS (SELECT number, site, first_day, last_day FROM withdrawals JOIN sites ON subject = station_id
-                     WHERE kind = 'station' AND undone_at IS NULL)
+                     WHERE kind = 'station' AND variable IS NULL AND undone_at IS NULL)
            SELECT station_id, day, min(number) FROM named JOIN sites USING (site)
            JOIN (SELECT unnest(?::DATE[]) AS day) ON day BETWEEN coalesce(first_day, day) AND coalesce(last_day, day)
            GROUP BY ALL""",

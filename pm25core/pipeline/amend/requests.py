@@ -55,7 +55,8 @@ def _apply(workspace: Workspace, request: Request, home: Path) -> Answer:
             return _withdraw(workspace, withdraw.of_file(workspace, edit.file, reason))
         case edits.WithdrawStation():
             _check_order(edit.first, edit.last)
-            return _withdraw(workspace, withdraw.of_station(workspace, edit.station, edit.first, edit.last, reason))
+            withdrawal = withdraw.of_station(workspace, edit.station, edit.first, edit.last, reason, edit.pollutant)
+            return _withdraw(workspace, withdrawal)
         case edits.Restore():
             return _withdraw(workspace, withdraw.undone(workspace, edit.number))
         case edits.Exclude():

@@ -4,8 +4,10 @@ import re
 import shlex
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from pm25core.clock import utc_now
+from pm25core.companions import COMPANIONS, companion_named
 from pm25core.errors import UsageError, suggest
 from pm25core.fingerprint import digest_file
 from pm25core.observations import stations
@@ -47,10 +49,18 @@ def of_file(workspace: Workspace, written: str, reason: str) -> Withdrawal:
     )
 
 
-def of_station(workspace: Workspace, written: str, first: date | None, last: date | None, reason: str) -> Withdrawal:
+def of_station(
+    workspace: Workspace, written: str, first: date | None, last: date | None, reason: str, pollutant: str | None = None
+) -> Withdrawal:
+    """Of all that it measures, or of one pollutant beside PM2.5."""
     station_id = station_called(workspace, written)
-    number, last_file_id = next_number(workspace.db), ledger.last_file_id(workspace.db)
-    return Withdrawal(number, "station", station_id, [], first, last, reason, utc_now(), last_file_id=last_file_id)
+    variable = None if pollutant is None else companion_named(pollutant)
+    if pollutant is not None and variable is None:
+        raise UsageError(
+            f"--pollutant must be one of {', '.join(COMPANIONS)}. Without it, the whole station is withdrawn."
+        )
+    about: dict[str, Any] = {"variable": variable, "last_file_id": ledger.last_file_id(workspace.db)}
+    return Withdrawal(next_number(workspace.db), "station", station_id, [], first, last, reason, utc_now(), **about)
 
 
 def station_called(workspace: Workspace, written: str) -> str:

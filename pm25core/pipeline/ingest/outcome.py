@@ -63,7 +63,10 @@ def _unused_stations(workspace: Workspace, stored: list[Stored]) -> Iterator[str
     withdrawn = [
         each.subject
         for each in load_withdrawals(workspace.db)
-        if each.kind == "station" and not each.undone_at and days and each.overlaps(min(days), max(days))
+        if each.kind == "station"
+        and not (each.undone_at or each.variable)
+        and days
+        and each.overlaps(min(days), max(days))
     ]
     for code, chosen in {
         "stations_unplaced": known["lon"].isna(),

@@ -45,7 +45,7 @@ def index_now(
     index = index.model_copy(update={"troubles": []})
     if index.hours and new_tables(workspace.folder, Intake(workspace, None)):  # they came during the run
         index, _ = with_arrivals(workspace.folder, workspace.settings, index)
-    return index if index.hours or index.outlook else None
+    return index if index.hours or index.outlook or index.pollutant_hours else None
 
 
 def _inputs(workspace: Workspace) -> str:

@@ -8,8 +8,10 @@ import pandas as pd
 
 from pm25core.analysis import pollutants
 from pm25core.analysis.hours import HOUR, SILENT_HOURS, monitor_figures
+from pm25core.companions import COMPANIONS
 from pm25core.observations.city_means import city_figures, city_means, members_on
 from pm25core.observations.network import RECENT_DAYS, hourly_monitors
+from pm25core.observations.series import days_with_hours
 from pm25core.observations.stations import load_monitors
 from pm25core.pipeline.now.hourly_maps import hours_between, mapped_day, put_readings
 from pm25core.slots import Slot
@@ -22,6 +24,7 @@ def with_latest_hours(workspace: Workspace, index: NowIndex, before: NowIndex | 
     files = NowFiles(workspace.folder)
     sites = load_monitors(workspace.db)
     index = index.model_copy(update={"stations": files.put_table(sites), "hours": None})
+    index.pollutant_hours = _put_pollutants(workspace, files)
     hour = workspace.network_hour()
     if hour is None or not index.patterns:
         return index
@@ -49,16 +52,17 @@ def with_latest_hours(workspace: Workspace, index: NowIndex, before: NowIndex | 
         city_hours=files.put_table(means[["city_id", "time_utc", "monitor_mean"]]),
         ahead=files.put_table(ahead.drop_duplicates("city_id", keep="last")[["city_id", "time_utc", "monitor_mean"]]),
         days=days,
-        pollutants=_put_pollutants(workspace, files, first, hour),
     )
     return index
 
 
-def _put_pollutants(workspace: Workspace, files: NowFiles, first: date, hour: datetime) -> str | None:
-    if not pollutants.has_other_hours(workspace.db, first):
+def _put_pollutants(workspace: Workspace, files: NowFiles) -> str | None:
+    """Of the last days on which any other pollutant came by the hour."""
+    days = days_with_hours(workspace.db, COMPANIONS)
+    if not days:
         return None
-    rows = pollutants.city_hours(workspace.db, "counted_readings", workspace.settings.standard, first, date.max)
-    return files.put_table(rows[rows["time"] <= hour])
+    first = days[-1] - timedelta(RECENT_DAYS + 1)
+    return files.put_table(pollutants.city_hours(workspace.db, workspace.settings.standard, first, days[-1]))
 
 
 def _monitor_states(workspace: Workspace, rows: pd.DataFrame, hour: datetime) -> pd.DataFrame:

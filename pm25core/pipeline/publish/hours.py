@@ -15,7 +15,7 @@ _METHOD = 1
 def refresh_hour_files(workspace: Workspace) -> pd.DataFrame:
     """Write the months whose readings or flags changed. Returns each `month` that has hours, with its `path`."""
     db = workspace.db
-    sites = conditions.sites_digest(db)
+    sites = conditions.sites_digest(db), workspace.day_clock.standard_time
     months = defaultdict(list)
     for day, digest in sorted(conditions.hours_by_day(db).items()):
         months[day.replace(day=1)].append(f"{day} {digest}")

@@ -65,8 +65,6 @@ def _descriptions(columns: dict[str, pd.Series]) -> tuple[np.ndarray, list[Site]
         said[role] = codes, [np.nan if isnan(each) else each for each in degrees.tolist()]  # one NaN, equal in a tuple
     kinds, first_rows = _kinds([codes for codes, _ in said.values()])
     values = {role: [distinct[code] for code in codes[first_rows].tolist()] for role, (codes, distinct) in said.items()}
-    if settings := [values[role] for role in ("site_area", "site_type") if role in values]:
-        values["site_type"] = [" ".join(dict.fromkeys(filter(None, words))) for words in zip(*settings, strict=True)]
     ids = values.get("station_id") or values.get("name")
     ids = ids or list(map(id_of_position, values.get("lon", ()), values.get("lat", ())))
     others = (values.get(role) or repeat(missing) for role, missing in Site._field_defaults.items())

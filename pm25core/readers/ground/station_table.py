@@ -101,7 +101,7 @@ def _unanswered(invalid: pd.DataFrame, table: pd.DataFrame, pollutant: str) -> p
 def _require_columns(headings: dict[str, Heading], pollutant: str) -> None:
     dated = bool({"date", "time"} & headings.keys())
     placed = {"lon", "lat"} <= headings.keys()
-    is_list = (placed or not {"listed_role", "site_type"}.isdisjoint(headings)) and not dated
+    is_list = (placed or not {"listed_role", "site_type", "site_area"}.isdisjoint(headings)) and not dated
     needed = {
         "station_id": bool({"station_id", "name"} & headings.keys()) or (placed and pollutant in headings),
         pollutant: pollutant in headings or is_list,

@@ -39,7 +39,11 @@ def read_station_table(path: Path, context: ReadContext, with_pm10: bool = False
     covariates = READINGS.variables_in(rows)
     clock = local_times(rows.pop("time_utc"), context.timezone)
     rows["time_local"] = clock.fillna(rows.pop("day"))
-    placed = pd.concat(stations).dropna(subset=["lon", "lat"]).drop(columns=["given_id", "listed_role", "site_type"])
+    placed = (
+        pd.concat(stations)
+        .dropna(subset=["lon", "lat"])
+        .drop(columns=["given_id", "listed_role", "site_type", "site_area"])
+    )
     # A list on another sheet may spell an id in another letter case.
     placed[_KEY] = placed["station_id"].str.casefold()
     rows[_KEY] = rows.pop("station_id").str.casefold()

@@ -67,7 +67,7 @@ CREATE VIEW scene_inputs AS SELECT * EXCLUDE (held_out) FROM delivered_scene_inp
 -- What each delivery said of its stations. `file_id` is NULL where the file is not known.
 CREATE TABLE delivered_stations (
     station_id VARCHAR NOT NULL, name VARCHAR, city VARCHAR, lon DOUBLE, lat DOUBLE, listed_role VARCHAR,
-    site_type VARCHAR, file_id INTEGER
+    site_type VARCHAR, site_area VARCHAR, file_id INTEGER
 );
 
 -- What a new version of a file issues again, for each station or other series that it holds.
@@ -91,7 +91,7 @@ CREATE TABLE withdrawals (
     made_at TIMESTAMP NOT NULL,
     undone_at TIMESTAMP,
     lapsed BOOLEAN NOT NULL DEFAULT false,  -- undone by the product, because its cause has gone
-    variable VARCHAR,             -- of a spell; the other kinds are of every variable
+    variable VARCHAR,             -- of a spell, or the one pollutant of a station; NULL is every variable
     last_file_id INTEGER          -- of a station's: the latest file when it was made
 );
 

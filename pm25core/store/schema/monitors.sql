@@ -12,7 +12,8 @@ CREATE TABLE stations (
     feed TINYINT,                 -- the best that has brought it PM2.5
     given_id VARCHAR NOT NULL,    -- the id in its files, which several stations may share
     listed_role VARCHAR,
-    site_type VARCHAR,            -- as its files describe it, such as urban background
+    site_type VARCHAR,            -- as its files describe it, such as traffic
+    site_area VARCHAR,            -- such as urban
     role VARCHAR NOT NULL DEFAULT 'official'  -- or background, or sensor; the settings outrank the list
 );
 -- Stations that are one site under the ids of several feeds. The site's own station is listed too.

@@ -11,14 +11,16 @@ CREATE VIEW site_statements AS
     )
     SELECT station_id, variable, day, time, value FROM said ANTI JOIN twins USING (station_id)
     UNION ALL
-    SELECT coalesce(closed_as, best.site_id), variable, day, time, round(avg(value), 8) FROM (
-        FROM said JOIN twins USING (station_id)
-        QUALIFY feed = min(feed) OVER (PARTITION BY site_id, variable, day, time)
-    ) best LEFT JOIN (
-        -- A closed day keeps its id, though a better feed may since have given the site another.
-        SELECT site_id, first_day, last_day, min(station_id) AS closed_as
-        FROM closed_monitors JOIN twins USING (station_id) GROUP BY ALL
-    ) closed ON closed.site_id = best.site_id AND day BETWEEN first_day AND last_day GROUP BY ALL;
+    SELECT site, variable, day, time, round(avg(value), 8) FROM (
+        -- A closed day keeps its ids, though a better feed may since have given the site another.
+        SELECT said.*, CASE WHEN list_contains(closed_ids, station_id) THEN station_id
+                            ELSE coalesce(closed_ids[1], twins.site_id) END AS site
+        FROM said JOIN twins USING (station_id) LEFT JOIN (
+            SELECT site_id, first_day, last_day, list(station_id ORDER BY feed IS NULL, station_id) AS closed_ids
+            FROM closed_monitors JOIN twins USING (station_id) GROUP BY ALL
+        ) closed ON closed.site_id = twins.site_id AND day BETWEEN first_day AND last_day
+        QUALIFY feed = min(feed) OVER (PARTITION BY site, variable, day, time)
+    ) GROUP BY ALL;
 
 -- The days that a withdrawal of a station takes out of force, under each of its site's ids.
 CREATE TABLE withdrawn_station_days (station_id VARCHAR NOT NULL, day DATE NOT NULL, number INTEGER NOT NULL);
@@ -51,7 +53,7 @@ CREATE TABLE site_days (
 CREATE TABLE site_peaks (
     station_id VARCHAR NOT NULL, variable VARCHAR NOT NULL, day DATE NOT NULL, figure VARCHAR NOT NULL,
     value DOUBLE NOT NULL,
-    flag VARCHAR                  -- of the highest hour
+    is_suspect BOOLEAN NOT NULL   -- it holds a suspect hour
 );
 
 -- What is neither withdrawn nor faulty, with any other `flag`; and of the days, those that are whole.

@@ -106,6 +106,9 @@ def show_values(view: View, shown: Selection) -> None:
     days = _days(view.snapshot, shown)
     text = view.text
     span = shown.question.period
+    if days.empty:
+        show("note", text("rankings.nothing"))
+        return
     notes = pd.Series(None, days.index, "str").mask(days["suspect_monitors"] > 0, text("rankings.status_suspect"))
     notes = notes.mask(days.filter(like="_lost").any(axis="columns"), text("rankings.status_excluded"))
     days = days.assign(monitors=days["monitors"].astype("Int64"), note=notes)

@@ -11,14 +11,14 @@ from pm25core.analysis.outlook import level_of
 from pm25core.periods import Period
 from pm25core.present.freshness import FRESH_DAYS
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
-from pm25core.topics.pollutants.figures import days_with, measured_days
+from pm25core.topics.pollutants.figures import latest_day, measured_days
 
 _LOOKED_AT = timedelta(365)
 
 
 @dataclass(frozen=True)
 class DayRuns:
-    """Of one pollutant, up to the latest `day` on which a city measured it. Every day counts, excluded or not.
+    """Of one pollutant, up to the latest whole `day` that most cities have. Every day counts, excluded or not.
 
     `cities` has a row for each, the highest `level` first: its own latest `day` and `value`, its run above each of the
     rules' levels as `days_over_50` and so on, and its `grade`. One that `is_late` has none. Where a run is longer only
@@ -51,7 +51,7 @@ def day_runs(snapshot: Snapshot) -> dict[str, DayRuns | None]:
 
 
 def _runs_of(snapshot: Snapshot, pollutant: str, rules: tuple[WarningRule, ...]) -> DayRuns | None:
-    last = max(days_with(snapshot, pollutant), default=snapshot.last_day)
+    last = min(latest_day(snapshot, pollutant), snapshot.published_on - timedelta(1))
     rows = measured_days(snapshot, pollutant, Period(last - _LOOKED_AT, last)).dropna(subset="monitor_mean")
     if rows.empty:
         return None

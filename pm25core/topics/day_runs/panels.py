@@ -1,8 +1,7 @@
 """The days in a row, on the Now page."""
 
-from pm25core.clock import local_today
 from pm25core.topics.day_runs.figures import DayRuns, day_runs
-from pm25core.topics.day_runs.words import rule_words, runs_banner
+from pm25core.topics.day_runs.words import rule_words, run_banners
 from pm25core.topics.outlook.words import grade_name
 from pm25core.ui.page import View, show
 from pm25core.ui.tables import show_table
@@ -12,13 +11,10 @@ _REMARKS = ("is_late", "is_suspect", "has_gap")
 
 
 def show_run_banners(view: View) -> None:
-    today = local_today(view.snapshot.settings.region.timezone)
-    for pollutant, runs in day_runs(view.snapshot).items():
-        text = view.of(pollutant).text
-        if runs:
-            show("banner", runs_banner(runs, today, text))
-        else:
-            show("caution", text("runs.not_measured"))
+    for banner in run_banners(view.snapshot, view.text):
+        show("banner", banner)
+    for pollutant in (name for name, runs in day_runs(view.snapshot).items() if runs is None):
+        show("caution", view.of(pollutant).text("runs.not_measured"))
 
 
 def show_runs(view: View, _: object) -> None:

@@ -9,6 +9,7 @@ from pm25core.present.text import Text
 from pm25core.store import edits
 from pm25core.store.edits import Answer, Edit, Request, Understood
 from pm25core.store.progress import Progress
+from pm25core.topics.record.figures import with_pollutant
 
 
 def edit_words(edit: Edit, text: Text) -> str:
@@ -24,6 +25,7 @@ def edit_words(edit: Edit, text: Text) -> str:
     match edit:
         case edits.WithdrawStation():
             about["days"] = _days_words(edit.first, edit.last, text)
+            about["station"] = with_pollutant(edit.station, edit.pollutant, text)
         case edits.Exclude():
             about["days"] = text.span(edit.first, edit.last)
             about["places"] = text.some(edit.cities + edit.stations) or text("edit.whole_region")

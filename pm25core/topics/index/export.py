@@ -27,7 +27,7 @@ def index_export(snapshot: Snapshot, question: Question) -> pd.DataFrame:
             table = table.join(rows[["composite_change_percent", *map(term_name, answer.terms)]].round(DECIMALS))
         else:
             table["rank"] = rows["rank"].astype("Int64")
-        table = table.join(rows[["primary", "days_lacking", "suspect_days"]]).rename(columns=_NAMES)
+        table = table.join(rows[["primary", "days_lacking", "days_withheld", "suspect_days"]]).rename(columns=_NAMES)
         table = table.join(rows["days_excluded"]) if question.left_out else table
     return snapshot.marked_if_simulated(table.assign(without_excluded=True) if question.left_out else table)
 

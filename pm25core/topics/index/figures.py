@@ -63,7 +63,7 @@ def hourly_index(snapshot: Snapshot, span: Period) -> pd.DataFrame:
     for month in periods_between(span.first, span.last, "month"):
         days = month.within(span.first, span.last)
         with snapshot.cursor(Period(days.first - timedelta(1), days.last)) as published:
-            hours = pollutants.city_hours(published, "hours", snapshot.standard, days.first, days.last)
+            hours = pollutants.city_hours(published, snapshot.standard, days.first, days.last)
         if len(hours):
             parts.append(graded(snapshot.standard, hours, "hour"))
     if not parts:
@@ -126,6 +126,7 @@ class IndexStandings:
     def _of_periods(self) -> pd.DataFrame:
         span = self.question.period
         rows = self.days.assign(is_lacking=self.days["aqi"].notna() & (self.days["lacking"] != ""))
+        rows["is_withheld"] = rows["aqi"].isna() & rows.filter(like="aqi_").notna().any(axis="columns")
         daily = Daily(rows, self._cities["city_id"])
         periods = periods_between(span.first, span.last, span.by, self.snapshot.southern)
         table = pd.concat(
@@ -147,6 +148,10 @@ class IndexStandings:
 
         present = np.isfinite(daily.values("aqi", period))
         days = present.sum(axis=0)
+        withheld = count("is_withheld")
+        # Where the index is given only if it is high, the days that have one say nothing of the share of good days.
+        is_telling = days >= self.snapshot.standard.completeness.share_of_days * (days + withheld)
+        is_telling |= self.index.given_anyway_above is None
         short = shortfalls(daily.days_of(period), present, period, self.snapshot.standard.completeness)
         own = (
             daily.rows[daily.rows["day"].dt.date.between(period.first, period.last)] if len(daily.rows) else daily.rows
@@ -161,7 +166,8 @@ class IndexStandings:
             "shortfalls": short,
             "good_days": count("is_good"),
             "heavy_days": count("is_heavy"),
-            "good_share": quotients(count("is_good"), days),
+            "good_share": np.where(is_telling, quotients(count("is_good"), days), np.nan),
+            "days_withheld": withheld,
             "primary": _commonest(own[own["aqi"].notna()], "primary").reindex(daily.places).to_numpy(),
             "days_lacking": count("is_lacking"),
             "lacking": _commonest(own, "lacking").reindex(daily.places).to_numpy(),

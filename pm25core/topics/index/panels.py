@@ -12,6 +12,7 @@ from pm25core.topics.index import words
 from pm25core.topics.index.export import index_export
 from pm25core.topics.index.figures import index_standings
 from pm25core.topics.index.table import graded_columns, index_table
+from pm25core.topics.pollutants.panels import show_unfinished_day
 from pm25core.topics.question import INDEX, Question, Selection
 from pm25core.topics.rankings.panels import show_ranks
 from pm25core.topics.tabs import show_tabs
@@ -26,6 +27,7 @@ def show_standings(view: View, page: str, question: Question, city: str) -> None
     answer = index_standings(view.snapshot, question)
     show("lead", words.standing_words(answer, city, view.text))
     show_left_out(view, question)
+    show_unfinished_day(view, question.period)
     if tiles := words.standing_tiles(answer, city, view.text):
         show("tiles", tiles)
     shown = answer.table[answer.table["city_id"] == city] if city else answer.table

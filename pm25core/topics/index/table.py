@@ -47,7 +47,9 @@ def _of_period(answer: IndexStandings, text: Text) -> list[RankColumn]:
     has_days = table["days"] > 0
     share = text("format.with_unit", name=text("column.good_days"), unit="%")
     counts = [
-        number_column("good_days", table["good_days"].where(has_days), ".0f", text, ~table["complete"]),
+        number_column(
+            "good_days", table["good_days"].where(table["good_share"].notna()), ".0f", text, ~table["complete"]
+        ),
         number_column("good_days", 100 * table["good_share"], ".1f", text, title=share),
         number_column("heavy_days", table["heavy_days"].where(has_days), ".0f", text),
         text_column("most_often", _named(table["primary"], text), text),

@@ -53,13 +53,15 @@ def reading_words(row: pd.Series, when: str, edition: Edition, text: Text, key: 
 def worst_words(rows: pd.DataFrame, when: str, edition: Edition, text: Text) -> str:
     """Of the cities in one hour or day."""
     graded = rows.dropna(subset="aqi")
-    if len(graded) < 2:
-        return reading_words((graded if len(graded) else rows).iloc[0], when, edition, text)
+    if graded.empty or len(rows) == 1:
+        return reading_words(rows.iloc[0], when, edition, text)
+    withheld = rows.loc[rows["aqi"].isna(), "label"].tolist()
     worst = graded.loc[graded["aqi"].idxmax()]
     ties = int((graded["aqi"] == worst["aqi"]).sum()) - 1
     return text.sentences(
         reading_words(worst, when, edition, text, "index.highest"),
         text("index.ties", count=ties) if ties else "",
+        text("index.withheld_in", cities=text.some(withheld)) if withheld else "",
         text("index.good_cities", good=graded["is_good"].sum(), of=len(graded)),
     )
 
@@ -75,12 +77,16 @@ def standing_words(answer: IndexStandings, city_id: str, text: Text) -> str:
         return worst_words(own, when, answer.edition, text)
     if len(own) == 1:
         return _city_words(answer, own.iloc[0], text)
-    days = int(table["days"].sum())
+    telling = table.dropna(subset="good_share")
+    days = int(telling["days"].sum())
+    withheld = _withheld_words(table, text)
     if not days:
-        return text("index.none_given", when=when, lacking=text.pollutants(table["lacking"].mode().iloc[0]))
+        return text.sentences(text("index.none_given", when=when), withheld)
     ranked = table.dropna(subset="rank")
-    share = 100 * table["good_days"].sum() / days
-    parts = [text("index.overall", when=when, days=days, share=share, heavy=table["heavy_days"].sum())]
+    share = 100 * telling["good_days"].sum() / days
+    untold = table.loc[table["good_share"].isna(), "label"].tolist()
+    parts = [text("index.overall", when=when, days=days, share=share, heavy=telling["heavy_days"].sum())]
+    parts.append(text("index.without", cities=text.some(untold)) if untold else "")
     if ranked["rank"].nunique() > 1:
         ends = {
             end: text.some(ranked.loc[ranked["rank"] == ranked["rank"].iloc[at], "label"].tolist())
@@ -91,10 +97,17 @@ def standing_words(answer: IndexStandings, city_id: str, text: Text) -> str:
     return text.sentences(*parts, text("index.days_lacking_all", lacking=lacking) if lacking else "")
 
 
+def _withheld_words(rows: pd.DataFrame, text: Text) -> str:
+    if not (days := rows["days_withheld"].sum()):
+        return ""
+    lacking = rows.loc[rows["days_withheld"] > 0, "lacking"].mode().iloc[0]
+    return text("index.days_withheld", days=text.count("day", days), lacking=text.pollutants(lacking))
+
+
 def _city_words(answer: IndexStandings, row: pd.Series, text: Text) -> str:
     about = {"when": answer.question.when(text), "city": row["label"]}
-    if not row["days"]:
-        return text("index.withheld", lacking=text.pollutants(row["lacking"]), **about)
+    if pd.isna(row["good_share"]):
+        return text.sentences(text("index.no_share", **about), _withheld_words(row.to_frame().T, text))
     counts = {"good": row["good_days"], "heavy": row["heavy_days"], "days": row["days"]}
     of = answer.table["rank"].count()
     ranks = text("index.ranks_composite" if answer.terms else "index.ranks", rank=row["rank"], of=of)
@@ -111,9 +124,11 @@ def remarks(answer: IndexStandings, row: pd.Series, text: Text) -> list[str]:
         found = [text("index.lacks", lacking=text.pollutants(row["lacking"])) if row["lacking"] else ""]
         return list(filter(None, [*found, text("now.top_suspect") if row["is_suspect"] else ""]))
     found = [shortfall_words(row["shortfalls"], answer.question.period, text)]
-    if row["days_lacking"] or not row["days"]:
-        key = "index.days_lacking" if row["days"] else "index.lacks"
-        found.append(text(key, days=text.count("day", row["days_lacking"]), lacking=text.pollutants(row["lacking"])))
+    for kind in ("days_lacking", "days_withheld"):
+        if row[kind]:
+            found.append(
+                text(f"index.{kind}", days=text.count("day", row[kind]), lacking=text.pollutants(row["lacking"]))
+            )
     if answer.terms and pd.isna(row["rank"]) and row["complete"]:
         found.append(text("index.composite_incomplete"))
     if row["suspect_days"]:
@@ -123,7 +138,7 @@ def remarks(answer: IndexStandings, row: pd.Series, text: Text) -> list[str]:
 
 def standing_tiles(answer: IndexStandings, city_id: str, text: Text) -> list[Tile]:
     own = answer.table[answer.table["city_id"] == city_id]
-    if answer.is_by_day or not own["days"].any():
+    if answer.is_by_day or not own["good_share"].count():
         return []
     row = own.iloc[0]
     index = answer.index

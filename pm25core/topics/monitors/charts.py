@@ -17,7 +17,9 @@ def against_limit(rows: pd.DataFrame, most: float | None, title: str, text: Text
     rows = rows.sort_values("value", ascending=False)
     rows = rows.assign(series=rows.pop("complies").map({0: fails, 1: meets}).fillna(unjudged))
     is_named = len(rows) <= _NAMED_UP_TO
-    names = label("label", rows["label"].tolist(), labels=is_named, ticks=False, labelAngle=-35, labelLimit=130)
+    names = label(
+        "label", rows["label"].tolist(), labels=is_named, ticks=False, labelAngle=-35, labelOverlap=True, labelLimit=130
+    )
     colour = series({name: ink for name, ink in inks.items() if (rows["series"] == name).any()})
     bar = {"type": "bar", "width": 40} if len(rows) < _FEW else {"type": "bar"}
     hover = tips(label=text("column.monitor"), city=text("column.city"), value=title)

@@ -10,6 +10,7 @@ import pandas as pd
 from pm25core.analysis.pollutants import hours_above
 from pm25core.companions import POLLUTANTS
 from pm25core.periods import Period, periods_between
+from pm25core.present.archive import edition_for
 from pm25core.standards import Edition
 from pm25core.standards.completeness import is_complete, within
 from pm25core.standards.limits import DAY_FIGURES, Limit
@@ -82,7 +83,7 @@ class SiteYears:
         self._column, self.station_ids = pd.factorize(self.rows["station_id"], sort=True)
 
     def edition_of(self, year: Period) -> Edition:
-        return self._standard.edition_on(min(year.last, self._span.last))
+        return edition_for(self._snapshot, Period(year.first, min(year.last, self._span.last)))
 
     def counts(self, year: Period) -> pd.DataFrame:
         """For each of `station_ids`: its valid `days`, whether they are `complete`, and their `mean`, among others."""
@@ -101,6 +102,7 @@ class SiteYears:
                 "complete": is_complete(self._days[own], taken, year, self._standard.completeness, sampled=True),
                 "mean": pd.DataFrame(values).mean().round(DECIMALS),
                 "days_over": pd.DataFrame(over).sum(min_count=1).astype("Int64"),
+                "suspect_days": self._is_suspect[own].sum(axis=0),
                 "days_excluded": self._is_excluded[own].sum(axis=0),
             }
         )
@@ -126,6 +128,20 @@ class SiteYears:
     @cached_property
     def _is_excluded(self) -> np.ndarray:
         return self._matrix(self.rows["status"] == "excluded") == 1
+
+    @cached_property
+    def _is_suspect(self) -> np.ndarray:
+        """The days that count though they are suspect; or hold such an hour, where hours are judged."""
+        rows = self.rows
+        has_hourly_limit = any(
+            limit.averaging == "hour" for each in self._standard.editions for limit in each.limits_of(self._pollutant)
+        )
+        return (
+            self._matrix(
+                (rows["suspect"].notna() | ((rows["suspect_hours"] > 0) & has_hourly_limit)) & ~rows["is_left_out"]
+            )
+            == 1
+        )
 
     @cached_property
     def _record(self) -> Record:
@@ -173,7 +189,12 @@ def station_years(
         if hourly := [limit for limit in edition.limits_of(pollutant) if limit.counts_hours]:
             counts["hours_over"] = record.by_limit(year, edition)[hourly[0]]["figure"].astype("Int64")
         lost = counts.pop("days_excluded")
-        years.append(counts.join(record.verdicts(year, edition)).assign(edition=edition.title, days_excluded=lost))
+        suspect = counts.pop("suspect_days")
+        years.append(
+            counts.join(record.verdicts(year, edition)).assign(
+                edition=edition.title, days_excluded=lost, suspect_days=suspect
+            )
+        )
     table = pd.concat(years, ignore_index=True)
     table = table[table["days"] + table["days_excluded"] > 0].drop(columns=[] if left_out else "days_excluded")
     # A monitor's year goes under the description of its last valid day.

@@ -22,16 +22,16 @@ def health(answer: MonitorStandings) -> pd.DataFrame:
     days = answer.days
     by_monitor = days.groupby("station_id")
     counts = {f"{kind}_days": days["status"].isin(statuses) for kind, statuses in _DAYS.items()}
-    rows = pd.DataFrame(counts | {"suspect_days": days["suspect"].notna()}).groupby(days["station_id"]).sum()
+    rows = pd.DataFrame(counts).groupby(days["station_id"]).sum()
     rows = rows.assign(last_day=by_monitor["day"].max(), interval=by_monitor["day"].agg(days_a_sample)).loc[
         monitors.index
     ]
     found = evidence(answer)
     states = {
-        "silent": (pd.Timestamp(answer.last_day) - rows["last_day"]).dt.days > FRESH_DAYS + rows.pop("interval"),
+        "silent": (pd.Timestamp(answer.last_day) - rows["last_day"]).dt.days >= FRESH_DAYS + rows.pop("interval"),
         "faulty": rows.index.isin(found.loc[found["flag"] == "faulty", "station_id"]),
         "withdrawn": rows["withdrawn_days"] > 0,
-        "suspect": (rows["suspect_days"] > 0) | rows.index.isin(found.loc[found["of"] == "map", "station_id"]),
+        "suspect": (monitors["suspect_days"] > 0) | rows.index.isin(found.loc[found["of"] != "hour", "station_id"]),
         "incomplete": ~monitors["complete"] & (answer.last_day == answer.year.last),
     }
     state = pd.Series("sound", rows.index).case_when([(chosen, name) for name, chosen in states.items()])
@@ -47,6 +47,7 @@ def evidence(answer: MonitorStandings) -> pd.DataFrame:
     snapshot, year, pollutant = answer.snapshot, answer.year, answer.question.pollutant
     flags = snapshot.rows_between("flags", year.first, year.last)
     flags = flags[(flags["variable"] == pollutant) & flags["station_id"].isin(answer.monitors.index)]
+    flags = flags[flags["rule"] != "withdrawn"]
     flags = flags.assign(of=flags["time"].isna().map({True: "day", False: "hour"}))
     kinds = ["station_id", "flag", "rule", "of"]
     flags["spell"] = (

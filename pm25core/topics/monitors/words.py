@@ -22,16 +22,19 @@ def verdict_words(answer: MonitorStandings, chosen: pd.Index, text: Text) -> str
     if all(limit.statistic == "none" for limit in edition.limits_of(answer.question.pollutant)):
         return text("monitors.no_limit", **about)
     verdicts = answer.verdicts(edition)[chosen]
-    parts = [text("monitors.verdicts", **about, fail=(~verdicts).sum(), meet=verdicts.sum())]
-    if unjudged := verdicts.isna().sum():
-        parts.append(text("monitors.without_verdict", count=unjudged))
+    if verdicts.count():
+        parts = [text("monitors.verdicts", **about, fail=(~verdicts).sum(), meet=verdicts.sum())]
+        parts.append(text("monitors.without_verdict", count=verdicts.isna().sum()) if verdicts.hasnans else "")
+    else:
+        parts = [text("monitors.no_verdicts", **about)]
+    if doubted := (~verdicts & (answer.monitors.loc[chosen, "suspect_days"] > 0)).sum():
+        parts.append(text("monitors.fails_with_suspects", count=doubted))
     if answer.last_day < answer.year.last:
         parts.append(text("monitors.running", day=text.day(answer.last_day)))
     for later in answer.editions[1:]:
-        since = text.day(later.in_force_from)
-        parts.append(
-            text("monitors.later", edition=later.title, since=since, fail=(~answer.verdicts(later)[chosen]).sum())
-        )
+        if (own := answer.verdicts(later)[chosen]).count():
+            since = text.day(later.in_force_from)
+            parts.append(text("monitors.later", edition=later.title, since=since, fail=(~own).sum()))
     return text.sentences(*parts)
 
 
@@ -43,7 +46,10 @@ def monitor_words(answer: MonitorStandings, station_id: str, text: Text) -> str:
     about = {"when": answer.question.when(text), "monitor": row["label"], "city": row["city"], "edition": edition.title}
     days = text("monitors.valid_days", days=text.count("day", row["days"]))
     return text.sentences(
-        text(f"monitors.one_{kind}", **about), days, "" if row["complete"] else text("monitors.too_few")
+        text(f"monitors.one_{kind}", **about),
+        days,
+        "" if row["complete"] else text("monitors.too_few"),
+        text("monitors.with_suspects", days=text.count("day", row["suspect_days"])) if row["suspect_days"] else "",
     )
 
 

@@ -14,6 +14,7 @@ from pm25core.present.marks import failing_maps_words
 from pm25core.present.markup import legend, templates
 from pm25core.present.ranges import range_words
 from pm25core.present.text import Text
+from pm25core.topics.day_runs.words import run_banners
 from pm25core.topics.now import words
 from pm25core.topics.now.situation import Situation
 from pm25core.topics.outlook import words as outlook_words
@@ -53,6 +54,7 @@ def morning_brief(situation: Situation, text: Text) -> str:
             day=latest.slot.day if latest else ahead.outlook.today,
             cautions=[words.age_words(situation, text), failing_maps_words(snapshot, text)],
             banner=outlook_words.warning_banner(ahead, text),
+            run_banners=run_banners(snapshot, text),
             now=words.now_sentence(latest, text) if latest else "",
             yesterday=text.sentences(
                 outlook_words.yesterday_words(ahead, text), provisional_words(snapshot, yesterday, yesterday, text)

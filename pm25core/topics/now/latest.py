@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 import pandas as pd
 
 from pm25core.advice import hourly_convention
-from pm25core.analysis.hours import HOUR, SILENT_HOURS
-from pm25core.clock import local_time, utc_now
+from pm25core.analysis.hours import SILENT_HOURS, is_old
+from pm25core.clock import local_time
 from pm25core.present.maps.fields import DrawnLayer
 from pm25core.slots import Slot
 from pm25core.store.level_maps import city_means
@@ -39,7 +39,7 @@ class Latest:
 
     @property
     def is_old(self) -> bool:
-        return bool(utc_now() - self.hour > (SILENT_HOURS + 1) * HOUR)
+        return is_old(self.hour)
 
     def local(self, instant: datetime) -> datetime:
         return local_time(pd.Timestamp(instant).to_pydatetime(), self.timezone).replace(tzinfo=None)
@@ -103,11 +103,6 @@ class Latest:
         beyond = hours[outside.index].T.groupby(outside["city"].fillna(outside["label"])).mean().T
         beyond = beyond[beyond.tail(SILENT_HOURS).mean().sort_values(ascending=False).index]
         return inside, beyond.dropna(axis="columns", how="all")
-
-    @cached_property
-    def pollutant_hours(self) -> pd.DataFrame:
-        name = self._published.pollutants
-        return self.now.files.table(name) if name else pd.DataFrame()
 
     def slots_on(self, day: date) -> list[Slot]:
         return [Slot.parse(key) for key in self._maps_on(day).keys]

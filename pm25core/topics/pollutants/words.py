@@ -24,7 +24,9 @@ def statistic_title(limit: Limit, text: Text) -> str:
     """The same with what is allowed."""
     if limit.statistic == "none":
         return statistic_name(limit, text)
-    return text("format.with_unit", name=statistic_name(limit, text), unit=allowance_words(limit, text))
+    most = allowance_words(limit, text)
+    most = text("limit.over_years", most=most, years=limit.years_averaged) if limit.years_averaged > 1 else most
+    return text("format.with_unit", name=statistic_name(limit, text), unit=most)
 
 
 def allowance_words(limit: Limit, text: Text) -> str:

@@ -134,6 +134,8 @@ def rank_tiles(answer: Standings, place: str, text: Text) -> list[Tile]:
     if (limit := ranked_limit(answer)) and pd.notna(row.get("daily_percentile")):
         figure = number(row["daily_percentile"], "g")
         note = allowance_words(limit, text) if answer.question.period.by == "year" else ""
+        if pd.notna(design := row.get("daily_design_value")):
+            note = f"{text('limit.design', years=limit.years_averaged, value=design)} · {note}"
         tiles.append(Tile(statistic_name(limit, text), figure, text.unit, note))
     if pd.notna(row["complies"]):
         verdict, tone = ("meets", "good") if row["complies"] else ("fails", "bad")

@@ -1,6 +1,7 @@
 """The record as people read it: deliveries, withdrawals, and readings held out."""
 
 from datetime import date
+from typing import Any
 
 import pandas as pd
 
@@ -36,7 +37,7 @@ def withdrawals(snapshot: Snapshot, text: Text) -> pd.DataFrame:
     state = rows["lapsed"].map({True: "lapsed", False: "undone"}).mask(in_force, "in_force")
     commands = [undo_command(snapshot.folder, number) for number in rows["number"]]
     return rows[["number", "first_day", "last_day"]].assign(
-        what=[text(f"record.of_{row.kind}", name=_name(snapshot, row.kind, row.subject)) for row in rows.itertuples()],
+        what=[text(f"record.of_{row.kind}", name=_name(snapshot, row, text)) for row in rows.itertuples()],
         reason=[text.reason(row.reason_code) if pd.notna(row.reason_code) else row.reason for row in rows.itertuples()],
         made_at=_local_minutes(snapshot, rows["made_at"]),
         state=[text(f"record.state_{each}") for each in state],
@@ -99,8 +100,16 @@ def suspects(snapshot: Snapshot, has_elevation: bool, text: Text) -> pd.DataFram
     )
 
 
-def _name(snapshot: Snapshot, kind: str, subject: str) -> str:
-    return subject if kind == "file" else str(snapshot.sites["label"].get(subject, subject))
+def with_pollutant(monitor: str, pollutant: str | None, text: Text) -> str:
+    return f"{monitor} · {text.name('variable', pollutant)}" if pollutant else monitor
+
+
+def _name(snapshot: Snapshot, withdrawal: Any, text: Text) -> str:
+    if withdrawal.kind == "file":
+        return str(withdrawal.subject)
+    label = snapshot.sites["label"].get(withdrawal.subject, withdrawal.subject)
+    is_of_one = withdrawal.kind == "station" and pd.notna(withdrawal.variable)  # a spell's reason names its own
+    return with_pollutant(label, withdrawal.variable if is_of_one else None, text)
 
 
 def _local_minutes(snapshot: Snapshot, instants: pd.Series) -> list[str]:

@@ -112,3 +112,11 @@ def test_what_waited_for_a_closed_day_counts_once_that_is_opened(ran, tmp_path):
     ok("run", ran)
     assert city_table(ran, 4, 4, "day").at["Easton", "monitor_mean"] == 67
     assert city_table(ran, 2, 2, "day").at["Weston", "monitor_mean"] < 50
+
+
+def test_closed_days_have_their_other_pollutants_and_the_index_has_the_means_that_were_closed(released, ran, tmp_path):
+    span = "--from", day(0), "--to", day(9), "--out", tmp_path / "out.csv"
+    ok("export", ran, "index", *span)
+    index = pd.read_csv(tmp_path / "out.csv").set_index("city")
+    closed = pd.read_csv(released / "reported/closed_days.csv").groupby("city")["monitor_mean"].mean()
+    assert (index["pm25_mean"] - closed).abs().max() < 0.011 and index["pm10_mean"].notna().all()

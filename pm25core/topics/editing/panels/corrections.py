@@ -46,7 +46,14 @@ def _withdraw_file(view: View) -> Edit | None:
 def _withdraw_station(view: View) -> Edit | None:
     if not (station := _pick_one(view, "monitor", view.snapshot.sites["label"].to_dict())):
         return None
-    return edits.WithdrawStation(station=station, first=_pick_day(view, "first"), last=_pick_day(view, "last"))
+    first, last = _pick_day(view, "first"), _pick_day(view, "last")
+    text = view.text
+    others = {name: text.name("variable", name) for name in view.snapshot.days_measured if name != "pm25"}
+    options = {None: text("monitors.all")} | others
+    pollutant = (
+        st.selectbox(text("column.pollutant"), list(options), 0, options.__getitem__, width=130) if others else None
+    )
+    return edits.WithdrawStation(station=station, first=first, last=last, pollutant=pollutant)
 
 
 def _restore(view: View) -> Edit | None:

@@ -47,7 +47,8 @@ def show_limits(view: View, shown: Selection) -> None:
         show_chart(against_limit(rows.dropna(subset="value"), most, statistic_name(charted, text), text))
         monitors = monitors.loc[rows.sort_values("value", ascending=False).index]
     _show_standings(view, answer, monitors, limits, edition)
-    show("note", text.sentences(compliance_words(edition, None, text), text("monitors.limits_note")))
+    suspect = text("monitors.suspect_mark") if monitors["suspect_days"].any() else ""
+    show("note", text.sentences(compliance_words(edition, None, text), text("monitors.limits_note"), suspect))
     if not shown.city:
         _show_exposure(view, shown)
 
@@ -58,7 +59,7 @@ def show_health(view: View, shown: Selection) -> None:
     rows = chosen_monitors(answer, shown.city).join(health(answer))
     rows = rows.sort_values("state", key=lambda states: states.map(STATES.index), kind="stable")
     show("note", words.health_words(rows["state"], text))
-    counts = ["days", *(name for name in rows.filter(like="_days") if rows[name].any())]
+    counts = ["days", *(name for name in rows.filter(regex="_days$") if rows[name].any())]
     columns = _naming_columns(view, rows) | {"state": ("state", text("column.state"))}
     columns |= {name: ("count", text(f"monitors.{name}")) for name in counts}
     columns["last_day"] = "last_day", text("monitors.last_heard")
@@ -118,8 +119,9 @@ def _show_standings(
         rows[f"limit {number}"] = own["judged"]
         decimals = limit.count_decimals if limit.is_a_count else limit.decimals
         columns[f"limit {number}"] = "as_judged" if decimals else "whole", statistic_title(limit, text)
+    marks = monitors["suspect_days"].gt(0).map({True: "†", False: ""})
     for each in answer.editions:
-        rows[each.title] = verdict_names(answer.verdicts(each), text)
+        rows[each.title] = verdict_names(answer.verdicts(each), text).astype("str") + marks
         columns[each.title] = "verdict", each.title
     if named_exclusions(snapshot, answer.year, LeftOut(excluded=True), text):
         other = monitor_standings(snapshot, replace(question, left_out=LeftOut(not question.left_out)))

@@ -31,12 +31,12 @@ def open_situation(view: View) -> Situation:
 def show_opening(view: View, situation: Situation) -> None:
     text = view.text
     latest, ahead = situation.latest, situation.ahead
-    if age := words.age_words(situation, text):
-        show("caution", age)
     if text.pollutant != "pm25":
         show_measured_lead(view, situation)
         show_run_banners(view)
         return
+    if age := words.age_words(situation, text):
+        show("caution", age)
     if latest:
         show("lead", words.now_sentence(latest, text))
         for trouble in latest.now.index.troubles:

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from pm25core.analysis.hours import HOUR
+from pm25core.clock import local_time
 from pm25core.periods import period_of
 from pm25core.present.maps import scales
 from pm25core.present.markup import Bar, legend
@@ -15,9 +17,9 @@ from pm25core.topics.index.panels import show_advice, show_table_of_cities
 from pm25core.topics.index.table import graded_columns
 from pm25core.topics.now import words
 from pm25core.topics.now.charts import hour_cells
-from pm25core.topics.now.pollutants import LatestOf, latest_of
+from pm25core.topics.now.pollutants import LatestOf
 from pm25core.topics.now.situation import Situation
-from pm25core.topics.pollutants.figures import days_with
+from pm25core.topics.pollutants.figures import latest_day
 from pm25core.topics.question import INDEX, Question, Selection
 from pm25core.topics.rankings.figures import standings
 from pm25core.topics.rankings.panels import show_all
@@ -32,40 +34,53 @@ _MOST_BARS = 20
 def show_measured_lead(view: View, situation: Situation) -> None:
     text = view.text
     is_index = text.pollutant == INDEX
-    if hours := latest_of(situation.latest, text.pollutant):
+    if hours := situation.others.get(text.pollutant):
+        if hours.is_old:
+            end = local_time((hours.hour + HOUR).to_pydatetime(), view.snapshot.settings.region.timezone)
+            show("caution", text("now.late", when=text.instant(end)))
         when = words.hour_words(hours.slot, text)
-        edition = hours.latest.edition
+        edition = hours.edition
         rows = hours.current
         lead = index_words.worst_words(rows, when, edition, text) if is_index else words.highest_words(rows, when, text)
         show("lead", text.sentences(lead, words.missing_cities_words(hours, text)))
-    elif is_index:
-        answer = index_standings(view.snapshot, _latest_day(view))
-        rows, edition = answer.table, answer.edition
-        show("lead", index_words.standing_words(answer, "", text))
     else:
-        show("lead", overall_words(standings(view.snapshot, _latest_day(view)), text))
+        question = _latest_day(view)
+        show("lead", _day_words(view, question))
+        if not is_index:
+            return
+        answer = index_standings(view.snapshot, question)
+        rows, edition = answer.table, answer.edition
     if is_index:
         show_advice(view, rows, edition)
 
 
 def has_hours(view: View, situation: Situation) -> bool:
-    return latest_of(situation.latest, view.text.pollutant) is not None
+    return view.text.pollutant in situation.others
 
 
-def show_latest_day(view: View, _: Situation) -> None:
-    (show_table_of_cities if view.text.pollutant == INDEX else show_all)(view, Selection(_latest_day(view), "", ""))
+def show_latest_day(view: View, situation: Situation) -> None:
+    question = _latest_day(view)
+    if has_hours(view, situation):
+        show("note", _day_words(view, question))
+    (show_table_of_cities if view.text.pollutant == INDEX else show_all)(view, Selection(question, "", ""))
+
+
+def _day_words(view: View, question: Question) -> str:
+    if question.pollutant == INDEX:
+        return index_words.standing_words(index_standings(view.snapshot, question), "", view.text)
+    return overall_words(standings(view.snapshot, question), view.text)
 
 
 def show_measured_hours(view: View, situation: Situation) -> None:
     text = view.text
-    hours = latest_of(situation.latest, text.pollutant)
+    hours = situation.others.get(text.pollutant)
     assert hours
     cities = hours.cities
     by_hour = hours.by_hour
     if text.pollutant == INDEX:
         index = view.snapshot.standard.index_on(hours.slot.day)
         assert index
-        scale: scales.Scale = index_words.index_scale(index, hours.latest.edition, text)
+        scale: scales.Scale = index_words.index_scale(index, hours.edition, text)
         title, note = (
             index.title,
             text.sentences(text(f"index.of_{index.of_city}", title=index.title), text("index.parts")),
@@ -124,4 +139,4 @@ def _show_bars(view: View, rows: pd.DataFrame, scale: scales.Scale) -> None:
 
 def _latest_day(view: View) -> Question:
     pollutant = view.text.pollutant
-    return Question(period_of(days_with(view.snapshot, pollutant)[-1], "day"), "monitor", pollutant=pollutant)
+    return Question(period_of(latest_day(view.snapshot, pollutant), "day"), "monitor", pollutant=pollutant)
