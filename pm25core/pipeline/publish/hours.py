@@ -7,6 +7,7 @@ import pandas as pd
 from pm25core.fingerprint import Fingerprint
 from pm25core.observations import conditions
 from pm25core.store import hour_files
+from pm25core.store.snapshot import open_snapshot
 from pm25core.workspace.open import Workspace
 
 _METHOD = 1
@@ -27,3 +28,11 @@ def refresh_hour_files(workspace: Workspace) -> pd.DataFrame:
         if not hour_files.is_whole(workspace.folder / path):
             hour_files.write_month(db, month, workspace.folder / path)
     return pd.DataFrame({"month": list(paths), "path": list(paths.values())})
+
+
+def mend_hour_files(workspace: Workspace) -> None:
+    """Write again any that the current snapshot names, and that is lost or damaged."""
+    snapshot = open_snapshot(workspace.folder)
+    named = snapshot.table("hour_files")["path"] if snapshot else []
+    if not all(hour_files.is_whole(workspace.folder / path) for path in named):
+        refresh_hour_files(workspace)

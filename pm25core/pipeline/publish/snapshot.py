@@ -22,7 +22,7 @@ from pm25core.pipeline.publish.annual_exposure import refresh_annual_exposure
 from pm25core.pipeline.publish.conditions import refresh_conditions
 from pm25core.pipeline.publish.exposure import refresh_exposure
 from pm25core.pipeline.publish.fires import refresh_fires
-from pm25core.pipeline.publish.hours import refresh_hour_files
+from pm25core.pipeline.publish.hours import mend_hour_files, refresh_hour_files
 from pm25core.pipeline.publish.map_values import MapReader
 from pm25core.pipeline.publish.page_rasters import refresh_rasters
 from pm25core.pipeline.publish.places import named_places
@@ -117,8 +117,8 @@ def _write_snapshot(workspace: Workspace, maps_to_come: int) -> Path | None:
     settings = workspace.settings
     places, places_problem = named_places(workspace.folder)
     contents = _contents(workspace, places, places_problem, maps_to_come)
-    hour_files = pd.DataFrame() if maps_to_come else refresh_hour_files(workspace)
     if publish.is_published(db, workspace.folder, contents):
+        mend_hour_files(workspace)
         return None
     held_out = scores.load_held_out(db)
     sampled = held_out[held_out["share"].notna()]
@@ -126,7 +126,7 @@ def _write_snapshot(workspace: Workspace, maps_to_come: int) -> Path | None:
     leading = recent[recent["cv"] == recent.loc[recent["cv"] != "site", "cv"].min()]
     rows = {
         "places": places,
-        "hour_files": hour_files,
+        "hour_files": pd.DataFrame() if maps_to_come else refresh_hour_files(workspace),
         "error_by_distance": accuracy.error_by_distance(leading, recent[recent["cv"] == "site"]),
         "interval_coverage": accuracy.interval_coverage(leading, leading["source"] == CellSource.MODEL_WITH_SATELLITE),
         "monthly_scores": accuracy.monthly_scores(sampled[sampled["cv"] != "site"]),

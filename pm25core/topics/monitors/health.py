@@ -29,9 +29,10 @@ def health(answer: MonitorStandings) -> pd.DataFrame:
     found = evidence(answer)
     states = {
         "silent": (pd.Timestamp(answer.last_day) - rows["last_day"]).dt.days >= FRESH_DAYS + rows.pop("interval"),
-        "faulty": rows.index.isin(found.loc[found["flag"] == "faulty", "station_id"]),
+        "faulty": rows.index.isin(found.loc[found["flag"] == "faulty", "station_id"].unique()),
         "withdrawn": rows["withdrawn_days"] > 0,
-        "suspect": (monitors["suspect_days"] > 0) | rows.index.isin(found.loc[found["of"] != "hour", "station_id"]),
+        "suspect": (monitors["suspect_days"] > 0)
+        | rows.index.isin(found.loc[found["of"] != "hour", "station_id"].unique()),
         "incomplete": ~monitors["complete"] & (answer.last_day == answer.year.last),
     }
     state = pd.Series("sound", rows.index).case_when([(chosen, name) for name, chosen in states.items()])

@@ -38,11 +38,11 @@ class MonitorStandings:
         """By id, those in the region that said anything in the year: `SiteYears.counts`, and who they are."""
         counts = self._record.counts(self.year).set_index("station_id")
         about = self.snapshot.sites_on(self.year.last)[["label", "city_id", "site_type", "role"]]
-        rows = counts[counts.index.isin(self.days["station_id"])].join(about).dropna(subset="city_id")
+        rows = counts[counts.index.isin(self.days["station_id"].unique())].join(about).dropna(subset="city_id")
         return rows.assign(city=rows["city_id"].map(self.snapshot.city_labels))
 
     def verdicts(self, edition: Edition) -> pd.Series:
-        return self._own(self._record.verdicts(self.year, edition))["complies"]
+        return self._verdicts[self.editions.index(edition)]
 
     def by_limit(self, edition: Edition) -> dict[Limit, pd.DataFrame]:
         """As `judge_limit` gives them. `judged` is the design value where there is one, and else the year's figure."""
@@ -50,6 +50,10 @@ class MonitorStandings:
             limit: self._own(rows.assign(judged=rows["design_value"].fillna(rows["figure"])))
             for limit, rows in self._record.by_limit(self.year, edition).items()
         }
+
+    @cached_property
+    def _verdicts(self) -> list[pd.Series]:
+        return [self._own(self._record.verdicts(self.year, edition))["complies"] for edition in self.editions]
 
     def _own(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows.set_axis(self._record.station_ids).loc[self.monitors.index]
