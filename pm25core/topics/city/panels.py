@@ -37,12 +37,15 @@ def show_days(view: View, shown: Selection) -> None:
     if not days[["estimate_mean", "monitor_mean"]].count().any():
         show("note", text("rankings.nothing"))
         return
-    if shown.question.pollutant == "pm25":
+    is_mapped = shown.question.pollutant == "pm25"
+    if is_mapped:
         show("note", text("city.days_note" if days["monitor_mean"].count() else "city.no_monitor"))
     else:
         show("note", text.sentences(text("city.measured_note"), daily_figure_words(text)))
     if suspect_days := (days["suspect_monitors"] > 0).sum():
-        show("caution", text("city.suspect", days=text.count("day", suspect_days)))
+        show(
+            "caution", text("city.suspect" if is_mapped else "city.suspect_other", days=text.count("day", suspect_days))
+        )
     show_chart(_history_chart(snapshot, shown, text))
     basis = shown.question.basis if days["monitor_mean"].count() else "estimate"
     show("section", text("city.months"), text("city.months_note", basis=text(f"basis.{basis}")))

@@ -16,17 +16,24 @@ def against_limit(rows: pd.DataFrame, most: float | None, title: str, text: Text
     fails, meets, unjudged = inks
     rows = rows.sort_values("value", ascending=False)
     rows = rows.assign(series=rows.pop("complies").map({0: fails, 1: meets}).fillna(unjudged))
+    is_few = len(rows) < _FEW
     is_named = len(rows) <= _NAMED_UP_TO
     names = label(
-        "label", rows["label"].tolist(), labels=is_named, ticks=False, labelAngle=-35, labelOverlap=True, labelLimit=130
+        "label",
+        rows["label"].tolist(),
+        labels=is_named,
+        ticks=False,
+        labelAngle=0 if is_few else -90,
+        labelOverlap=True,
+        labelLimit=130,
     )
     colour = series({name: ink for name, ink in inks.items() if (rows["series"] == name).any()})
-    bar = {"type": "bar", "width": 40} if len(rows) < _FEW else {"type": "bar"}
+    bar = {"type": "bar", "width": 40} if is_few else {"type": "bar"}
     hover = tips(label=text("column.monitor"), city=text("column.city"), value=title)
     layers = [layer(rows.round(2), bar, x=names, y=amount("value", title), color=colour, tooltip=hover)]
     if most is not None:
         layers.append(_limit_line(most))
-    return chart(layers, 330 if is_named else 260)
+    return chart(layers, 330 if is_named and not is_few else 260)
 
 
 def hour_line(hours: pd.DataFrame, limit: float | None, text: Text) -> Spec:

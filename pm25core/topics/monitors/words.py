@@ -31,6 +31,8 @@ def verdict_words(answer: MonitorStandings, chosen: pd.Index, text: Text) -> str
         parts.append(text("monitors.fails_with_suspects", count=doubted))
     if answer.last_day < answer.year.last:
         parts.append(text("monitors.running", day=text.day(answer.last_day)))
+    elif not verdicts.count() and (incomplete := (~answer.monitors.loc[chosen, "complete"]).sum()):
+        parts.append(text("monitors.incomplete_at", count=incomplete))
     for later in answer.editions[1:]:
         if (own := answer.verdicts(later)[chosen]).count():
             since = text.day(later.in_force_from)

@@ -49,11 +49,11 @@ def _withdraw_station(view: View) -> Edit | None:
     first, last = _pick_day(view, "first"), _pick_day(view, "last")
     text = view.text
     others = {name: text.name("variable", name) for name in view.snapshot.days_measured if name != "pm25"}
-    options = {None: text("monitors.all")} | others
+    options = {"": text("monitors.all")} | others
     pollutant = (
         st.selectbox(text("column.pollutant"), list(options), 0, options.__getitem__, width=130) if others else None
     )
-    return edits.WithdrawStation(station=station, first=first, last=last, pollutant=pollutant)
+    return edits.WithdrawStation(station=station, first=first, last=last, pollutant=pollutant or None)
 
 
 def _restore(view: View) -> Edit | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pm25core.periods import Period
+from pm25core.present.text import Text
 from pm25core.standards import Edition
 from pm25core.standards.limits import Limit
 from pm25core.store.snapshot import REGION
@@ -127,6 +128,8 @@ def _show_standings(
         other = monitor_standings(snapshot, replace(question, left_out=LeftOut(not question.left_out)))
         rows["other"] = verdict_names(other.verdicts(edition), text)
         columns["other"] = "verdict", text("monitors.with_all" if question.left_out else "monitors.without_excluded")
+    rows["note"] = _remarks(answer, monitors, limits, text)
+    columns["note"] = "note", text("column.note")
 
     def every_column() -> pd.DataFrame:
         years = station_years(
@@ -137,6 +140,16 @@ def _show_standings(
 
     shown = {name: column for name, column in columns.items() if rows[name].count()}
     _show_openable(view, answer, rows, "monitors", shown, full=every_column)
+
+
+def _remarks(
+    answer: MonitorStandings, monitors: pd.DataFrame, limits: dict[Limit, pd.DataFrame], text: Text
+) -> pd.Series:
+    """Where a year that is over is incomplete; or else stands alone for several."""
+    notes = pd.Series(None, monitors.index, "str")
+    for own in (own for limit, own in limits.items() if limit.years_averaged > 1):
+        notes = notes.mask(own["design_value"].isna() & own["figure"].notna(), text("monitors.one_year_only"))
+    return notes.mask(~monitors["complete"] & (answer.last_day == answer.year.last), text("monitors.incomplete"))
 
 
 def _naming_columns(view: View, rows: pd.DataFrame) -> dict[str, tuple[str, str]]:
