@@ -49,7 +49,7 @@ class Provider(Section):
     sensor_if: dict[str, str] = Field({})  # by heading, a pattern that marks a low-cost sensor's rows
     ids_share_sites: bool = False  # an id is a sampling point, of which a site has several
     feed: Literal["own", "regulatory", "non_regulatory", "real_time", "aggregator"] = "regulatory"
-    needs: Literal["pm25", "particles", "any", "nothing"] = "any"  # or the table is refused
+    needs: Literal["pm25", "particles", "nothing"] = "particles"  # or the table is refused
     index_points: bool = False  # its values are no concentrations
 
     @model_validator(mode="after")

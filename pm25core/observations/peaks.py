@@ -68,9 +68,8 @@ def _suspect_hours(db: Database, sites: Sites, hours: Hours, pollutant: str) -> 
     found = db.execute(query, [pollutant, *pd.DatetimeIndex(hours.times[[0, -1]])]).df()
     found = found[found["station_id"].isin(sites.ids)]
     is_suspect = np.zeros(hours.values[pollutant].shape, bool)
-    is_suspect[((found["time"] - hours.times[0]) // HOUR).to_numpy(int), sites.ids.get_indexer(found["station_id"])] = (
-        True
-    )
+    rows = ((found["time"] - hours.times[0]) // HOUR).to_numpy(int)
+    is_suspect[rows, sites.ids.get_indexer(found["station_id"])] = True
     return is_suspect
 
 

@@ -152,7 +152,7 @@ def prune(db: Database, folder: Path) -> None:
     for path in filter(Path.exists, snapshots):
         with suppress(Pm25Error, duckdb.Error):  # damaged or of an earlier format: nobody reads it
             snapshot = Snapshot(folder, path)
-            wanted.update(snapshot.maps["path"], snapshot.rasters["path"], snapshot.table("hour_files")["path"])
+            wanted.update(snapshot.maps["path"], snapshot.rasters["path"], snapshot.hour_files["path"])
     # Only files named as we name them: users may keep their own in maps/.
     ending = "_" + "[0-9a-f]" * 12 + ".tif"
     kept = {path.rpartition("/")[2] for path in wanted}

@@ -263,6 +263,11 @@ class Snapshot:
         return self._query("FROM rasters").set_index(["kind", "key"]).sort_index()
 
     @cached_property
+    def hour_files(self) -> pd.DataFrame:
+        """Each `month` that has hours, and its `path`."""
+        return self._query("FROM hour_files")
+
+    @cached_property
     def held_out(self) -> pd.DataFrame:
         return self._query("FROM held_out ORDER BY slot, station_id")
 
@@ -370,7 +375,7 @@ class Snapshot:
             yield cursor
 
     def _hours(self, span: Days) -> str:
-        files = self.table("hour_files")
+        files = self.hour_files
         names = files.loc[files["month"].dt.date.between(span.first.replace(day=1), span.last), "path"]
         paths = [self.folder / name for name in names]
         if not all(map(is_whole, paths)):

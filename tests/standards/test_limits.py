@@ -89,7 +89,7 @@ def test_a_run_of_samples_is_not_broken_by_days_without_one(values):
     own = record("pm10", of_day=pd.Series(values, pd.date_range("2025-01-01", periods=len(values)), float))
     runs = "".join("x" if value == 200 else " " for value in values if not np.isnan(value)).split()
     found = judge_limit(own, limit, 2025, india.editions[0], india.completeness)["figure"].item()
-    assert found == max(map(len, runs), default=0)
+    np.testing.assert_equal(found, np.nan if np.isnan(values).all() else max(map(len, runs), default=0))
 
 
 def test_later_editions_are_those_that_change_the_pollutants_limits():

@@ -181,6 +181,9 @@ def test_a_gas_in_a_file_of_its_own_is_flagged_if_wild_stuck_high_or_in_another_
     rows.loc[rows["time"].dt.day == 14, "no2"] /= 1000
     rows.loc[at(rows, "003", "2020-03-15 14:00", "2020-03-15 14:00"), "o3"] = 560
     deliver(copy, rows, "gases.csv")
+    path = (copy / "inbox/gases.csv").rename(copy / "gases.csv")
+    assert '--column "no2=no2 (ug/m3)"' in " ".join(pm25("ingest", copy, path).output.split())
+    ok("ingest", copy, path, "--column", "no2=no2 (ug/m3)")
     publish(copy, MARCH[1])
     no2 = exported(copy, "stations", "2020-03-13", "2020-03-16", "--pollutant", "no2").query("station_id == '002'")
     assert no2["status"].tolist() == ["stuck", "faulty", "valid", "valid"]

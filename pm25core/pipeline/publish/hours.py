@@ -33,6 +33,6 @@ def refresh_hour_files(workspace: Workspace) -> pd.DataFrame:
 def mend_hour_files(workspace: Workspace) -> None:
     """Write again any that the current snapshot names, and that is lost or damaged."""
     snapshot = open_snapshot(workspace.folder)
-    named = snapshot.table("hour_files")["path"] if snapshot else []
+    named = snapshot.hour_files["path"] if snapshot else []
     if not all(hour_files.is_whole(workspace.folder / path) for path in named):
         refresh_hour_files(workspace)

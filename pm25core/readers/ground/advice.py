@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from pm25core.companions import GASES
 from pm25core.config.files import BLANK
 from pm25core.readers.ground import wide_table
 from pm25core.readers.ground.evidence import ROWS_JUDGED, Column, column_at, free_columns, telling_apart
@@ -20,6 +21,7 @@ from pm25core.readers.ground.repeats import ConflictingRows
 from pm25core.readers.tables.averaging import Averaging
 from pm25core.readers.tables.cells import Sheet
 from pm25core.readers.tables.columns import position_of
+from pm25core.readers.tables.headings import parse_heading
 from pm25core.readers.tables.spellings import labels_in
 from pm25core.readers.tables.timing import CLOCK_ROLES
 from pm25core.reasons import Reason
@@ -99,6 +101,8 @@ class _Advice:
         if named := [each for each in self._those("names_pm25") if each.averaging > Averaging.DAY]:
             return wrong_period(named[0].averaging, Reason("by_column", column=named[0].heading))
         if others and "pm10" not in self.roles:
+            if gases := [(name, each) for each in others if (name := parse_heading(each.heading).name) in GASES]:
+                return Reason("holds_only_gases", gas=gases[0][0], column=gases[0][1].heading)
             return Reason("holds_other_quantity", column=others[0].heading)
         return None
 

@@ -32,7 +32,7 @@ from pm25core.reasons import Reason
 from pm25core.variables import VARIABLES, name_key
 
 _OF_A_STATION = {*naming.STATION_ROLES, "city"}
-_ENOUGH = {"pm25": {"pm25"}, "particles": {"pm25", "pm10"}, "any": set(POLLUTANTS), "nothing": set(POLLUTANTS)}
+_ENOUGH = {"pm25": {"pm25"}, "particles": {"pm25", "pm10"}, "nothing": set(POLLUTANTS)}
 
 
 @dataclass
@@ -80,8 +80,7 @@ class MonitorTable:
     def read(self, is_supplement: bool = False) -> Iterator[Piece]:
         """A supplement, under another table in its sheet, may hold any pollutant."""
         cells = self._cells if self._codes else with_parameter_found(self._cells, self.context)
-        self._needs = "nothing" if is_supplement else self.provider.needs
-        enough = _ENOUGH[self._needs] | self.context.options.column.keys()
+        enough = _ENOUGH["nothing" if is_supplement else self.provider.needs] | self.context.options.column.keys()
         spread = self._spread(cells)
         try:
             if spread.columns:
@@ -224,7 +223,7 @@ class MonitorTable:
                 if isinstance(piece, StationList)
                 else piece
             )
-        if pollutant != "pm25" and self._needs != "nothing":
+        if pollutant != "pm25" and not enough >= _ENOUGH["nothing"]:
             self.context.count(Reason("no_pm25"))
 
 

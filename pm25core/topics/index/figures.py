@@ -13,12 +13,12 @@ from pm25core.errors import Pm25Error
 from pm25core.periods import Period, periods_between
 from pm25core.present.archive import edition_for, latest_day_in
 from pm25core.standards import Standard
-from pm25core.standards.completeness import is_complete, shortfalls
+from pm25core.standards.completeness import is_complete, shortfalls, within
 from pm25core.standards.index import Index, Step, Term
 from pm25core.standards.limits import DAY_FIGURES
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
-from pm25core.topics.pollutants.figures import measured_days
-from pm25core.topics.question import ALL_DAYS, LeftOut, Question
+from pm25core.topics.pollutants.figures import days_with, measured_days
+from pm25core.topics.question import ALL_DAYS, INDEX, LeftOut, Question
 from pm25core.topics.rankings.daily import Columns, Daily, column_means, column_percentiles
 from pm25core.topics.rankings.statistics import DECIMALS
 
@@ -106,6 +106,7 @@ class IndexStandings:
         self.edition = edition_for(snapshot, span)
         self.is_by_day = span.by == "day"
         self.terms = snapshot.standard.composite
+        self._last_day = max(days_with(snapshot, INDEX), default=span.last)
         self._cities = snapshot.cities[["city_id", "city", "parent", "label"]]
 
     @cached_property
@@ -153,9 +154,7 @@ class IndexStandings:
         is_telling = days >= self.snapshot.standard.completeness.share_of_days * (days + withheld)
         is_telling |= self.index.given_anyway_above is None
         short = shortfalls(daily.days_of(period), present, period, self.snapshot.standard.completeness)
-        own = (
-            daily.rows[daily.rows["day"].dt.date.between(period.first, period.last)] if len(daily.rows) else daily.rows
-        )
+        own = daily.rows[within(daily.rows["day"].to_numpy("datetime64[D]"), period)]
         return {
             "city_id": daily.places,
             "period": period.label,
@@ -170,7 +169,9 @@ class IndexStandings:
             "days_withheld": withheld,
             "primary": _commonest(own[own["aqi"].notna()], "primary").reindex(daily.places).to_numpy(),
             "days_lacking": count("is_lacking"),
-            "lacking": _commonest(own, "lacking").reindex(daily.places).to_numpy(),
+            "lacking": _commonest(own[own["is_lacking"] | own["is_withheld"]], "lacking")
+            .reindex(daily.places)
+            .to_numpy(),
             "suspect_days": count("is_suspect"),
             "days_excluded": count("is_lost"),
         }
@@ -179,7 +180,7 @@ class IndexStandings:
         if not self.terms:
             return {}
         span = self.question.period
-        covered = period.within(span.first, latest_day_in(self.snapshot, span))
+        covered = period.within(span.first, min(span.last, self._last_day))
         now = self._terms(self._measured[0], covered, period)
         before = self._terms(self._measured[1], covered.year_before(), covered.year_before())
         is_comparable = (

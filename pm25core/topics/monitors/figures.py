@@ -158,7 +158,7 @@ class SiteYears:
     def _for(self, edition: Edition) -> Record:
         """With the hours over its limits, unless a first run has still to publish them."""
         hourly = [limit for limit in edition.limits_of(self._pollutant) if limit.counts_hours]
-        if not hourly or self._snapshot.table("hour_files").empty:
+        if not hourly or self._snapshot.hour_files.empty:
             return self._record
         return replace(self._record, hours_over={limit: self._hours_over(limit) for limit in hourly})
 

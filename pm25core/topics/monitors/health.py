@@ -22,10 +22,8 @@ def health(answer: MonitorStandings) -> pd.DataFrame:
     days = answer.days
     by_monitor = days.groupby("station_id")
     counts = {f"{kind}_days": days["status"].isin(statuses) for kind, statuses in _DAYS.items()}
-    rows = pd.DataFrame(counts).groupby(days["station_id"]).sum()
-    rows = rows.assign(last_day=by_monitor["day"].max(), interval=by_monitor["day"].agg(days_a_sample)).loc[
-        monitors.index
-    ]
+    rows = pd.DataFrame(counts).groupby(days["station_id"]).sum().loc[monitors.index]
+    rows = rows.assign(last_day=by_monitor["day"].max(), interval=by_monitor["day"].agg(days_a_sample))
     found = evidence(answer)
     states = {
         "silent": (pd.Timestamp(answer.last_day) - rows["last_day"]).dt.days >= FRESH_DAYS + rows.pop("interval"),
@@ -51,11 +49,8 @@ def evidence(answer: MonitorStandings) -> pd.DataFrame:
     flags = flags[flags["rule"] != "withdrawn"]
     flags = flags.assign(of=flags["time"].isna().map({True: "day", False: "hour"}))
     kinds = ["station_id", "flag", "rule", "of"]
-    flags["spell"] = (
-        (flags.groupby(kinds)["day"].diff().dt.days > _LONGEST_GAP_DAYS)
-        .groupby([flags[each] for each in kinds])
-        .cumsum()
-    )
+    flags["spell"] = flags.groupby(kinds)["day"].diff().dt.days > _LONGEST_GAP_DAYS  # where one starts
+    flags["spell"] = flags.groupby(kinds)["spell"].cumsum()
     spells = flags.groupby([*kinds, "spell"], as_index=False).agg(
         first_day=("day", "min"),
         last_day=("day", "max"),
