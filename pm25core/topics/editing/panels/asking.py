@@ -77,7 +77,8 @@ def propose(view: View, edit: Edit, note: str = "") -> None:
 def show_effect(view: View, answer: Answer, note: str = "") -> None:
     text = view.text
     still = "" if answer.moved else text("edit.nothing_moves")
-    show("section", text("edit.effect"), text.sentences(effect_words(answer, text), still))
+    others = text("edit.only_pm25") if view.snapshot.days_measured.keys() - {"pm25"} else ""
+    show("section", text("edit.effect"), text.sentences(effect_words(answer, text), still, others))
     for caution in answer.cautions:
         show("caution", text.reason(caution))
     if answer.moved:
