@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from pm25core.variables import VARIABLES, Conversion, Variable, name_key, unit_key
+from pm25core.variables import VARIABLES, Conversion, Variable, canonical_name, name_key, unit_key
 
 # A mole of gas takes this many litres at this temperature and one atmosphere.
 STORED_KELVIN = 298.15
@@ -79,6 +79,11 @@ def exceeds_pm10(pm25: Any, pm10: Any) -> Any:
 
 def companion_named(text: str) -> str | None:
     return _NAMES.get(name_key(text))
+
+
+def measured_named(text: str) -> str:
+    """The stored name of whatever a monitor's record may hold: a companion, or else a variable."""
+    return companion_named(text) or canonical_name(text)
 
 
 def peak_variable(gas: str) -> str:

@@ -10,10 +10,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
-from pm25core.companions import companion_named
+from pm25core.companions import measured_named
 from pm25core.standards import Standard
 from pm25core.standards.limits import PollutantName
-from pm25core.variables import canonical_name
 
 _FOLDER = Path(__file__).parent
 DAYS_AHEAD = 3  # after today
@@ -45,7 +44,7 @@ class WarningRule(BaseModel):
     @field_validator("pollutant", mode="before")
     @classmethod
     def _as_written(cls, name: object) -> object:
-        return companion_named(name) or canonical_name(name) if isinstance(name, str) else name
+        return measured_named(name) if isinstance(name, str) else name
 
     @field_validator("days", "months", "peak", "share", "probability")
     @classmethod

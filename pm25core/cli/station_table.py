@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from pm25core.cli.output import counted, errors, print_screened
-from pm25core.companions import companion_named
+from pm25core.companions import companion_named, measured_named
 from pm25core.config.files import ReadOptions
 from pm25core.errors import RefusedFile, UsageError, suggest
 from pm25core.models.forecast.features import is_rain
@@ -17,7 +17,7 @@ from pm25core.readers.ground.whole_table import read_station_table
 from pm25core.readers.shapes import ReadContext
 from pm25core.reasons import Reason
 from pm25core.validation.preparing import MOST_VIF, choose_covariates, complete_days, is_hourly, period_means
-from pm25core.variables import VARIABLES, canonical_name
+from pm25core.variables import VARIABLES
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _read(path: Path, options: ReadOptions, with_pm10: bool = False) -> tuple[pd
 
 def _named(asked: Sequence[str], offered: Sequence[str]) -> list[str]:
     """The covariates that were asked for, under the table's names for them."""
-    names = list(dict.fromkeys(companion_named(name) or canonical_name(name) for name in asked))
+    names = list(dict.fromkeys(measured_named(name) for name in asked))
     for name in names:
         if name not in offered:
             raise UsageError(f"--covariates: the table has no covariate '{name}'. {suggest(name, offered)}")

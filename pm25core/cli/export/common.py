@@ -54,10 +54,9 @@ def published(folder: Path) -> "Snapshot":
 
 def measured(snapshot: "Snapshot", written: str, *others: str) -> str:
     """The pollutant that an option names, or one of `others`."""
-    from pm25core.companions import POLLUTANTS, companion_named
-    from pm25core.variables import canonical_name
+    from pm25core.companions import POLLUTANTS, measured_named
 
-    name = companion_named(written) or canonical_name(written)
+    name = measured_named(written)
     if name not in (*POLLUTANTS, *others):
         raise UsageError(f"--pollutant must be one of {', '.join([*POLLUTANTS, *others])}; got '{written}'.")
     if name not in ("pm25", *others, *snapshot.days_measured):

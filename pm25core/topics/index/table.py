@@ -57,8 +57,8 @@ def _of_period(answer: IndexStandings, text: Text) -> list[RankColumn]:
     if not answer.terms:
         return counts
     terms = [
-        number_column("term", table[name], ".1f", text, title=term_title(answer, name, text))
-        for name in map(term_name, answer.terms)
+        number_column("term", table[term_name(term)], ".1f", text, title=term_title(term, text))
+        for term in answer.terms
     ]
     return [
         number_column("composite_index", table["composite_index"], ".2f", text, ~table["composite_complete"]),

@@ -7,8 +7,8 @@ from pm25core.present.markup import Tile
 from pm25core.present.shortfalls import shortfall_words
 from pm25core.present.text import Text, number
 from pm25core.standards import Category, Edition, Standard
-from pm25core.standards.index import Index
-from pm25core.topics.index.figures import IndexStandings, term_name
+from pm25core.standards.index import Index, Term
+from pm25core.topics.index.figures import IndexStandings
 
 
 def category_names(standard: Standard, rows: pd.DataFrame, language: str) -> pd.Series:
@@ -165,13 +165,12 @@ def method_words(answer: IndexStandings, text: Text) -> str:
     parts.append(text("index.counts", good=index.good_up_to, heavy=index.heavy_above))
     if not answer.terms:
         return text.sentences(*parts, text("index.by_share"), text("index.marks"))
-    terms = " + ".join(f"{term_title(answer, term_name(term), text)} ÷ {term.divisor:g}" for term in answer.terms)
+    terms = " + ".join(f"{term_title(term, text)} ÷ {term.divisor:g}" for term in answer.terms)
     is_later = index != min(answer.snapshot.standard.indices, key=lambda each: each.in_force_from)
     later = text("index.composite_unconfirmed") if is_later else ""
     return text.sentences(*parts, text("index.composite", terms=terms), later, text("index.marks"))
 
 
-def term_title(answer: IndexStandings, name: str, text: Text) -> str:
-    term = next(term for term in answer.terms if term_name(term) == name)
+def term_title(term: Term, text: Text) -> str:
     pollutant = text.name("variable", term.pollutant)
     return f"{pollutant} P{term.percentile:g}" if term.percentile else pollutant

@@ -81,6 +81,7 @@ class SiteYears:
         self.rows = rows[(rows["day"] >= pd.Timestamp(span.first)) | (rows["day"].dt.year < span.first.year)]
         self._days, self._row = np.unique(self.rows["day"].to_numpy("datetime64[D]"), return_inverse=True)
         self._column, self.station_ids = pd.factorize(self.rows["station_id"], sort=True)
+        self._hours_over: dict[Limit, np.ndarray] = {}  # each takes a query, and serves every year and edition
 
     def edition_of(self, year: Period) -> Edition:
         return edition_for(self._snapshot, Period(year.first, min(year.last, self._span.last)))
@@ -136,12 +137,8 @@ class SiteYears:
         has_hourly_limit = any(
             limit.averaging == "hour" for each in self._standard.editions for limit in each.limits_of(self._pollutant)
         )
-        return (
-            self._matrix(
-                (rows["suspect"].notna() | ((rows["suspect_hours"] > 0) & has_hourly_limit)) & ~rows["is_left_out"]
-            )
-            == 1
-        )
+        is_suspect = rows["suspect"].notna() | ((rows["suspect_hours"] > 0) & has_hourly_limit)
+        return self._matrix(is_suspect & ~rows["is_left_out"]) == 1
 
     @cached_property
     def _record(self) -> Record:
@@ -160,9 +157,12 @@ class SiteYears:
         hourly = [limit for limit in edition.limits_of(self._pollutant) if limit.counts_hours]
         if not hourly or self._snapshot.hour_files.empty:
             return self._record
-        return replace(self._record, hours_over={limit: self._hours_over(limit) for limit in hourly})
+        for limit in hourly:
+            if limit not in self._hours_over:
+                self._hours_over[limit] = self._count_hours_over(limit)
+        return replace(self._record, hours_over={limit: self._hours_over[limit] for limit in hourly})
 
-    def _hours_over(self, limit: Limit) -> np.ndarray:
+    def _count_hours_over(self, limit: Limit) -> np.ndarray:
         unit = self._standard.stored_per_unit(self._pollutant)
         with self._snapshot.cursor(self._loaded) as published:
             hours = hours_above(published, self._pollutant, limit.level * unit)
