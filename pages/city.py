@@ -10,18 +10,19 @@ from pm25core.topics.pollutants.figures import days_with
 from pm25core.topics.pollutants.panels import pick_pollutant, show_unfinished_day
 from pm25core.topics.question import INDEX, LeftOut, Question, Selection, lead_basis
 from pm25core.topics.rankings.figures import standings
-from pm25core.topics.rankings.words import rank_tiles, rank_words
+from pm25core.topics.rankings.words import rank_tiles, rank_words, zone_remarks
 from pm25core.topics.tabs import show_tabs
 from pm25core.ui.page import open_page, show
-from pm25core.ui.widgets import city_options, controls, pick_span, share_button, show_provisional
+from pm25core.ui.widgets import controls, pick_city, pick_level, pick_span, share_button, show_provisional
 
 view = open_page("city", needs="figures")
-snapshot = view.snapshot
 
 row = controls()
 with row:
+    view = pick_level(view)
+    snapshot = view.snapshot
     largest = snapshot.cities["city_id"].iat[cities_by_size(snapshot)[0]]
-    city = view.address.select("city", view.text("column.city"), city_options(view), largest, width=260)
+    city = pick_city(view, view.text("column.city"), largest, 260)
     view = pick_pollutant(view)
     pollutant = view.text.pollutant
     first, last = pick_span(view, days=days_with(snapshot, pollutant))
@@ -37,6 +38,8 @@ else:
     answer = standings(snapshot, question)
     show("lead", rank_words(answer, city, text))
     show_left_out(view, question)
+    for remark in zone_remarks(answer.of(city), text):
+        show("caution", remark)
     if pollutant == "pm25":
         if snapshot.by_overpass(period):
             show("caution", text("common.overpass_only"))

@@ -15,7 +15,7 @@ from pm25core.topics.maps.panels.controls import map_downloads, map_title, pick_
 from pm25core.topics.maps.panels.history import pick_place, show_history
 from pm25core.topics.targets.panels import show_annual_exposure
 from pm25core.ui.page import open_page, show
-from pm25core.ui.widgets import controls, share_button
+from pm25core.ui.widgets import controls, pick_level, share_button
 
 view = open_page("map")
 snapshot = view.snapshot
@@ -31,6 +31,7 @@ with row:
     names = {name: text.name("variable", name) for name in layers.layer_names(snapshot, map_time)}
     layer = view.address.select("layer", text("map.layer"), names, width=160)
     second = pick_second(view, map_time)
+    zoned = pick_level(view)
     options = pick_options(view, layer == "pm25")
 
 map_times = [map_time, second] if second else [map_time]
@@ -44,7 +45,10 @@ with row:
     beside = dict(zip(map_times, map_times[::-1], strict=True))
     map_downloads(
         view,
-        [MapExport(snapshot, each, text, layer, options.colouring, beside[each], options.fires) for each in beside],
+        [
+            MapExport(zoned.snapshot, each, text, layer, options.colouring, beside[each], options.fires)
+            for each in beside
+        ],
     )
 with second_row:
     share_button(view)
@@ -67,7 +71,7 @@ if second:
         with column:
             show("section", map_title(view, each))
             parts.show_legend(view, each, field, scale)
-            parts.show_layer(view, f"half_{number}", each, field, scale, options, pick, shape=1.05)
+            parts.show_layer(zoned, f"half_{number}", each, field, scale, options, pick, shape=1.05)
             show("note", headline(snapshot, each, text).sentence)
             if number:
                 for caution in headline(snapshot, each, text).cautions:
@@ -78,14 +82,14 @@ if second:
 else:
     with main:
         parts.show_legend(view, map_time, fields[0], scales[0])
-        parts.show_layer(view, "map", map_time, fields[0], scales[0], options, pick, shape=1.45)
+        parts.show_layer(zoned, "map", map_time, fields[0], scales[0], options, pick, shape=1.45)
         parts.show_about(view, map_time, fields[0], options)
         if map_time.period.by == "year":
             show_annual_exposure(view, map_time.period.first.year)
     with side:
         if pick:
             show_history(view, pick, map_time)
-        parts.show_overview(view, map_time, scales[0] if layer == "pm25" else None)
+        parts.show_overview(zoned, map_time, scales[0] if layer == "pm25" else None)
         parts.show_freshness(view)
 
 if options.hot_spots:

@@ -13,15 +13,15 @@ from pm25core.topics.pollutants.panels import pick_pollutant
 from pm25core.topics.question import LeftOut, Question, Selection
 from pm25core.topics.tabs import show_tabs
 from pm25core.ui.page import open_page, show
-from pm25core.ui.widgets import city_options, controls, pick_period, share_button
+from pm25core.ui.widgets import city_options, controls, pick_level, pick_period, share_button
 
 view = open_page("monitors", needs="figures")
-snapshot = view.snapshot
 address = view.address
 
 row = controls()
 with row:
-    view = pick_pollutant(view, with_index=False)
+    view = pick_pollutant(pick_level(view), with_index=False)
+    snapshot = view.snapshot
     days = days_with(snapshot, view.text.pollutant)
     year = pick_period(view, "year", latest_finished(snapshot, "year", days).first, days=days)
     city = address.select(

@@ -17,14 +17,14 @@ from pm25core.topics.rankings.panels import ORDERS
 from pm25core.topics.rankings.words import overall_words, rank_tiles, rank_words
 from pm25core.topics.tabs import show_tabs
 from pm25core.ui.page import open_page, show
-from pm25core.ui.widgets import city_options, controls, pick_by, pick_period, share_button, show_provisional
+from pm25core.ui.widgets import controls, pick_by, pick_city, pick_level, pick_period, share_button, show_provisional
 
 view = open_page("rankings", needs="figures")
-snapshot = view.snapshot
 address = view.address
 
 with controls():
-    view = pick_pollutant(view)
+    view = pick_pollutant(pick_level(view))
+    snapshot = view.snapshot
     text = view.text
     pollutant = text.pollutant
     days = days_with(snapshot, pollutant)
@@ -37,13 +37,11 @@ with controls():
     else:
         period = pick_period(view, by, latest_finished(snapshot, by, days).first, days=days)
     basis_picker = st.container(width="content")
-    city = address.select(
-        "city", text("rankings.my_city"), {"": text("rankings.choose"), **city_options(view)}, width=170
-    )
+    city = pick_city(view, text("rankings.my_city"))
     with st.popover(text("map.options"), icon=":material/tune:"):
         if pollutant != INDEX:
             address.segments("order", text("rankings.order"), {each: text(f"rankings.order_{each}") for each in ORDERS})
-        has_parents = snapshot.cities["parent"].count() > 0 and pollutant != INDEX
+        has_parents = snapshot.cities["parent"].count() > 0 and pollutant != INDEX and not snapshot.zone_set
         level: Level = "parent" if has_parents and address.toggle("parents", text("rankings.roll_up")) else "city"
         spans = period, period.year_before().within(*limits)
         further_days = pick_days(view, [day for span in spans for day in days_between(span.first, span.last)])

@@ -10,19 +10,19 @@ from pm25core.topics.pollutants.panels import pick_pollutant
 from pm25core.topics.question import LeftOut, Question, lead_basis
 from pm25core.topics.report.monthly import monthly_report, nothing_to_report, report_bases, report_table
 from pm25core.ui.page import open_page, show
-from pm25core.ui.widgets import controls, download, pick_period, share_button
+from pm25core.ui.widgets import controls, download, pick_level, pick_period, share_button
 
 view = open_page("report", needs="figures")
-snapshot = view.snapshot
 
 row = controls()
 with row:
-    view = pick_pollutant(view)
+    view = pick_pollutant(pick_level(view))
+    snapshot = view.snapshot
     text = view.text
     pollutant = text.pollutant
     days = days_with(snapshot, pollutant)
     month = pick_period(view, "month", latest_finished(snapshot, "month", days).first, days=days)
-    basis = lead_basis(snapshot, month, pollutant=pollutant)
+    basis = lead_basis(snapshot.by_cities, month, pollutant=pollutant)
     if pollutant == "pm25":
         bases = {each: text(f"basis.{each}") for each in report_bases(snapshot, month)}
         basis = view.address.select("basis", text("rankings.basis"), bases, basis, width=200)

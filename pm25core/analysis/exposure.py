@@ -25,6 +25,21 @@ def people_in_cells(zones: Zones, per_cell: np.ndarray, residents: np.ndarray) -
     return people
 
 
+def people_by_level(people: sparse.csr_array, pm25: np.ndarray, beyond_reach: np.ndarray) -> pd.DataFrame:
+    """For each `place`, by its row, and each tenth of a µg/m³: its `people`, their `pm25`, and those `beyond_reach`."""
+    tenths = np.ceil(10 * pm25).astype(int)
+
+    def sums(values: np.ndarray) -> sparse.csr_array:
+        return people @ sparse.csr_array((values, (np.arange(len(tenths)), tenths)))
+
+    counts = sums(np.ones(len(tenths))).tocoo()
+    at = counts.row, counts.col
+    if not counts.nnz:
+        return pd.DataFrame({"place": counts.row})
+    figures = {"people": counts.data, "pm25": sums(pm25)[at] / counts.data, "beyond_reach": sums(beyond_reach)[at]}
+    return pd.DataFrame({"place": counts.row, **figures}).sort_values(["place", "pm25"])
+
+
 class Exposure:
     def __init__(self, zones: Zones, people: sparse.csr_array) -> None:
         self._land = _Weights(zones.shares, zones.in_region)

@@ -9,11 +9,16 @@ from pm25core.arrays import quotients
 class Zones:
     """Values are given for `cells`: the grid cells that any city touches, in order."""
 
-    def __init__(self, shares: sparse.csr_array, nested: np.ndarray | None = None) -> None:
-        """`shares` is (cities, grid cells): how much of each cell lies in each city. `nested` ones lie in others."""
+    def __init__(
+        self, shares: sparse.csr_array, nested: np.ndarray | None = None, cells: np.ndarray | None = None
+    ) -> None:
+        """`shares` is (cities, grid cells): how much of each cell lies in each city. `nested` ones lie in others.
+
+        Zones that do not fill the region are given its `cells`.
+        """
         self._outermost = np.ones(shares.shape[0]) if nested is None else (~nested).astype(float)
         touched = np.zeros(shares.shape[1], bool)
-        touched[shares.indices] = True
+        touched[shares.indices if cells is None else cells] = True
         self.cells = np.flatnonzero(touched)
         positions = (np.cumsum(touched, dtype=np.int32) - 1)[shares.indices]
         self.shares = sparse.csr_array(

@@ -8,7 +8,20 @@ from typing import Annotated
 import typer
 
 from pm25core import __version__
-from pm25core.cli import compare, doctor, exclude, export, inspect, record, region, serve, status, trace, workspace
+from pm25core.cli import (
+    compare,
+    doctor,
+    exclude,
+    export,
+    inspect,
+    record,
+    region,
+    serve,
+    status,
+    trace,
+    workspace,
+    zones,
+)
 from pm25core.cli.interruption import stopping_at_once
 from pm25core.cli.output import errors
 from pm25core.errors import UsageError, is_foreseen, plain_message
@@ -45,6 +58,7 @@ for command in (
     exclude.exclude,
     record.close,
     region.boundaries,
+    zones.zones,
     status.status,
     doctor.doctor,
     trace.trace,

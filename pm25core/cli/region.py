@@ -25,9 +25,9 @@ Where = Annotated[
     list[str] | None,
     typer.Option(metavar="FIELD=VALUE", help="Only these features. Repeat it for more values or fields."),
 ]
-PopulationField = Annotated[str | None, typer.Option(help="The field with each city's residents.")]
-IdField = Annotated[str | None, typer.Option(help="The field with each city's unique code.")]
-ParentField = Annotated[str | None, typer.Option(help="The field with each city's province or state.")]
+PopulationField = Annotated[str | None, typer.Option(help="The field with each one's residents.")]
+IdField = Annotated[str | None, typer.Option(help="The field with each one's unique code.")]
+ParentField = Annotated[str | None, typer.Option(help="The field with each one's province or state.")]
 
 
 def init(
@@ -77,7 +77,7 @@ def init(
         region |= {"name": found.name, "credit": f"{found.level.credit} {_BORDERS}"}
     elif boundaries and name_field and not (place or boundaries_url or level is not None):
         fields = BoundaryFields(name_field, id_field, parent_field, population_field)
-        cities = read_cities(boundaries, fields, box, _parse_where(where))
+        cities = read_cities(boundaries, fields, box, parse_where(where))
     else:
         raise UsageError(
             'Give either --place "REGION, COUNTRY", with any --level and --boundaries-url; '
@@ -150,7 +150,7 @@ def boundaries(
     from pm25core.readers.boundaries import BoundaryFields, read_cities
 
     fields = BoundaryFields(name_field, id_field, parent_field, population_field)
-    cities = read_cities(file, fields, _parse_bbox(bbox) if bbox else None, _parse_where(where))
+    cities = read_cities(file, fields, _parse_bbox(bbox) if bbox else None, parse_where(where))
     with amending(folder) as workspace:
         before = workspace.cities
         enlarged = replace_boundaries(workspace, cities)
@@ -173,7 +173,7 @@ def _counted(cities: int) -> str:
     return f"{cities:,} {'city' if cities == 1 else 'cities'}"
 
 
-def _parse_where(conditions: list[str] | None) -> list[tuple[str, str]]:
+def parse_where(conditions: list[str] | None) -> list[tuple[str, str]]:
     pairs = []
     for condition in conditions or []:
         name, _, text = condition.partition("=")

@@ -7,7 +7,7 @@ from datetime import date, datetime
 import pandas as pd
 
 from pm25core.observations.city_means import remaining_means
-from pm25core.store.database import Database, registered, value
+from pm25core.store.database import Database, value
 from pm25core.store.rows import records
 
 # The settings' days in a row become one span.
@@ -84,5 +84,4 @@ def published_tables(db: Database, listed_days: Sequence[date]) -> dict[str, pd.
     tables = {
         name: db.execute(f"{common} {query}", {"days": list(listed_days)}).df() for name, query in _QUERIES.items()
     }
-    with registered(db, "left_out", tables["excluded_station_days"].astype({"station_id": "str"})):
-        return tables | {"remaining_city_monitors": remaining_means(db, "left_out")}
+    return tables | {"remaining_city_monitors": remaining_means(db, tables["excluded_station_days"])}

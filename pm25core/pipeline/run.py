@@ -78,7 +78,7 @@ def _bring_up_to_date(
         summary.ingested.notes += derive(workspace, track, remake)
         announce(track, "Finding what has changed")
         matcher = Matcher(workspace)
-        publish = partial(publish_maps, workspace, matcher, track)
+        publish = partial(publish_maps, workspace, matcher, workers)
         made_before = summary.maps.made
         summary.maps = update_maps(workspace, matcher, span, remake, workers, publish)
         summary.maps.made = max(summary.maps.made, made_before)
@@ -107,7 +107,7 @@ def _map_early(workspace: Workspace, summary: RunSummary, workers: Workers, day:
     ingest_inbox(workspace, track, summary.ingested)
     summary.ingested.notes += derive(workspace, track)
     matcher = Matcher(workspace)
-    publish = partial(publish_maps, workspace, matcher, track)
+    publish = partial(publish_maps, workspace, matcher, workers)
     with suppress(UsageError):  # a covariate that the settings name may be among the days to come
         made = update_maps(workspace, matcher, (day, day), False, workers, publish).made
         if made or not current_snapshot_path(workspace.folder):

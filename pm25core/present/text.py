@@ -23,6 +23,7 @@ UNIT = "µg/m³"
 MISSING = "–"
 COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw")
 _BLANKS = re.compile(r"\{(?:limit_word|own_pollutant|own_unit)\}")
+_ALWAYS_OF_CITIES = ("zones.", "exclusions.", "siting.")
 
 
 @cache
@@ -34,7 +35,18 @@ def _templates(text: "Text") -> dict[str, str]:
         "{own_pollutant}": words.get(f"variable.{text.pollutant}", text.pollutant),
         "{own_unit}": text.unit,
     }
-    return {key: _BLANKS.sub(lambda blank: filled[blank[0]], template) for key, template in words.items()}
+    templates = {key: _BLANKS.sub(lambda blank: filled[blank[0]], template) for key, template in words.items()}
+    return _of_zones(templates) if text.is_of_zones else templates
+
+
+def _of_zones(templates: dict[str, str]) -> dict[str, str]:
+    """With the language's words for a zone in place of those for a city. Blanks keep their names."""
+    renamed = dict(pair.split("=") for pair in templates["zones.for_cities"].split(", "))
+    pattern = re.compile(rf"{{[^}}]*}}|(?<![A-Za-z_])(?:{'|'.join(renamed)})(?![A-Za-z_])")
+    return {
+        key: words if key.startswith(_ALWAYS_OF_CITIES) else pattern.sub(lambda m: renamed.get(m[0], m[0]), words)
+        for key, words in templates.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,7 @@ class Text:
     daily_limit_binds: bool = True
     pollutant: str = "pm25"
     unit: str = UNIT
+    is_of_zones: bool = False
 
     def __call__(self, key: str, /, **values: object) -> str:
         return _templates(self)[key].format(**values)
@@ -57,6 +70,10 @@ class Text:
     def of(self, pollutant: str, standard: Standard) -> "Text":
         """For a pollutant's figures in a standard's unit."""
         return replace(self, pollutant=pollutant, unit=standard.unit_of(pollutant) if pollutant in POLLUTANTS else "")
+
+    def at(self, zone_set: str) -> "Text":
+        """For the figures of a set of zones; without one, of the cities."""
+        return replace(self, is_of_zones=bool(zone_set))
 
     def pollutants(self, names: str) -> str:
         """From names with commas between."""

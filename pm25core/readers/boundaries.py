@@ -36,7 +36,10 @@ class BoundaryFields:
 def read_cities(
     path: Path, fields: BoundaryFields, bbox: tuple[float, ...] | None = None, where: Sequence[tuple[str, str]] = ()
 ) -> gpd.GeoDataFrame:
-    """One row a feature, in degrees: `city_id`, `city`, `parent`, `population`, `inside`, `geometry`."""
+    """One row a feature, in degrees: `city_id`, `city`, `parent`, `population`, `inside`, `geometry`.
+
+    Its `attrs` name those that were invalid, under `mended`.
+    """
     return cities_of(_chosen(_features(path, fields.name), where), fields, path.name, bbox)
 
 
@@ -71,8 +74,11 @@ def cities_of(
             f"a file {Path(origin).stem}.cpg that holds just its encoding, such as GBK or UTF-8; "
             "or export it again in UTF-8."
         )
+    mended = cities.loc[~features.is_valid, "city"].tolist()
     cities = (_clipped(cities, bbox) if bbox else cities).reset_index(drop=True)
-    return cities.assign(inside=_enclosing(cities))
+    cities = cities.assign(inside=_enclosing(cities))
+    cities.attrs["mended"] = mended
+    return cities
 
 
 def _repeats_a_feature(cities: gpd.GeoDataFrame) -> pd.Series:

@@ -28,6 +28,7 @@ _SCRIPTS = (
     "results",
     "summaries",
     "conditions",
+    "zones",
     "fires",
     "comparison",
     "operations",

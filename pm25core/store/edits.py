@@ -31,13 +31,14 @@ _LONGEST_NAME_BYTES = 200
 _KEPT_SECONDS = 86_400  # of answers, and of uploads that were never stored
 
 Role = Literal["official", "background", "sensor"]
+Upload = Annotated[str, Field(pattern=r"^[0-9a-f]+$")]
 
 
 class TakeIn(BaseModel):
     """Files of an `upload`; without one, files that a run or a command has refused, by their paths in the ledger."""
 
     kind: Literal["take_in"] = "take_in"
-    upload: Annotated[str, Field(pattern=r"^[0-9a-f]+$")] | None
+    upload: Upload | None
     names: list[str]
     fixes: dict[str, ReadOptions] = {}  # by name
     remember: bool = True
@@ -101,12 +102,34 @@ class SetRole(BaseModel):
     role: Role
 
 
+class AddZones(BaseModel):
+    kind: Literal["add_zones"] = "add_zones"
+    name: str
+    upload: Upload | None = None  # without one, it records a command
+    file: str
+    name_field: str
+    population_field: str | None = None
+
+
+class RemoveZones(BaseModel):
+    kind: Literal["remove_zones"] = "remove_zones"
+    name: str
+
+
+class SetCandidates(BaseModel):
+    """The places where a monitor could go. Without a file, any place could."""
+
+    kind: Literal["set_candidates"] = "set_candidates"
+    upload: Upload | None = None
+    file: str = ""
+
+
 class Run(BaseModel):
     kind: Literal["run"] = "run"
 
 
 Amendment = WithdrawFile | WithdrawStation | Restore | Exclude | EndExclusion | Close | Reopen
-Edit = TakeIn | Amendment | Rename | SetTargets | SetRole | Run
+Edit = TakeIn | Amendment | Rename | SetTargets | SetRole | AddZones | RemoveZones | SetCandidates | Run
 
 
 class Request(BaseModel):

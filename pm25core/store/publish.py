@@ -32,7 +32,7 @@ from pm25core.store.layout import (
     write_bytes,
 )
 from pm25core.store.now import NowFiles, NowIndex
-from pm25core.store.snapshot import Snapshot, current_snapshot_path
+from pm25core.store.snapshot import Snapshot, current_snapshot_path, zone_schema
 
 # A page reads a snapshot for seconds; one stays this long after the next replaced it.
 _GRACE = timedelta(hours=1)
@@ -41,7 +41,9 @@ _STAMP = "%Y%m%dT%H%M%S%f"
 _SNAPSHOTS = f"snapshot-{'[0-9]' * 8}T{'[0-9]' * 12}-*.duckdb"
 # Each script copies some tables into the attached snapshot.
 _SCRIPTS = Path(__file__).parent / "published"
+_LEVEL_SCRIPT = _SCRIPTS / "zones" / "level.sql"
 _TELLING_COLUMNS = {
+    "zone_sets": ["zone_set", "name", "digest"],
     "files": ["file_id"],
     "withdrawals": ["number", "first_day", "last_day", "undone_at"],
     "flags": ["station_id", "variable", "day", "time", "flag"],
@@ -71,9 +73,18 @@ def is_published(db: Database, folder: Path, contents: str) -> bool:
 
 
 def write_snapshot(
-    db: Database, folder: Path, settings: Settings, contents: str, facts: dict[str, str], rows: dict[str, pd.DataFrame]
+    db: Database,
+    folder: Path,
+    settings: Settings,
+    contents: str,
+    facts: dict[str, str],
+    rows: dict[str, pd.DataFrame],
+    of_zones: dict[int, dict[str, pd.DataFrame]],
 ) -> Path:
-    """Write a snapshot that nothing points to yet. `facts` join its `meta` table, and `rows` other tables."""
+    """Write a snapshot that nothing points to yet. `facts` join its `meta` table, and `rows` other tables.
+
+    `of_zones` has such rows for each set of zones.
+    """
     now = datetime.now(UTC)
     path = folder / PUBLISHED / f"snapshot-{now:{_STAMP}}-{uuid.uuid4().hex[:6]}.duckdb"
     facts = facts | {"settings": settings.for_the_record(), "published_at": now.isoformat()}
@@ -85,6 +96,11 @@ def write_snapshot(
             db.execute(script.read_text(encoding="utf-8"))
         for table, new in rows.items():
             append(db, f"snapshot.{table}", new)
+        for number, own in of_zones.items():
+            level = f"snapshot.{zone_schema(number)}"
+            db.execute(_LEVEL_SCRIPT.read_text(encoding="utf-8").format(level=level, number=number))
+            for table, new in own.items():
+                append(db, f"{level}.{table}", new)
         db.executemany("INSERT INTO snapshot.meta VALUES (?, ?)", list(facts.items()))
     set_meta(db, "published", _record(path, contents))
     return path

@@ -33,8 +33,12 @@ def lattice_id_of(db: Database, grid: Grid) -> int:
 
 
 def load_cities(db: Database) -> gpd.GeoDataFrame:
-    cities = db.execute("SELECT * EXCLUDE (drawn_outline) FROM cities ORDER BY position").df()
-    return gpd.GeoDataFrame(cities, geometry=shapely.from_wkb(cities.pop("outline").map(bytes)), crs=WGS84)
+    return with_shapes(db.execute("SELECT * EXCLUDE (drawn_outline) FROM cities ORDER BY position").df())
+
+
+def with_shapes(rows: pd.DataFrame) -> gpd.GeoDataFrame:
+    """Stored rows, with a geometry for their `outline`."""
+    return gpd.GeoDataFrame(rows, geometry=shapely.from_wkb(rows.pop("outline").map(bytes)), crs=WGS84)
 
 
 def load_city_cells(db: Database, grid: Grid) -> sparse.csr_array:

@@ -33,6 +33,8 @@ from pm25core.store.rows import comparison_record, map_record, records, tuning_r
 from pm25core.variables import VARIABLES
 
 REGION = ""  # the `city_id` of rows that describe the whole region
+# Outlines from different sources never quite agree, so a smaller share of land in a gap goes without saying.
+SMALLEST_GAP = 0.05
 # Of a span of days: whether it holds the latest measured day up to one, so that days to come say nothing of a year.
 _AS_OF = "(SELECT coalesce(max(day), $1) FROM station_days WHERE day <= $1) BETWEEN first_day AND last_day"
 _LABEL = "if(name <> station_id, name || ' (' || station_id || ')', station_id) AS label"
@@ -62,6 +64,10 @@ def open_snapshot(folder: Path) -> "Snapshot | None":
     return Snapshot(folder, path) if path else None
 
 
+def zone_schema(number: int) -> str:
+    return f"zones_{number}"
+
+
 def city_labels(cities: pd.DataFrame) -> pd.Series:
     """Their names, with what tells cities of one name apart: the parent, or else the id too."""
     labels = cities["city"].copy()
@@ -89,10 +95,15 @@ def cached_per_snapshot(function: Function) -> Function:
 
 
 class Snapshot:
-    """One publication. It never changes, so anything read from it may be kept."""
+    """One publication. It never changes, so anything read from it may be kept.
+
+    `by_zones` gives the same publication with a set of zones in place of the cities, so every topic serves both.
+    """
 
     def __init__(self, folder: Path, path: Path) -> None:
         self.folder = folder
+        self.zone_set = ""  # the name of the zones that stand for the cities, if any do
+        self._by_cities: Snapshot | None = None
         self.name = path.name
         self.memory: dict[object, Callable[..., Any]] = {}
         try:
@@ -102,6 +113,23 @@ class Snapshot:
             raise Pm25Error(f"The publication cannot be read; `pm25 run` replaces a damaged one. {error}") from None
         if (found := int(self.facts["schema_version"])) != FORMAT:
             raise OtherFormat(found, FORMAT)
+
+    @cached_property
+    def zone_sets(self) -> dict[str, int]:
+        """Their numbers, by name."""
+        return {row["name"]: row["zone_set"] for row in self._records("FROM main.zone_sets")}
+
+    @property
+    def by_cities(self) -> "Snapshot":
+        """The region's own figures always come from this."""
+        return self._by_cities or self
+
+    @cached_per_snapshot
+    def by_zones(self, name: str) -> "Snapshot":
+        zoned = Snapshot(self.folder, self.folder / PUBLISHED / self.name)
+        zoned.zone_set = name
+        zoned._by_cities = self.by_cities
+        return zoned
 
     @cached_property
     def settings(self) -> Settings:
@@ -149,7 +177,7 @@ class Snapshot:
 
     def residents(self, city_ids: Collection[str] | None = None) -> float:
         """Of these cities, or of all; NaN if unknown. A town within one of them is not counted again."""
-        cities = self.cities if city_ids is None else self.cities[self.cities["city_id"].isin(city_ids)]
+        cities = self.by_cities.cities if city_ids is None else self.cities[self.cities["city_id"].isin(city_ids)]
         return float(cities.loc[~cities["inside"].isin(cities["city_id"]), "people"].sum(min_count=1))
 
     @cached_property
@@ -369,6 +397,8 @@ class Snapshot:
     def cursor(self, hours_of: Days | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
         """For `analysis.pollutants` to read. With a span, its hours are in two views, named as the database's."""
         with self._db.cursor() as cursor:  # one each, because browser sessions share the snapshot across threads
+            if self.zone_set:
+                cursor.execute(f"SET search_path = '{zone_schema(self.by_cities.zone_sets[self.zone_set])},main'")
             if hours_of:
                 cursor.execute(f"CREATE TEMPORARY VIEW flagged_statements AS {self._hours(hours_of)}")
                 cursor.execute("CREATE TEMPORARY VIEW counted_readings AS FROM flagged_statements WHERE counts")
@@ -414,6 +444,8 @@ class Snapshot:
 
     def city_days(self, first: date, last: date, city_id: str | None = None) -> pd.DataFrame:
         """`CITY_DAYS` of each city, or one, or REGION, by day. Overpasses are averaged."""
+        if city_id == REGION and self.zone_set:
+            return self.by_cities.city_days(first, last, REGION)
         monitors = "FROM city_monitors"
         if city_id == REGION:
             monitors = f"""SELECT '' AS city_id, day, avg(monitor_mean) AS monitor_mean,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
+from typing import Literal, get_args
 
 from pm25core.periods import Period
 from pm25core.present.text import Text
@@ -10,6 +10,7 @@ from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 
 Basis = Literal["estimate", "population", "monitor"]
 Level = Literal["city", "parent", "region"]
+LEVELS: tuple[Level, ...] = get_args(Level)
 INDEX = "index"  # in place of a pollutant
 
 

@@ -14,7 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 Value = TypeVar("Value")
 Option = TypeVar("Option", bound=str)
 # These follow the visitor from page to page.
-_KEPT = ("lang", "city", "without_excluded")
+_KEPT = ("lang", "city", "level", "zone", "without_excluded")
 
 
 class Address:

@@ -1,6 +1,7 @@
 """Controls and charts that several pages use."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -130,6 +131,27 @@ def _in_one_of(day: date, spans: list[tuple[date, date]]) -> date:
 
 def city_options(view: View) -> dict[str, str]:
     return dict(sorted(view.snapshot.city_labels.items(), key=lambda item: item[1]))
+
+
+def pick_level(view: View) -> View:
+    """The cities, or a set of zones. Without any set, there is no control."""
+    if not (sets := view.snapshot.zone_sets):
+        return view
+    options = {"city": view.text("zones.cities")} | {name: name for name in sets}
+    name = view.address.select("level", view.text("zones.level"), options, width=140)
+    view.address.forget_on_change(["zone", "place"], name)
+    return replace(view, snapshot=view.snapshot.by_zones(name), text=view.text.at(name)) if name in sets else view
+
+
+def pick_city(view: View, label: str, default: str = "", width: int = 170) -> str:
+    """The visitor's own city, or zone, which follows them from page to page. Without a default, it may be none."""
+    options = ({} if default else {"": view.text("rankings.choose")}) | city_options(view)
+    if not (zone_set := view.snapshot.zone_set):
+        return view.address.select("city", label, options, default, width=width)
+    # Sets use the same ids, so the address also names the set.
+    ids = {f"{zone_set}:{each}" if each else "": each for each in options}
+    named = {key: options[each] for key, each in ids.items()}
+    return ids[view.address.select("zone", label, named, default and f"{zone_set}:{default}", width=width)]
 
 
 def pick_city_or_region(view: View) -> str:

@@ -7,6 +7,7 @@ import shapely
 from exactextract import exact_extract
 from exactextract.raster import NumPyRasterSource
 
+from pm25core.fingerprint import digest_bytes
 from pm25core.grid import WGS84, Grid, transformer
 
 # Inputs are kept this far beyond the region, so that monitors just outside it inform its maps.
@@ -34,6 +35,11 @@ def city_rows(cities: gpd.GeoDataFrame, projected: gpd.GeoSeries) -> pd.DataFram
         outline=shapely.to_wkb(cities.geometry.to_numpy()),
         drawn_outline=shapely.to_wkb(_simplified(cities.geometry.to_numpy())),
     )
+
+
+def outlines_digest(rows: pd.DataFrame) -> str:
+    """Of `city_rows`."""
+    return digest_bytes(rows.drop(columns=["outline", "drawn_outline"]).to_csv().encode(), *rows["outline"])
 
 
 def city_cells(projected: gpd.GeoSeries, grid: Grid) -> pd.DataFrame:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pm25core.store.snapshot import Snapshot
+    from pm25core.topics.question import Level
 
 Writer = TypeVar("Writer")
 First = Annotated[date, day_option("--from", "The first day.")]
@@ -26,6 +27,10 @@ WithoutExcluded = Annotated[
     bool, typer.Option("--without-excluded", help="Leave the excluded days out of every figure, in earlier years too.")
 ]
 Pollutant = Annotated[str, typer.Option(help="pm25, or one that is only measured: pm10, no2, so2, co, o3.")]
+Zones = Annotated[str, typer.Option("--level", metavar="NAME", help="city, or a set of zones.")]
+Levels = Annotated[
+    str, typer.Option("--level", metavar="NAME", help="city; parent or region, to roll cities up; or a set of zones.")
+]
 Basis = Literal["estimate", "population", "monitor"]
 PAGE_SUFFIXES = (".html", ".htm")
 
@@ -50,6 +55,25 @@ def published(folder: Path) -> "Snapshot":
         return snapshot
     load_settings(folder)  # says so if this is no workspace at all
     raise Pm25Error(f"Nothing has been published in {folder} yet. Run `pm25 run` first.")
+
+
+def at_level(snapshot: "Snapshot", written: str, rolls_up: bool = True) -> tuple["Snapshot", "Level"]:
+    """The publication and the level to ask, for what --level names."""
+    from pm25core.topics.question import LEVELS
+
+    levels: dict[str, Level] = {each: each for each in (LEVELS if rolls_up else LEVELS[:1])}
+    sets = {name.casefold(): name for name in snapshot.zone_sets}
+    name = " ".join(written.split()).casefold()
+    if name in sets:
+        return snapshot.by_zones(sets[name]), "city"
+    if name not in levels:
+        raise UsageError(
+            f"--level must be one of {', '.join([*levels, *sets.values()])}; got '{written}'. "
+            "`pm25 zones` adds a set of zones."
+        )
+    if name == "parent" and not snapshot.cities["parent"].count():
+        raise UsageError("The cities have no parents: the workspace was made without --parent-field.")
+    return snapshot, levels[name]
 
 
 def measured(snapshot: "Snapshot", written: str, *others: str) -> str:

@@ -10,6 +10,8 @@ from pm25core.cli.export.common import (
     Basis,
     PageFile,
     WithoutExcluded,
+    Zones,
+    at_level,
     basis_for,
     by_suffix,
     measured,
@@ -30,6 +32,7 @@ def export_report(
     ] = None,
     without_excluded: WithoutExcluded = False,
     pollutant: Annotated[str, typer.Option(help="pm25, pm10, no2, so2, co, o3, or index.")] = "pm25",
+    level_name: Zones = "city",
 ) -> None:
     """A month's report, as one printable file."""
     from pm25core.periods import period_of
@@ -38,9 +41,9 @@ def export_report(
     from pm25core.topics.report.monthly import monthly_report
 
     writer = by_suffix(out, dict.fromkeys(PAGE_SUFFIXES, monthly_report))
-    snapshot = published(context.obj)
+    snapshot, _ = at_level(published(context.obj), level_name, rolls_up=False)
     period = period_of(month.date(), "month")
     pollutant = measured(snapshot, pollutant, INDEX)
-    basis = basis_for(pollutant, basis) or lead_basis(snapshot, period)
+    basis = basis_for(pollutant, basis) or lead_basis(snapshot.by_cities, period)
     question = Question(period, basis, left_out=LeftOut(without_excluded), pollutant=pollutant)
     write(out, writer(snapshot, question, Text(language)).encode())

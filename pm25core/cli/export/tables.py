@@ -10,9 +10,12 @@ from pm25core.cli.export.common import (
     Basis,
     First,
     Last,
+    Levels,
     Pollutant,
     TableFile,
     WithoutExcluded,
+    Zones,
+    at_level,
     basis_for,
     measured,
     published,
@@ -35,7 +38,7 @@ def export_cities(
     basis: Annotated[
         Basis | None, typer.Option(help="The mean behind day counts and changes: estimate, unless named.")
     ] = None,
-    level: Annotated[Literal["city", "parent", "region"], typer.Option(help="Roll cities up.")] = "city",
+    level_name: Levels = "city",
     without_excluded: WithoutExcluded = False,
     pollutant: Pollutant = "pm25",
 ) -> None:
@@ -46,9 +49,7 @@ def export_cities(
 
     check_order(first, last)
     writer = table_writer(out)
-    snapshot = published(context.obj)
-    if level == "parent" and not snapshot.cities["parent"].count():
-        raise UsageError("The cities have no parents: the workspace was made without --parent-field.")
+    snapshot, level = at_level(published(context.obj), level_name)
     pollutant = measured(snapshot, pollutant)
     basis = basis_for(pollutant, basis) or "estimate"
     table = city_export(snapshot, Question(Period(first, last, by), basis, level, LeftOut(without_excluded), pollutant))
@@ -70,6 +71,7 @@ def export_index(
         Literal["hour", "day", "month", "season", "year", "all"], typer.Option(help="One row a city and...")
     ] = "all",
     without_excluded: WithoutExcluded = False,
+    level_name: Zones = "city",
 ) -> None:
     """The national air-quality index: by the hour or day, or its good and heavy days."""
     from pm25core.periods import Period
@@ -80,7 +82,7 @@ def export_index(
     writer = table_writer(out)
     if by == "hour" and without_excluded:
         raise UsageError("--without-excluded leaves days out of a period's figures. It does not go with --by hour.")
-    snapshot = published(context.obj)
+    snapshot, _ = at_level(published(context.obj), level_name, rolls_up=False)
     if by == "hour":
         table = hourly_export(snapshot, Period(first, last))
     else:

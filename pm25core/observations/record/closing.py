@@ -29,6 +29,7 @@ def reopen_from(db: Database, first: date) -> None:
         insert(db, "closings", through=before, closed_at=closed_at)
     closed = [closed_through(db)]
     db.execute("DELETE FROM closed_city_monitors WHERE day > ?", closed)
+    db.execute("DELETE FROM closed_zone_monitors WHERE day > ?", closed)
     db.execute("UPDATE closed_monitors SET last_day = $1 WHERE last_day > $1", closed)
     db.execute("DELETE FROM closed_monitors WHERE first_day >= (FROM first_open_day)")
 

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from pm25core.errors import UsageError
-from pm25core.fingerprint import digest_bytes
 from pm25core.grid import Grid, covering_grid
 from pm25core.observations.exclusions import Exclusion, load_exclusions, save_exclusion
 from pm25core.observations.record.closing import closed_through
 from pm25core.pipeline.ingest.stations import redescribe_stations
-from pm25core.store import recipes, region
+from pm25core.store import recipes, region, zones
 from pm25core.store.database import transaction
 from pm25core.store.layout import CACHE
 from pm25core.store.snapshot import city_labels
 from pm25core.workspace.open import Workspace
-from pm25core.workspace.outlines import MARGIN_KM, city_cells, city_rows, projected_outlines
+from pm25core.workspace.outlines import MARGIN_KM, city_cells, city_rows, outlines_digest, projected_outlines
+from pm25core.workspace.zones import place_zones
 
 
 def replace_boundaries(workspace: Workspace, cities: gpd.GeoDataFrame) -> bool:
@@ -33,11 +33,10 @@ def replace_boundaries(workspace: Workspace, cities: gpd.GeoDataFrame) -> bool:
     projected = projected_outlines(cities, workspace.grid.crs)
     grid = _holding(workspace.grid, projected.total_bounds)
     rows = city_rows(cities, projected)
-    outlines = digest_bytes(rows.drop(columns=["outline", "drawn_outline"]).to_csv().encode(), *rows["outline"])
     exclusions = _under_new_ids(load_exclusions(db), workspace.cities, rows)
     shutil.rmtree(workspace.folder / CACHE, ignore_errors=True)
     with transaction(db):
-        region.replace_outlines(db, rows, city_cells(projected, grid), outlines)
+        region.replace_outlines(db, rows, city_cells(projected, grid), outlines_digest(rows))
         for exclusion in exclusions:
             save_exclusion(db, exclusion)
         recipes.forget_all_recipes(db)
@@ -46,7 +45,24 @@ def replace_boundaries(workspace: Workspace, cities: gpd.GeoDataFrame) -> bool:
         changed = replace(workspace, grid=grid)
         redescribe_stations(changed)
         changed.settle()
+        for zone_set in zones.load_zone_sets(db):
+            _place_again(changed, zone_set)
     return grid != workspace.grid
+
+
+def _place_again(workspace: Workspace, zone_set: zones.ZoneSet) -> None:
+    """Refuses to lose a zone, since its outline is stored nowhere else."""
+    try:
+        placed = place_zones(workspace, zones.load_zones(workspace.db, zone_set.number))
+    except UsageError:
+        placed = None
+    if placed is None or placed.left_out:
+        raise UsageError(
+            f"Some of the zones '{zone_set.name}' lie outside the new outlines. "
+            "Remove that set with `pm25 zones --remove`, and add it again afterwards."
+        )
+    renewed = zone_set._replace(digest=outlines_digest(placed.rows))
+    zones.save_zone_set(workspace.db, renewed, placed.rows, placed.cells)
 
 
 def _under_new_ids(exclusions: list[Exclusion], old: pd.DataFrame, new: pd.DataFrame) -> list[Exclusion]:

@@ -4,15 +4,17 @@ from datetime import date, timedelta
 
 from pm25core.clock import local_today, utc_now
 from pm25core.errors import UsageError
-from pm25core.observations.city_means import city_means
+from pm25core.observations.city_means import city_means, close_zone_means
 from pm25core.observations.days import refile_hours
 from pm25core.observations.record import closing
 from pm25core.observations.record.in_force import unsettle_days
 from pm25core.observations.settle import Settled
+from pm25core.pipeline.ingest.zone_sites import locate_in_zones
 from pm25core.pipeline.maps.update import stale_slots
 from pm25core.reasons import Reason
 from pm25core.store import results
 from pm25core.store.database import transaction, value
+from pm25core.store.zones import load_zone_sets
 from pm25core.workspace.open import Workspace
 
 
@@ -33,6 +35,9 @@ def close_through(workspace: Workspace, last: date) -> None:
     if not any(slot.day <= last for slot in results.load_maps(db)):
         raise UsageError(Reason("nothing_to_close", day=last))
     with transaction(db):
+        locate_in_zones(workspace)
+        for zone_set in load_zone_sets(db):
+            close_zone_means(db, zone_set.number, closed + timedelta(1), last)
         closing.close_through(db, last, utc_now(), city_means(db, closed + timedelta(1), last))
 
 

@@ -9,7 +9,7 @@ from pm25core.clock import local_times, local_today, utc_now
 from pm25core.countries import main_country, nearest_towns
 from pm25core.dates import days_between
 from pm25core.grid import WGS84
-from pm25core.pipeline.ingest.stations import cities_at
+from pm25core.pipeline.ingest.stations import innermost_at
 from pm25core.readers.shapes import Fires
 from pm25core.readers.tables.timing import local_days
 from pm25core.variables import SMOKE_REACH_KM
@@ -65,7 +65,7 @@ def _reaches_region(fires: Fires, workspace: Workspace) -> bool:
     west, south, east, north = workspace.cities.total_bounds + _MARGIN_DEGREES * np.array([-1, -1, 1, 1])
     is_near = ((lon - west) % 360 <= east - west) & (lat >= south) & (lat <= north)
     if is_near.sum() >= _MANY_FIRES and fires.table["is_fixed"].count():
-        return bool(pd.notna(cities_at(workspace, lon[is_near], lat[is_near])).mean() > _STRAY_SHARE)
+        return bool(pd.notna(innermost_at(workspace.cities, lon[is_near], lat[is_near])).mean() > _STRAY_SHARE)
     overlaps = [lon.min() + turn <= east and west <= lon.max() + turn for turn in (0, 360)]
     return bool(any(overlaps) and lat.min() <= north and south <= lat.max())
 

@@ -28,14 +28,14 @@ def _located(workspace: Workspace, listed: pd.DataFrame) -> pd.DataFrame:
         cell=pd.Series(cells, dtype="Int64").mask(cells < 0),
         x_km=np.where(cells >= 0, east / 1000, np.nan),
         y_km=np.where(cells >= 0, north / 1000, np.nan),
-        city_id=cities_at(workspace, lon, lat),
+        city_id=innermost_at(workspace.cities, lon, lat),
     )
 
 
-def cities_at(workspace: Workspace, lon: np.ndarray, lat: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    """Of each point, the innermost city, if any; on a border, the first."""
+def innermost_at(outlines: pd.DataFrame, lon: np.ndarray, lat: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """Of each point, the id of the innermost outline, if any; on a border, the first."""
     found = np.full(len(lon), None, object)
-    cities = workspace.cities[::-1]
+    cities = outlines[::-1]
     outer = dict(zip(cities["city_id"], cities["inside"], strict=True))
 
     def depth(city_id: str) -> int:

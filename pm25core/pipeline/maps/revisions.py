@@ -2,9 +2,11 @@
 
 import time
 
+import numpy as np
 import pandas as pd
 
 from pm25core import __version__
+from pm25core.analysis.zones import Zones
 from pm25core.clock import utc_now
 from pm25core.fingerprint import Fingerprint
 from pm25core.pipeline.maps.make import MadeMap
@@ -68,6 +70,19 @@ class MapStore:
         self._recorded_at = time.monotonic()
 
 
+def place_estimates(
+    zones: Zones, pm25: np.ndarray, retrieved: np.ndarray, beyond_reach: np.ndarray | None
+) -> pd.DataFrame:
+    """A map's means over each place, as `city_estimates` has them."""
+    return pd.DataFrame(
+        {
+            "estimate_mean": zones.city_means(pm25),
+            "satellite_share": zones.city_means(retrieved),
+            "beyond_reach_share": np.nan if beyond_reach is None else zones.city_means(beyond_reach),
+        }
+    )
+
+
 def _written(workspace: Workspace, plan: MapPlan, made: MadeMap) -> tuple[MapRecord, pd.DataFrame]:
     """Write the file. Returns its record and its city means."""
     slot = plan.slot
@@ -75,14 +90,8 @@ def _written(workspace: Workspace, plan: MapPlan, made: MadeMap) -> tuple[MapRec
     path = f"{MAPS}/{slot.day.year}/pm25_{slot.file_name}_{plan.fingerprint.key[:12]}.tif"
     write_bytes(workspace.folder / path, made.file)
     retrieved = made.source == CellSource.MODEL_WITH_SATELLITE
-    cities = pd.DataFrame(
-        {
-            "city_id": workspace.cities["city_id"],
-            "estimate_mean": zones.city_means(made.pm25),
-            "satellite_share": zones.city_means(retrieved),
-            "beyond_reach_share": zones.city_means(made.beyond_reach),
-        }
-    ).join(made.city_errors)
+    cities = place_estimates(zones, made.pm25, retrieved, made.beyond_reach).join(made.city_errors)
+    cities["city_id"] = workspace.cities["city_id"]
     record = MapRecord(
         slot=slot,
         time_utc=slot.overpass_utc(workspace.timezone),

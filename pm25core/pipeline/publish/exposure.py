@@ -2,7 +2,6 @@
 
 from itertools import groupby
 
-import numpy as np
 import pandas as pd
 
 from pm25core.analysis.exposure import Exposure
@@ -11,7 +10,7 @@ from pm25core.fingerprint import Fingerprint
 from pm25core.observations import readings
 from pm25core.pipeline.driver import Step
 from pm25core.pipeline.match.catalogue import Catalogue
-from pm25core.pipeline.match.population import people_of, population_rasters
+from pm25core.pipeline.match.population import people_of, residents_of
 from pm25core.pipeline.publish.map_values import MapReader
 from pm25core.progress import Track
 from pm25core.slots import Slot
@@ -69,9 +68,5 @@ def exposure_fingerprints(workspace: Workspace, catalogue: Catalogue, maps: list
 def _exposure(workspace: Workspace, catalogue: Catalogue) -> Exposure:
     """Also records each city's residents."""
     people = people_of(workspace, catalogue)
-    totals = people.sum(axis=1)
-    rows = workspace.cities[["city_id"]].assign(
-        people=np.where(totals > 0, totals, np.nan), gridded=bool(population_rasters(catalogue))
-    )
-    summaries.save_city_people(workspace.db, rows)
+    summaries.save_city_people(workspace.db, residents_of(catalogue, workspace.cities["city_id"].tolist(), people))
     return Exposure(workspace.zones, people)

@@ -11,7 +11,7 @@ from pm25core.analysis.fires import KM, PERSISTENCE_DAYS, SAME_FIRE_KM, are_coun
 from pm25core.dates import month_end, month_start
 from pm25core.fingerprint import Fingerprint, digest, digest_bytes
 from pm25core.pipeline.driver import Step
-from pm25core.pipeline.ingest.stations import cities_at
+from pm25core.pipeline.ingest.stations import innermost_at
 from pm25core.progress import Track, announce
 from pm25core.store import fires
 from pm25core.store.database import append, get_meta
@@ -52,6 +52,6 @@ def refresh_fires(workspace: Workspace, track: Track) -> None:
         is_known = KDTree(known).query(rows[KM], distance_upper_bound=SAME_FIRE_KM)[0] < np.inf
         rows["is_fixed"] |= ~rows["is_typed"] & (is_known | are_persistent(rows))
     rows = rows[rows["day"].isin(pd.to_datetime(to_make))].reset_index(drop=True)
-    city_ids = cities_at(workspace, rows["lon"].to_numpy(), rows["lat"].to_numpy())
+    city_ids = innermost_at(workspace.cities, rows["lon"].to_numpy(), rows["lat"].to_numpy())
     with _STEP.replacing(db, to_make, wanted):
         append(db, "fires", rows.assign(is_counted=are_counted(rows), city_id=city_ids))

@@ -14,8 +14,10 @@ from pm25core.analysis.sampling import Design
 from pm25core.fingerprint import Fingerprint
 from pm25core.models import BASELINE
 from pm25core.observations import exclusions, readings
-from pm25core.observations.city_means import city_means
+from pm25core.observations.city_means import city_means, remaining_means, zone_means
+from pm25core.parallel import Workers
 from pm25core.pipeline.evaluate.folds import typical_distance_km
+from pm25core.pipeline.ingest.zone_sites import locate_in_zones
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.pipeline.publish.aerosol import refresh_city_aod
 from pm25core.pipeline.publish.annual_exposure import refresh_annual_exposure
@@ -26,15 +28,17 @@ from pm25core.pipeline.publish.hours import mend_hour_files, refresh_hour_files
 from pm25core.pipeline.publish.map_values import MapReader
 from pm25core.pipeline.publish.page_rasters import refresh_rasters
 from pm25core.pipeline.publish.places import named_places
-from pm25core.progress import Track, announce
+from pm25core.pipeline.publish.zones import refresh_zones
+from pm25core.progress import announce
 from pm25core.store import publish, results, scores
-from pm25core.store.database import get_meta
+from pm25core.store.database import get_meta, transaction
 from pm25core.store.layout import FORMAT
 from pm25core.store.mapfiles import CellSource
 from pm25core.store.now import NowIndex
 from pm25core.store.records import MapRecord, Score
 from pm25core.store.region import OUTLINES
 from pm25core.store.snapshot import Snapshot
+from pm25core.store.zones import load_zone_sets
 from pm25core.validation.metrics import as_plain
 from pm25core.workspace.open import Workspace
 
@@ -47,14 +51,16 @@ class Published(NamedTuple):
 
 
 def publish_maps(
-    workspace: Workspace, matcher: Matcher, track: Track, maps_to_come: int = 0, make_now: MakeNow | None = None
+    workspace: Workspace, matcher: Matcher, workers: Workers, maps_to_come: int = 0, make_now: MakeNow | None = None
 ) -> Published:
     """Work out what pages need from the maps, and publish."""
+    track = workers.track
     maps = present_maps(workspace)
     reader = MapReader(workspace)
     refresh_exposure(workspace, matcher.catalogue, reader, maps, track)
     refresh_rasters(workspace, matcher, reader, maps, track)
     refresh_city_aod(workspace, maps, track)
+    refresh_zones(workspace, matcher, reader, maps, workers)
     refresh_annual_exposure(workspace, matcher.catalogue)
     refresh_fires(workspace, track)
     if not maps_to_come:
@@ -144,7 +150,19 @@ def _write_snapshot(workspace: Workspace, maps_to_come: int) -> Path | None:
     facts = {"scores": json.dumps(figures), "maps_to_come": str(maps_to_come)}
     facts["places_problem"] = places_problem
     facts["typical_distance_km"] = json.dumps(typical_distance_km(workspace))
-    return publish.write_snapshot(db, workspace.folder, settings, contents, facts, rows)
+    of_zones = _measured_in_zones(workspace, rows.get("excluded_station_days"))
+    return publish.write_snapshot(db, workspace.folder, settings, contents, facts, rows, of_zones)
+
+
+def _measured_in_zones(workspace: Workspace, excluded: pd.DataFrame | None) -> dict[int, dict[str, pd.DataFrame]]:
+    """By set, and by table."""
+    db = workspace.db
+    with transaction(db):
+        locate_in_zones(workspace)
+    tables = {each.number: {"city_monitors": zone_means(db, each.number)} for each in load_zone_sets(db)}
+    for number, own in tables.items() if excluded is not None else ():
+        own["remaining_city_monitors"] = remaining_means(db, excluded, number)
+    return tables
 
 
 def _scores(held_out: pd.DataFrame, cv: str, model: str) -> list[Score]:

@@ -17,7 +17,7 @@ def exclusion_rows(snapshot: Snapshot, text: Text) -> pd.DataFrame:
     rows = snapshot.table("exclusions")
     stations = snapshot.sites["label"]
     places = [
-        [snapshot.city_labels.get(each, each) for each in row.city_ids]
+        [snapshot.by_cities.city_labels.get(each, each) for each in row.city_ids]
         + [text("record.of_station", name=stations.get(each, each)) for each in row.station_ids]
         for row in rows.itertuples()
     ]

@@ -100,6 +100,8 @@ def _means_of_raster(snapshot: Snapshot, map_time: MapTime) -> pd.Series:
     raster = NumPyRasterSource(image.bands["pm25"], *array_bounds(*image.grid.shape, image.grid.transform), srs_wkt=crs)
     outlines = gpd.GeoDataFrame(geometry=projected_outlines(snapshot), crs=crs)
     cities = exact_extract(raster, outlines, ["mean", "count"], output="pandas").set_axis(snapshot.cities["city_id"])
+    if snapshot.zone_set:
+        return pd.concat([cities["mean"], _means_of_raster(snapshot.by_cities, map_time)[[REGION]]])
     outermost = cities[snapshot.cities["inside"].isna().to_numpy()].dropna()
     region = np.average(outermost["mean"], weights=outermost["count"]) if len(outermost) else np.nan
     return pd.concat([cities["mean"], pd.Series({REGION: region})])

@@ -17,6 +17,8 @@ _OF_MAPS = (
     "unmonitored_days",
     "provisional_days",
     "heavy_share",
+    "mapped_share",
+    "smaller_than_cell",
 )
 
 

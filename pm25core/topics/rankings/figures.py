@@ -125,7 +125,14 @@ class Standings:
     @cached_property
     def _places(self) -> pd.DataFrame:
         if self.question.level == "city":
-            return self.snapshot.cities[["city_id", "city", "parent", "label"]]
+            cities = self.snapshot.cities
+            places = cities[["city_id", "city", "parent", "label"]]
+            if not self.snapshot.zone_set:
+                return places
+            is_small = cities["area_km2"] < self.snapshot.grid.cell_km**2
+            return places.assign(
+                people=cities["people"].round(), mapped_share=cities["mapped_share"], smaller_than_cell=is_small
+            )
         if self.question.level == "region":
             ids, names = [REGION], [self.snapshot.settings.region.name]
         else:
@@ -162,6 +169,8 @@ class Standings:
 
 @cached_per_snapshot
 def standings(snapshot: Snapshot, question: Question) -> Standings:
+    if snapshot.zone_set and question.level != "city":
+        return standings(snapshot.by_cities, question)
     return Standings(snapshot, question)
 
 
@@ -180,6 +189,8 @@ def daily_rows(
     pollutant: str = "pm25",
 ) -> pd.DataFrame:
     """As `Snapshot.city_days`, for the places of a level, or for one city."""
+    if snapshot.zone_set and level != "city":
+        return daily_rows(snapshot.by_cities, span, level, left_out, city_id, pollutant)
     if pollutant != "pm25":
         rows = measured_days(snapshot, pollutant, Period(span.first, span.last), left_out)
         rows = rows.assign(estimate_mean=np.nan, population_mean=np.nan)

@@ -17,7 +17,7 @@ from pm25core.topics.question import Basis, LeftOut, Question
 from pm25core.topics.rankings.columns import Columns, RankColumn
 from pm25core.topics.rankings.figures import Standings, standings
 from pm25core.topics.rankings.statistics import COMPLETE, DAYS, is_beyond_reach
-from pm25core.topics.rankings.words import compliance_words, no_mean_words, suspect_words, verdict_remark
+from pm25core.topics.rankings.words import compliance_words, no_mean_words, suspect_words, verdict_remark, zone_remarks
 
 # A mean has far fewer days than the other one beside it, below this share of them.
 _FAR_FEWER = 0.7
@@ -103,7 +103,7 @@ def noted(labels: pd.Series, reasons: list[list[str]], text: Text) -> tuple[Colu
 
 def file_name(snapshot: Snapshot, question: Question, text: Text) -> str:
     subject = text(f"rankings.by_{question.basis}") if question.pollutant == "pm25" else question.pollutant
-    parts = [snapshot.settings.region.name, text("rankings.title"), subject]
+    parts = [snapshot.settings.region.name, text("rankings.title"), snapshot.zone_set, subject]
     parts += [question.period.label, text("exclusions.switch") if question.left_out else ""]
     return "_".join(filter(None, parts)).replace("/", "-").replace(" ", "_")
 
@@ -123,7 +123,7 @@ def _reasons(answer: Standings, row: pd.Series, text: Text) -> list[str]:
         reasons.append(text("rankings.same_cities"))
     if is_beyond_reach(row, basis):
         reasons.append(text("reach.no_rank"))
-    return list(filter(None, [*reasons, verdict_remark(answer, row, text)]))
+    return list(filter(None, [*reasons, *zone_remarks(row, text), verdict_remark(answer, row, text)]))
 
 
 def _rules(answer: Standings, kinds: set[str], text: Text) -> list[str]:

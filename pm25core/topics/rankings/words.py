@@ -7,10 +7,11 @@ import pandas as pd
 
 from pm25core.present.markup import Tile
 from pm25core.present.shortfalls import shortfall_words
-from pm25core.present.text import MISSING, Text, number
+from pm25core.present.text import MISSING, Text, number, percent
 from pm25core.standards import Edition
 from pm25core.standards.limits import Limit
 from pm25core.standards.verdict import Breach
+from pm25core.store.snapshot import SMALLEST_GAP
 from pm25core.topics.pollutants.words import allowance_words, limit_words, statistic_name
 from pm25core.topics.question import Basis
 from pm25core.topics.rankings.figures import Standings
@@ -247,3 +248,11 @@ def year_change_tile(row: pd.Series, text: Text) -> Tile:
     else:
         note = text("headline.was" if row["change_complete"] else "headline.was_incomplete", mean=row["previous_mean"])
     return signed_tile(text("headline.on_year_before"), row["change_percent"], "%", note)
+
+
+def zone_remarks(row: pd.Series, text: Text) -> list[str]:
+    """What limits a zone's estimate. A city's row has neither mark."""
+    remarks = [text("zones.smaller_than_cell")] if row.get("smaller_than_cell") else []
+    if row.get("mapped_share", 1) < 1 - SMALLEST_GAP:
+        remarks.append(text("zones.partly_mapped", share=percent(row["mapped_share"])))
+    return remarks

@@ -71,20 +71,23 @@ def monthly_report(snapshot: Snapshot, question: Question, text: Text) -> str:
     region = snapshot.settings.region
     text = text.of(question.pollutant, snapshot.standard).under(edition_for(snapshot, period))
     of_subject = {"pm25": _of_pm25, INDEX: measured.of_index}.get(question.pollutant, measured.of_pollutant)
-    absent: dict[str, object] = {"cautions": [], "legend": "", "mapped": None, "weather": None}
+    absent: dict[str, object] = {"cautions": [], "legend": "", "mapped": None, "weather": None, "zones": None}
+    parts = absent | of_subject(snapshot.by_cities, question, text.at(""))
+    if snapshot.zone_set:
+        parts["zones"] = snapshot.zone_set, report_table(snapshot, question, text.at(snapshot.zone_set))
     return (
         templates()
         .get_template("report.html")
         .render(
-            absent | of_subject(snapshot, question, text),
-            text=text,
+            parts,
+            text=text.at(""),
             region=region,
             when=question.when(text),
             left_out=left_out_words(snapshot, period, question.left_out, text),
             measured=question.basis == "monitor",
             published=local_time(snapshot.published_at, region.timezone),
             credit=region.credit,
-            withdrawals=withdrawals_touching(snapshot, period.first, period.last, text, question.pollutant),
+            withdrawals=withdrawals_touching(snapshot.by_cities, period.first, period.last, text, question.pollutant),
             closed=snapshot.is_closed(period),
             missing=pd.isna,
         )

@@ -1,6 +1,7 @@
 """Each city's year against its annual target."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
@@ -70,7 +71,7 @@ def year_up_to(question: Question, through: date) -> Question:
 
 
 def target_for(snapshot: Snapshot, city_id: str, year: int) -> Target:
-    own = snapshot.settings.targets.target_of(_names(snapshot)[city_id], year)
+    own = snapshot.settings.targets.target_of(names_in_settings(snapshot)[city_id], year)
     limit = snapshot.standard.edition_on(date(year, 12, 31)).annual_limit
     return Target(float(limit), "standard") if own is None else Target(own, "office")
 
@@ -168,9 +169,17 @@ def _station_days(snapshot: Snapshot, question: Question) -> pd.DataFrame:
 
 
 @cached_per_snapshot
-def _names(snapshot: Snapshot) -> dict[str, list[str]]:
-    """By id, all that the settings may call a city."""
-    return {names[0]: names for names in snapshot.cities[["city_id", "label", "city"]].to_numpy().tolist()}
+def names_in_settings(snapshot: Snapshot) -> dict[str, list[str]]:
+    """By id, all that the settings may call a place. A zone's id may also be a city's, so it goes by name alone."""
+    rows = snapshot.cities[["city_id", "label", "city"]].to_numpy().tolist()
+    return {names[0]: names[1:] if snapshot.zone_set else names for names in rows}
+
+
+def unknown_names(snapshot: Snapshot, listed: Iterable[str]) -> list[str]:
+    """Those in the settings that no city or zone has."""
+    levels = [snapshot.by_cities, *map(snapshot.by_cities.by_zones, snapshot.zone_sets)]
+    known = {name.casefold() for level in levels for names in names_in_settings(level).values() for name in names}
+    return [name for name in listed if name.strip().casefold() not in known]
 
 
 def _with_past_years(span: Period) -> Period:

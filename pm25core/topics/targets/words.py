@@ -10,13 +10,12 @@ from pm25core.present.text import MISSING, UNIT, Text, number
 from pm25core.store.snapshot import Snapshot
 from pm25core.topics.question import Question
 from pm25core.topics.rankings.words import verdict_names
-from pm25core.topics.targets.figures import CityYear
+from pm25core.topics.targets.figures import CityYear, unknown_names
 
 
 def unknown_target_words(snapshot: Snapshot, text: Text) -> str:
     """Empty unless the settings give a target to a name that no city has."""
-    known = {name.casefold() for column in ("city_id", "label", "city") for name in snapshot.cities[column]}
-    unknown = [name for name in snapshot.settings.targets.cities if name.strip().casefold() not in known]
+    unknown = unknown_names(snapshot, snapshot.settings.targets.cities)
     return text("target.unknown", names=text.listing(unknown)) if unknown else ""
 
 

@@ -88,6 +88,7 @@ def _fit(history: pd.DataFrame) -> WeatherEffect | Untold:
 def _histories(snapshot: Snapshot, question: Question, only: str | None) -> dict[str, pd.DataFrame]:
     """For each place with weather: `pm25` and the weather of every day, from four years before a span to its end."""
     span, level = question.period, question.level
+    snapshot = snapshot if level == "city" else snapshot.by_cities
     first = span.first - timedelta(HISTORY_DAYS)
     one_city = only if level == "city" else None
     weather = snapshot.rows_between("city_weather", first, span.last, one_city)

@@ -1,5 +1,6 @@
 """The map with its legend, and what stands beside it."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -53,8 +54,9 @@ def show_layer(
     shape: float,
 ) -> None:
     snapshot = view.snapshot
+    whole = snapshot.by_cities
     text = view.text
-    dots = Dots(_monitor_rows(snapshot, map_time, text), scale) if options.monitors and field.layer == "pm25" else None
+    dots = Dots(_monitor_rows(whole, map_time, text), scale) if options.monitors and field.layer == "pm25" else None
     show_map(
         snapshot,
         key,
@@ -62,13 +64,15 @@ def show_layer(
         _city_notes(snapshot, map_time, text) if field.layer == "pm25" else (),
         dots,
         basemap=options.basemap,
-        marked=(pick.kind, pick.id) if pick else ("", ""),
+        marked=(pick.kind, pick.id) if pick and not (pick.kind == "city" and snapshot.zone_set) else ("", ""),
         worst=headline(snapshot, map_time, text).worst,
         pin=pick.point if pick else None,
-        pointing=Pointing(partial(_cell_words, snapshot, map_time, field, text), partial(pick_clicked, view)),
+        pointing=Pointing(
+            partial(_cell_words, whole, map_time, field, text), partial(pick_clicked, replace(view, snapshot=whole))
+        ),
         shape=shape,
-        fires=fire_marks(snapshot, map_time.period) if options.fires else None,
-        numbered=hot_spots(snapshot, map_time).table[:_SPOTS_NUMBERED] if options.hot_spots else None,
+        fires=fire_marks(whole, map_time.period) if options.fires else None,
+        numbered=hot_spots(whole, map_time).table[:_SPOTS_NUMBERED] if options.hot_spots else None,
     )
 
 

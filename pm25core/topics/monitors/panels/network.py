@@ -28,10 +28,12 @@ _MOST_ROWS = 15
 
 
 def chosen_monitors(answer: MonitorStandings, city: str) -> pd.DataFrame:
-    """Of a city and the towns inside it; or all."""
+    """Of a city and the towns inside it, or of a zone and any that overlap it; or all."""
     cities = answer.snapshot.cities
     own = [city, *cities.loc[cities["inside"] == city, "city_id"]]
-    return answer.monitors[answer.monitors["city_id"].isin(own)] if city else answer.monitors
+    members = answer.snapshot.members_on(answer.year.last, answer.question.pollutant)
+    is_member = answer.monitors.index.isin(members.loc[members["city_id"] == city, "station_id"])
+    return answer.monitors[answer.monitors["city_id"].isin(own) | is_member] if city else answer.monitors
 
 
 def show_limits(view: View, shown: Selection) -> None:
@@ -180,7 +182,7 @@ def _show_openable(
 
 def _show_exposure(view: View, shown: Selection) -> None:
     text = view.text
-    if exposure := average_exposure(view.snapshot, shown.question):
+    if exposure := average_exposure(view.snapshot.by_cities, shown.question):
         year = shown.question.period
         show("section", text("monitors.exposure_title"), words.exposure_words(exposure, year.first.year, text))
         if len(parents := exposure.places.drop(REGION).reset_index()):

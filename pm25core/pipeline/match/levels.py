@@ -1,0 +1,60 @@
+"""The cities, or a set of zones, as weights on the region's cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pm25core.analysis.exposure import people_in_cells
+from pm25core.analysis.zones import Zones
+from pm25core.arrays import quotients
+from pm25core.pipeline.match.catalogue import Catalogue
+from pm25core.pipeline.match.population import people_of, people_per_cell, population_rasters
+from pm25core.store.zones import CITIES, load_zone_cells, load_zones
+from pm25core.workspace.open import Workspace
+
+# Of a city's land. A zone that holds less than this of it, or all but this, does not split it.
+_SLIVER = 0.02
+
+
+@dataclass(frozen=True)
+class Level:
+    number: int  # of a set of zones; or CITIES
+    ids: list[str]
+    land: Zones
+    people: sparse.csr_array  # (places, the region's cells); an empty row where they are unknown
+
+
+def level_of(workspace: Workspace, catalogue: Catalogue, number: int) -> Level:
+    """A zone's people are its file's own count, or else its part of the cities'."""
+    of_cities = people_of(workspace, catalogue)
+    if number == CITIES:
+        return Level(number, workspace.cities["city_id"].tolist(), workspace.zones, of_cities)
+    zones = load_zones(workspace.db, number)
+    parts = load_zone_cells(workspace.db, number)
+    shares = sparse.csr_array((parts["share"], (parts["position"], parts["cell"])), (len(zones), workspace.grid.size))
+    land = Zones(shares, cells=workspace.zones.cells)
+    residents = (zones["population"] * zones["mapped_share"].round(2)).to_numpy(float)
+    own = people_in_cells(land, people_per_cell(workspace, catalogue), residents)
+    shared_out = _shared_out(workspace, parts, of_cities, len(zones))
+    has_own = ~np.isnan(residents)
+    is_told = ~has_own & (bool(population_rasters(catalogue)) | ~_splits_a_city(workspace, parts))
+    people = sparse.csr_array(own.multiply(has_own[:, None]) + shared_out.multiply(is_told[:, None]))
+    people.eliminate_zeros()
+    return Level(number, zones["city_id"].tolist(), land, people)
+
+
+def _shared_out(workspace: Workspace, parts: pd.DataFrame, of_cities: sparse.csr_array, count: int) -> sparse.csr_array:
+    """A city's people in a cell go to the zones in proportion to the land that they share with it there."""
+    at = parts["city_position"].to_numpy(), np.searchsorted(workspace.zones.cells, parts["cell"])
+    shares = np.nan_to_num(quotients(parts["share"].to_numpy(float), workspace.zones.shares[at]))
+    return sparse.csr_array((of_cities[at] * shares, (parts["position"], at[1])), (count, of_cities.shape[1]))
+
+
+def _splits_a_city(workspace: Workspace, parts: pd.DataFrame) -> np.ndarray:
+    """For each zone. Without a raster, nothing says how many of a city's people live in a part of it."""
+    land = parts.groupby(["position", "city_position"], as_index=False)["share"].sum()
+    of_city = land["share"] / workspace.zones.shares.sum(axis=1)[land["city_position"]]
+    in_whole_cities = land["share"].where(of_city > 1 - _SLIVER, 0).groupby(land["position"]).sum()
+    return (in_whole_cities < (1 - _SLIVER) * land.groupby("position")["share"].sum()).to_numpy()
