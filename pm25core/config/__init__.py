@@ -13,6 +13,7 @@ from tomlkit.items import InlineTable
 
 from pm25core.advice import WarningRule, check_order
 from pm25core.config.files import FileRule
+from pm25core.config.health import HealthSettings
 from pm25core.config.inputs import InputSettings
 from pm25core.config.model import ComparisonSettings, ModelSettings
 from pm25core.config.operations import AlertSettings, ScheduleSettings
@@ -64,6 +65,7 @@ class Settings(Section):
     inputs: InputSettings = InputSettings()
     stations: StationSettings = StationSettings()
     targets: TargetSettings = TargetSettings()
+    health: HealthSettings = HealthSettings()
     sources: SourceSettings = SourceSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     alerts: AlertSettings = AlertSettings()

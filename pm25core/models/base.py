@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from typing import Any, ClassVar, Self
@@ -13,6 +13,7 @@ import pandas as pd
 
 from pm25core.columns import EVIDENCE, FLAG, INDIRECT, QUALITY_CODES, VERDICTS
 from pm25core.errors import CannotFit, UsageError, suggest
+from pm25core.models.gaussian.kernel import Kernel
 from pm25core.models.points import Plane, Points, clock_days, numeric_columns
 from pm25core.reasons import Reason
 
@@ -32,6 +33,16 @@ class Screening:
         kept = complete & (pm25 >= self.lowest) & (pm25 <= self.highest)
         _, slot_of = np.unique(days, return_inverse=True)
         return kept & (np.bincount(slot_of, kept)[slot_of] >= self.least_records)
+
+
+@dataclass(frozen=True)
+class ErrorField:
+    """One of the independent Gaussian processes that a model's error is made of, at some places."""
+
+    kernel: Kernel
+    inputs: np.ndarray  # (n, 3 + p)
+    extra_noise: np.ndarray  # (n,): of each place's instrument, beyond the nugget; infinite for one that it cannot use
+    in_pm25: Callable[[np.ndarray], np.ndarray]  # from mean concentrations, the factors that make its variance PM2.5's
 
 
 class Model(ABC):
@@ -115,6 +126,13 @@ class Model(ABC):
         The first column is transient, and the second persistent. NaN where the model does not know them.
         """
         return np.full((groups, 2), np.nan)
+
+    def error_fields(self, places: pd.DataFrame) -> list[ErrorField]:
+        """Of a model that was given all its parameters; it need not be fitted. Empty if it has no covariance.
+
+        `places` are as `models.siting.Siting` takes its instruments.
+        """
+        return []
 
     def verdicts(self, time: datetime) -> pd.DataFrame:
         """`columns.VERDICTS` for the readings of one local time that stood out, by position in the fitted table."""

@@ -14,6 +14,7 @@ from pm25core.pipeline.maps.tune import tuning_key
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.pipeline.now.hourly_score import publish_hourly_score
 from pm25core.pipeline.publish.model_surfaces import study_of
+from pm25core.pipeline.publish.network import refresh_network
 from pm25core.pipeline.publish.satellite_effect import add_satellite_effects
 from pm25core.pipeline.publish.snapshot import is_up_to_date, present_maps, publish_snapshot
 from pm25core.pipeline.summary import RunSummary
@@ -53,7 +54,9 @@ def _score(workspace: Workspace, summary: RunSummary, workers: Workers, remake: 
     publish_hourly_score(workspace, workers.track)
     scorer.score_maps()
     try:
-        add_satellite_effects(workspace, matcher, present_maps(workspace), workers)
+        maps = present_maps(workspace)
+        refresh_network(workspace, matcher, maps, workers.track)
+        add_satellite_effects(workspace, matcher, maps, workers)
     finally:
         _publish(workspace, summary)
     if compare_models(workspace, matcher, scorer, remake, partial(study_of, workspace, matcher, workers.track)):

@@ -20,6 +20,7 @@ _FORMS = {
     **dict.fromkeys((*FIGURES, "as_judged"), "g"),
     "change_percent": "+.1f",
     "whole_change": "+.0f",
+    "small_change": "+.2f",
     "bias": "+.2f",
     "aod_bias": "+.3f",
     "p": ".4f",
@@ -29,6 +30,7 @@ _FORMS = {
 }
 _SHARES = (
     "share",
+    "whole_share",
     "chance",
     "coverage",
     "within_envelope",

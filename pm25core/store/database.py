@@ -29,6 +29,7 @@ _SCRIPTS = (
     "summaries",
     "conditions",
     "zones",
+    "network",
     "fires",
     "comparison",
     "operations",

@@ -11,6 +11,7 @@ from typing import Any
 FORMAT = 3
 DATABASE = "pm25.duckdb"
 PLACES = "places.csv"
+CANDIDATES = "candidates.csv"  # where a new monitor could go
 INBOX = "inbox"
 DOWNLOADS = "inbox/downloads"
 PROVIDERS = "providers"

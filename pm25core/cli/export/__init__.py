@@ -2,7 +2,7 @@
 
 import typer
 
-from pm25core.cli.export import maps, now, report, satellite, tables
+from pm25core.cli.export import maps, now, planning, report, satellite, tables
 from pm25core.cli.options import Folder
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -23,6 +23,8 @@ for command in (
     tables.export_matched,
     satellite.export_fires,
     satellite.export_hotspots,
+    planning.export_health,
+    planning.export_network,
     report.export_report,
     now.export_now,
     now.export_outlook,

@@ -11,8 +11,9 @@ import pandas as pd
 from pm25core.columns import FLAG
 from pm25core.distribution import to_sqrt
 from pm25core.errors import UsageError
-from pm25core.models.base import Columns, Model, one_of
+from pm25core.models.base import Columns, ErrorField, Model, one_of
 from pm25core.models.fusion import aerosol
+from pm25core.models.fusion.error_fields import error_fields
 from pm25core.models.fusion.events import SET_ASIDE, UNDECIDED, has_flag
 from pm25core.models.fusion.features import Features, fill_gaps, knots_of, normal_scores
 from pm25core.models.fusion.indirect import fit_conversions, with_indirect
@@ -83,6 +84,12 @@ class Fusion(Model):
         scores = normal_scores(features, self._tuned.knots)
         posterior = self._posterior(points.days[0])
         return posterior.errors_of_means(points.km, scores, self._under_cloud(posterior, aod_certainty), groups)
+
+    def error_fields(self, places: pd.DataFrame) -> list[ErrorField]:
+        if not self._given:
+            raise UsageError("Give the model its tuned parameters before asking for its covariance.")
+        features = places.reindex(columns=self._features.names).to_numpy(float)
+        return error_fields(self._given, places, np.nan_to_num(normal_scores(features, self._given.knots)))
 
     def verdicts(self, time: datetime) -> pd.DataFrame:
         return self._posterior(clock_days(pd.DataFrame({"time_local": [time]}))[0]).verdicts()

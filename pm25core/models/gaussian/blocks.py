@@ -8,6 +8,7 @@ The level's variance would swamp single precision, so it is taken out. With K* =
 D (n, m) is of the size of the sill, and is made and used one block of targets at a time.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -51,28 +52,17 @@ class Targets:
 def predict_in_blocks(posterior: Posterior, targets: Targets, rows: np.ndarray) -> Prediction:
     """What `Posterior.predict` gives, to about four digits, for some rows of the targets."""
     kernel = posterior.kernel
-    inputs = posterior.inputs - targets.origin
     dtype = targets.dtype
-    fading = np.exp(-np.abs(inputs[:, DAY] - targets.day) / kernel.memory_days)
+    fading = _fading(kernel, posterior.inputs, targets)
     of_level = kernel.level * fading  # k₀
     level_weights = posterior.solve(of_level)
     # D = sill · fading · B
     whitener: np.ndarray = np.asfortranarray(posterior.whitener * (kernel.sill * fading), dtype)
     weights: np.ndarray = (np.array([posterior.weights, level_weights]) * (kernel.sill * fading)).astype(dtype)
-    slopes: np.ndarray = (inputs[:, FEATURES] * kernel.slopes / kernel.sill).astype(dtype)
-    places: np.ndarray = inputs[:, PLACE].astype(dtype)
-    coordinates = targets.coordinates.take(rows, axis=1)
-    left, right = _distance_factors(kernel, inputs, coordinates)
     triangular_product = get_blas_funcs("trmm", dtype=dtype)
 
     mean, explained, nearest = np.empty((3, len(rows)))
-    for part in chunks(len(rows), len(inputs), _BLOCK_VALUES):
-        r = _distances(left, right[:, part], dtype)
-        nearest[part] = r.min(axis=0)
-        block = _correlations(kernel, r)
-        _add_short_range(kernel, places, coordinates[PLACE, part], block)
-        if slopes.any():
-            block += np.matmul(slopes, coordinates[2:, part], out=r)
+    for part, block in _blocks(kernel, posterior.inputs, targets, rows, nearest):
         mean[part], with_level = weights @ block
         whitened = triangular_product(1, whitener, block.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
         explained[part] = np.einsum("ij,ij->j", whitened, whitened) + 2 * with_level
@@ -81,16 +71,54 @@ def predict_in_blocks(posterior: Posterior, targets: Targets, rows: np.ndarray) 
     return Prediction(mean, posterior.scale * np.maximum(variance, 0), nearest * kernel.range_km)
 
 
+def summed_covariances(
+    kernel: Kernel, inputs: np.ndarray, targets: Targets, rows: np.ndarray, weights: np.ndarray, sum_of: np.ndarray
+) -> np.ndarray:
+    """(n, sums): K* w, for weighted sums of some rows of the targets. `sum_of` counts up by row, with no gap."""
+    totals = np.zeros((len(inputs), sum_of[-1] + 1))
+    for part, block in _blocks(kernel, inputs, targets, rows):
+        starts = np.flatnonzero(np.diff(sum_of[part], prepend=-1))
+        block *= weights[part].astype(targets.dtype)
+        first = sum_of[part.start]
+        totals[:, first : first + len(starts)] += np.add.reduceat(block, starts, axis=1)
+    of_level = kernel.level * np.bincount(sum_of, weights)
+    return _fading(kernel, inputs, targets)[:, None] * (kernel.sill * totals + of_level)
+
+
 def means_in_blocks(posterior: Posterior, weights: np.ndarray, targets: Targets, rows: np.ndarray) -> np.ndarray:
-    """(rows, k): K*ᵀ `weights`, for (n, k) of them and a kernel of one range, without features or memory."""
+    """(rows, k): K*ᵀ `weights`, for (n, k) of them."""
     kernel = posterior.kernel
-    inputs = posterior.inputs - targets.origin
-    left, right = _distance_factors(kernel, inputs, targets.coordinates.take(rows, axis=1))
+    weights = weights * _fading(kernel, posterior.inputs, targets)[:, None]
     of_sill = (kernel.sill * weights.T).astype(targets.dtype)
     means = np.empty((weights.shape[1], len(rows)))
-    for part in chunks(len(rows), len(inputs), _BLOCK_VALUES):
-        means[:, part] = of_sill @ _correlations(kernel, _distances(left, right[:, part], targets.dtype))
+    for part, block in _blocks(kernel, posterior.inputs, targets, rows):
+        means[:, part] = of_sill @ block
     return means.T + kernel.level * weights.sum(axis=0)
+
+
+def _fading(kernel: Kernel, inputs: np.ndarray, targets: Targets) -> np.ndarray:
+    return np.exp(-np.abs(inputs[:, DAY] - targets.day) / kernel.memory_days)
+
+
+def _blocks(
+    kernel: Kernel, inputs: np.ndarray, targets: Targets, rows: np.ndarray, nearest: np.ndarray | None = None
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """B (n, some rows), where K* = fading · (level + sill · B). `nearest` is filled with each row's least r."""
+    inputs = inputs - targets.origin
+    dtype = targets.dtype
+    slopes: np.ndarray = (inputs[:, FEATURES] * kernel.slopes / kernel.sill).astype(dtype)
+    places: np.ndarray = inputs[:, PLACE].astype(dtype)
+    coordinates = targets.coordinates.take(rows, axis=1)
+    left, right = _distance_factors(kernel, inputs, coordinates)
+    for part in chunks(len(rows), len(inputs), _BLOCK_VALUES):
+        r = _distances(left, right[:, part], dtype)
+        if nearest is not None:
+            nearest[part] = r.min(axis=0)
+        block = _correlations(kernel, r)
+        _add_short_range(kernel, places, coordinates[PLACE, part], block)
+        if slopes.any():
+            block += np.matmul(slopes, coordinates[2:, part], out=r)
+        yield part, block
 
 
 def _distance_factors(kernel: Kernel, inputs: np.ndarray, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

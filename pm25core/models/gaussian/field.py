@@ -7,12 +7,11 @@ Each tile t has its own posterior, and a share sₜ(x) of each place, where the 
 
 import numpy as np
 
-from pm25core.models.base import chunks
-from pm25core.models.gaussian.blocks import Prediction, Targets, means_in_blocks, predict_in_blocks
+from pm25core.models.gaussian.blocks import Prediction, Targets, means_in_blocks, predict_in_blocks, summed_covariances
 from pm25core.models.gaussian.kernel import DAY, PLACE
 from pm25core.models.gaussian.lattice import Lattice
 from pm25core.models.gaussian.network import Network
-from pm25core.models.gaussian.posterior import CACHED_VALUES, Posterior
+from pm25core.models.gaussian.posterior import Posterior
 
 # The lattice's step is at most so many km, and this part of the range. It is used where it has a third as many nodes.
 _LATTICE_KM = 4.0
@@ -21,6 +20,7 @@ _LEAST_SAVING = 3
 # Within so many short ranges of a reading, that term's peak is too sharp to interpolate.
 _EXACT_SHORT_RANGES = 4
 _MANY_TARGETS = 10_000
+_MANY_MEANS = 3000
 
 
 class Field:
@@ -80,8 +80,14 @@ class Field:
     def mean(self, targets: np.ndarray) -> np.ndarray:
         """The mean at each target, without the variance, which costs more."""
         mean = np.zeros(len(targets))
+        is_many = len(targets) > _MANY_MEANS and not np.ptp(targets[:, DAY])
+        laid_out = Targets(self._kernel, targets) if is_many else None
         for tile, rows, share in self._tiles.shares(targets[:, PLACE]):
-            mean[rows] += share * self._posterior(tile).mean(targets[rows])
+            posterior = self._posterior(tile)
+            if laid_out:
+                mean[rows] += share * means_in_blocks(posterior, posterior.weights[:, None], laid_out, rows)[:, 0]
+            else:
+                mean[rows] += share * posterior.mean(targets[rows])
         return mean
 
     def interpolate(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -96,7 +102,7 @@ class Field:
         return found
 
     def variance_of_sums(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """(sums,): the squared error of weighted sums of the field. `targets` is (sums, terms, 3 + p).
+        """(sums,): the squared error of weighted sums of the field. `targets` (sums, terms, 3 + p) are of one time.
 
         Whichever tiles it spans, the estimate of a sum with weights w is linear in the readings, aᵀy. So its error is
 
@@ -104,24 +110,26 @@ class Field:
         """
         sums, terms = weights.shape
         flat = targets.reshape(sums * terms, -1)
+        laid_out = Targets(self._kernel, flat)
         reading_weights = np.zeros((len(self._values), sums))  # a, for each sum
         outlier_variances = np.zeros(len(self._values))
         scale = np.zeros(sums)
         for tile, rows, share in self._tiles.shares(flat[:, PLACE]):
             posterior = self._posterior(tile)
             monitors = self._tiles.monitors(tile)
-            touched, starts = np.unique(rows // terms, return_index=True)
-            cross = self._kernel.between(posterior.inputs, flat[rows])
-            cross *= share * weights.flat[rows]
-            reading_weights[monitors[:, None], touched] += posterior.solve(np.add.reduceat(cross, starts, axis=1))
+            touched, sum_of = np.unique(rows // terms, return_inverse=True)
+            cross = summed_covariances(
+                self._kernel, posterior.inputs, laid_out, rows, share * weights.flat[rows], sum_of
+            )
+            reading_weights[monitors[:, None], touched] += posterior.solve(cross)
             outlier_variances[monitors] = np.maximum(outlier_variances[monitors], posterior.outlier_variances)
-            scale[touched] += np.add.reduceat(share, starts) * posterior.scale / terms
+            scale[touched] += np.bincount(sum_of, share) * posterior.scale / terms
         noise = self._kernel.nugget + self._network.extra_noise + outlier_variances
         of_targets = np.einsum("si,sij,sj->s", weights, self._kernel.between(targets, targets), weights)
-        variance = of_targets + noise @ reading_weights**2 + self._terms_of_readings(reading_weights, targets, weights)
+        variance = of_targets + noise @ reading_weights**2 + self._terms_of_readings(reading_weights, laid_out, weights)
         return scale * np.maximum(variance, 0)
 
-    def _terms_of_readings(self, a: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _terms_of_readings(self, a: np.ndarray, targets: Targets, weights: np.ndarray) -> np.ndarray:
         """(sums,): aᵀ k(X, X) a − 2 aᵀ K* w. A tile's own readings enter few sums, so most of k is never needed."""
         inputs = self._network.inputs
         sums, terms = weights.shape
@@ -139,10 +147,9 @@ class Field:
             others = np.flatnonzero(uses[entered].any(axis=0) & (multiplicity > 0))
             among = self._kernel.between(inputs[own], inputs[others])
             products = (by_sum[entered].take(others, axis=1) * multiplicity[others]) @ among.T  # (entered, own)
-            for part in chunks(len(entered), len(own) * terms, CACHED_VALUES):
-                some = entered[part]
-                cross = self._kernel.between(inputs[own], targets[some].reshape(len(some) * terms, -1))
-                products[part] -= 2 * np.vecdot(cross.reshape(len(own), -1, terms), weights[some]).T
+            rows = (entered[:, None] * terms + np.arange(terms)).ravel()
+            sum_of = np.arange(len(rows)) // terms
+            products -= 2 * summed_covariances(self._kernel, inputs[own], targets, rows, weights.flat[rows], sum_of).T
             total[entered] += np.vecdot(products, by_sum[entered[:, None], own])
             multiplicity[own] = 0
         return total

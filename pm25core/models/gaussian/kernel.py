@@ -101,6 +101,10 @@ class Kernel:
         """k(x, x) for each input, without the nugget."""
         return self.level + self.sill + self.short_sill + inputs[:, FEATURES] ** 2 @ np.array(self.slopes)
 
+    def noise_of_gaps(self, days_a_sample: np.ndarray) -> np.ndarray:
+        """What makes a daily reading worth as little as one in so many days, far from any other."""
+        return (days_a_sample - 1) * (self.sill + self.short_sill + self.nugget)
+
     @property
     def stretch_factors(self) -> np.ndarray:
         """(2 + p,): for the place and the features."""

@@ -1,13 +1,14 @@
 """Ordinary kriging of each day's monitors: the baseline that a model with a satellite has to beat."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pm25core.distribution import from_sqrt, to_sqrt
-from pm25core.models.base import Columns, Model, one_of, positive
+from pm25core.models.base import Columns, ErrorField, Model, one_of, positive
 from pm25core.models.gaussian.drift import drift_variance, fit_drift
 from pm25core.models.gaussian.field import Field
 from pm25core.models.gaussian.kernel import SHAPES, SHORT_RANGE_KM, Kernel, inputs_at
@@ -53,6 +54,7 @@ class Kriging(Model):
         super().__init__(covariates)
         self._variogram = one_of("variogram", variogram, ["nested", *SHAPES])
         self._nested = variogram == "nested"
+        self._shape = "matern" if self._nested else variogram
         self._given = {
             "sill": positive("sill", sill),
             "range_km": positive("range_km", range_km),
@@ -93,21 +95,25 @@ class Kriging(Model):
         reach = Z90 * np.sqrt(total)
         return {"pm25": mean, "lower": mean - reach, "upper": mean + reach, "variance": total}
 
+    def error_fields(self, places: pd.DataFrame) -> list[ErrorField]:
+        values: dict[str, Any] = self._given
+        kernel = _with_unknown_level(Kernel(0, **values, shape=self._shape))
+        return [kriging_field(kernel, places, (lambda means: 4 * means) if self._nested else np.ones_like)]
+
     def _fit(self, points: Points) -> None:
         self._readings = points.merged()
         self._count(Reason("colocated_monitors_averaged"), len(points) - len(self._readings))
         scaled = replace(self._readings, response=self._scaled(self._readings.response))
         values: dict[str, Any] = self._given
-        shape = "matern" if self._nested else self._variogram
-        kernel = self._fitted(scaled, shape) if None in values.values() else Kernel(0, **values, shape=shape)
-        self.kernel = replace(kernel, level=_UNKNOWN_LEVEL * (kernel.sill + kernel.short_sill + kernel.nugget))
+        kernel = self._fitted(scaled) if None in values.values() else Kernel(0, **values, shape=self._shape)
+        self.kernel = _with_unknown_level(kernel)
         self.parameters = {"variogram": self._variogram, "rescale": self._rescale}
         self.parameters |= {name: getattr(kernel, name) for name in self._given} | self._given_drift
         if None in self._given_drift.values():
             fitted = zip(self._given_drift, fit_drift(scaled), strict=True)
             self.parameters |= {name: value for name, value in fitted if self._given_drift[name] is None}
 
-    def _fitted(self, scaled: Points, shape: str) -> Kernel:
+    def _fitted(self, scaled: Points) -> Kernel:
         inputs = inputs_at(scaled.km)
         values = scaled.response
         samples = tuning_samples(
@@ -115,8 +121,21 @@ class Kriging(Model):
         )
         guess = first_guess(samples, 0.1 * values.var() or 1e-6)
         given: dict[str, Any] = {name: value for name, value in self._given.items() if value is not None}
-        start = replace(guess if "short_sill" in self._given else replace(guess, short_sill=0), shape=shape, **given)
+        start = replace(
+            guess if "short_sill" in self._given else replace(guess, short_sill=0), shape=self._shape, **given
+        )
         return fit_kernel(samples, start, [name for name in self._given if name not in given], self._rescale)
 
     def _scaled(self, pm25: np.ndarray) -> np.ndarray:
         return to_sqrt(pm25) if self._nested else pm25
+
+
+def kriging_field(kernel: Kernel, places: pd.DataFrame, in_pm25: Callable[[np.ndarray], np.ndarray]) -> ErrorField:
+    """Of each day's monitors alone."""
+    noise = kernel.noise_of_gaps(places["days_a_sample"].to_numpy(float))
+    inputs = inputs_at(places[["x_km", "y_km"]].to_numpy(float))
+    return ErrorField(kernel, inputs, np.where(places["instrument"] == "pm25", noise, np.inf), in_pm25)
+
+
+def _with_unknown_level(kernel: Kernel) -> Kernel:
+    return replace(kernel, level=_UNKNOWN_LEVEL * (kernel.sill + kernel.short_sill + kernel.nugget))

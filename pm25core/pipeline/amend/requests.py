@@ -8,11 +8,14 @@ from pm25core.errors import UsageError
 from pm25core.observations.record.closing import closed_through
 from pm25core.observations.record.withdrawals import Withdrawal
 from pm25core.observations.settle import Settled
-from pm25core.pipeline.amend import close, exclude, settings, upload, withdraw
+from pm25core.pipeline.amend import close, exclude, settings, upload, withdraw, zones
 from pm25core.pipeline.amend.preview import preview
+from pm25core.pipeline.publish.network import read_candidates
+from pm25core.readers.boundaries import BoundaryFields, read_cities
 from pm25core.reasons import Reason
 from pm25core.store import edits
 from pm25core.store.edits import Answer, Request
+from pm25core.store.layout import CANDIDATES, write_bytes
 from pm25core.workspace.open import Workspace
 
 _MOST_ROWS = 2000
@@ -78,7 +81,27 @@ def _apply(workspace: Workspace, request: Request, home: Path) -> Answer:
             settings.set_targets(workspace, edit.year, edit.targets)
         case edits.SetRole():
             return _of_settled(settings.set_role(workspace, edit.stations, edit.role), [])
+        case edits.AddZones() | edits.RemoveZones() | edits.SetCandidates():
+            return Answer(cautions=[each.stored for each in _change_places(workspace, edit, home)])
     return Answer()
+
+
+def _change_places(
+    workspace: Workspace, edit: edits.AddZones | edits.RemoveZones | edits.SetCandidates, home: Path
+) -> list[Reason]:
+    if isinstance(edit, edits.RemoveZones):
+        zones.remove_zones(workspace, edit.name)
+        return []
+    path = edits.held_path(home, edit.upload or "", edit.file)
+    if isinstance(edit, edits.AddZones):
+        outlines = read_cities(path, BoundaryFields(edit.name_field, population=edit.population_field))
+        return zones.add_zones(workspace, edit.name, outlines)
+    if not edit.upload:
+        (workspace.folder / CANDIDATES).unlink(missing_ok=True)
+        return []
+    candidates = read_candidates(workspace, path)
+    write_bytes(workspace.folder / CANDIDATES, candidates.to_csv(index=False).encode("utf-8-sig"))
+    return [Reason("candidates_read", count=len(candidates))]
 
 
 def _take_in(workspace: Workspace, edit: edits.TakeIn, home: Path, is_preview: bool) -> Answer:

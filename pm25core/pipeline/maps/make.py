@@ -70,7 +70,7 @@ class MapJob:
             fallbacks[Reason("map_without_readings")] = 1
         model = estimator.model or estimator.baseline
         city_errors, region_errors = self.errors.of(model, self.targets.at)
-        pm25 = bands["pm25"]
+        pm25 = as_stored("pm25", bands["pm25"])  # so that means of the file, as for zones, agree with the cities'
         source = bands["source"].astype(np.int8)
         unreached = beyond_reach(estimator.readings, self.targets)
         bands["beyond_reach"] = unreached

@@ -35,6 +35,8 @@ def edit_words(edit: Edit, text: Text) -> str:
                 for city, target in edit.targets.items()
             ]
             about["targets"] = text.some(parts, 20)
+        case edits.SetCandidates(upload=None):
+            return text("edit_of.no_candidates")
         case edits.SetRole():
             about["role"] = text(f"edit.role_{edit.role}")
     return text(f"edit_of.{edit.kind}", **about)

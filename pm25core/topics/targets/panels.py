@@ -16,7 +16,7 @@ from pm25core.topics.question import ALL_DAYS, LeftOut, Selection, lead_basis
 from pm25core.topics.targets import words
 from pm25core.topics.targets.charts import running_means
 from pm25core.topics.targets.figures import CityYear, city_years, target_for, year_up_to
-from pm25core.topics.targets.projection import WHO_ANNUAL_LEVELS, replay
+from pm25core.topics.targets.projection import replay
 from pm25core.ui.page import View, show
 from pm25core.ui.tables import show_table
 from pm25core.ui.tabs import Tab
@@ -115,14 +115,10 @@ def show_annual_exposure(view: View, year: int, city: str | None = None, left_ou
     kind = "people" if rows["people"].count() else "area"
     bars = []
     for row in rows.itertuples():
-        names = [text("target.annual_limit")] if row.level == limit else []
-        if row.level in WHO_ANNUAL_LEVELS:
-            rung = WHO_ANNUAL_LEVELS.index(row.level)
-            names.append(text("target.who_interim", number=5 - rung) if rung else text("target.who_guideline"))
         share = getattr(row, f"{kind}_above")
         amount = f"{text.people(row.people)} · {percent(share)}" if kind == "people" else percent(share)
         bars.append(
-            Bar(f"{row.level:g} · {' / '.join(names)}", share, WARNING if row.level == limit else NO_VALUE, amount)
+            Bar(words.level_name(row.level, limit, text), share, WARNING if row.level == limit else NO_VALUE, amount)
         )
     days = sum(day.year == year for day in snapshot.days)
     partial = text("target.partial_year") if days < snapshot.standard.completeness.share_of_days * 365 else ""

@@ -11,6 +11,7 @@ from pm25core.store.snapshot import Snapshot
 from pm25core.topics.question import Question
 from pm25core.topics.rankings.words import verdict_names
 from pm25core.topics.targets.figures import CityYear, unknown_names
+from pm25core.topics.targets.projection import WHO_ANNUAL_LEVELS
 
 
 def unknown_target_words(snapshot: Snapshot, text: Text) -> str:
@@ -146,3 +147,12 @@ def target_rows(snapshot: Snapshot, years: list[CityYear], text: Text) -> pd.Dat
         for year in years
     )
     return rows.assign(verdict=verdict_names(rows["verdict"], text))
+
+
+def level_name(level: float, limit: float, text: Text) -> str:
+    """An annual mean, with what it is to the standard and to the WHO."""
+    names = [text("target.annual_limit")] if level == limit else []
+    if level in WHO_ANNUAL_LEVELS:
+        rung = WHO_ANNUAL_LEVELS.index(level)
+        names.append(text("target.who_interim", number=5 - rung) if rung else text("target.who_guideline"))
+    return f"{level:g} · {' / '.join(names)}"

@@ -1,0 +1,1 @@
+"""Who breathes what, and the toll on their health."""

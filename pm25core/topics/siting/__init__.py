@@ -1,0 +1,1 @@
+"""Where the next monitor should go, and what losing one would cost."""
