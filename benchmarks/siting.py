@@ -130,6 +130,7 @@ def trial(name: str, seed: int) -> dict[str, float]:
         choices = (own.random.permutation(len(own.removed))[:_ADDED] for _ in range(_RANDOM_CHOICES))
         random = np.array([own.score(each.tolist()) for each in choices])
         scores = {"proposed": own.score(proposed), "gap": own.score(own.largest_gaps())}
+        scores["aimed"] = own.score(own.siting(own.removed).propose(_ADDED).index.tolist())
         promise = own.promised(proposed)
     figures = {"random": random.mean(axis=0), "promised": promise} | scores
     found = {
@@ -149,6 +150,7 @@ def main() -> None:
     labels = {
         "proposed": "as proposed",
         "promised": "as promised for those",
+        "aimed": "as proposed for the stations' places",
         "gap": "largest gaps",
         "random": "at random",
     }
