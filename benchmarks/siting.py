@@ -50,8 +50,8 @@ REGIONS: dict[str, Callable[[], tuple[pd.DataFrame, shapely.Geometry, str]]] = {
 
 
 @cache
-def loaded(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The days of the monitors that ran for most of 2019, and places drawn where people live."""
+def loaded(name: str) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The days of the monitors that ran for most of 2019, and places drawn by people and by area."""
     days, outline, population = REGIONS[name]()
     days = days.dropna(subset="pm25")[["station_id", "date", "lon", "lat", "pm25"]].astype({"station_id": "str"})
     days = days[days.groupby("station_id")["pm25"].transform("size") > 250]
@@ -64,12 +64,16 @@ def loaded(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     weights = people[rows, columns] * shapely.contains_xy(outline, lon, lat)
     drawn = random.choice(len(weights), _TARGETS, p=weights / weights.sum())
     days = days.assign(**dict(zip(_KM, plane(days["lon"], days["lat"]), strict=True))).drop(columns=["lon", "lat"])
-    return days, pd.DataFrame(np.transpose(plane(lon[drawn], lat[drawn])), columns=_KM)
+    anywhere = shapely.get_coordinates(gpd.GeoSeries([outline]).sample_points(_TARGETS, rng=random)).T
+    by_people, by_area = (
+        pd.DataFrame(np.transpose(plane(*each)), columns=_KM) for each in ((lon[drawn], lat[drawn]), anywhere)
+    )
+    return days, by_people, by_area
 
 
 class Trial:
     def __init__(self, name: str, seed: int) -> None:
-        days, self.people = loaded(name)
+        days, self.people, self.area = loaded(name)
         self.random = np.random.default_rng([seed, *name.encode()])
         places = days.groupby("station_id")[_KM].first().sample(frac=1, random_state=self.random)
         self.kept, self.removed = places[: len(places) // 3], places[len(places) // 3 :]
@@ -130,6 +134,7 @@ def trial(name: str, seed: int) -> dict[str, float]:
         choices = (own.random.permutation(len(own.removed))[:_ADDED] for _ in range(_RANDOM_CHOICES))
         random = np.array([own.score(each.tolist()) for each in choices])
         scores = {"proposed": own.score(proposed), "gap": own.score(own.largest_gaps())}
+        scores["area"] = own.score(own.siting(own.area).propose(_ADDED).index.tolist())
         scores["aimed"] = own.score(own.siting(own.removed).propose(_ADDED).index.tolist())
         promise = own.promised(proposed)
     figures = {"random": random.mean(axis=0), "promised": promise} | scores
@@ -148,9 +153,10 @@ def main() -> None:
         jobs = {name: [pool.submit(trial, name, seed) for seed in range(_THINNINGS)] for name in REGIONS}
         means = {name: pd.DataFrame(job.result() for job in own).mean() for name, own in jobs.items()}
     labels = {
-        "proposed": "as proposed",
-        "promised": "as promised for those",
-        "aimed": "as proposed for the stations' places",
+        "proposed": "proposed by people",
+        "promised": "… and what that promised",
+        "area": "proposed by area",
+        "aimed": "proposed for the stations' own places",
         "gap": "largest gaps",
         "random": "at random",
     }

@@ -42,7 +42,8 @@ class ErrorField:
     kernel: Kernel
     inputs: np.ndarray  # (n, 3 + p)
     extra_noise: np.ndarray  # (n,): of each place's instrument, beyond the nugget; infinite for one that it cannot use
-    in_pm25: Callable[[np.ndarray], np.ndarray]  # from mean concentrations, the factors that make its variance PM2.5's
+    # The factors that make its variance PM2.5's, from places' mean concentrations and their km from a monitor.
+    in_pm25: Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Model(ABC):

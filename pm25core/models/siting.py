@@ -15,9 +15,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.linalg.blas import sger
+from scipy.spatial import KDTree
 
 from pm25core.models.base import ErrorField, Model
 from pm25core.models.gaussian.network import Prior
+
+_KM = ["x_km", "y_km"]
 
 
 class Season(NamedTuple):
@@ -39,8 +42,9 @@ class Siting:
         places = pd.concat([instruments, candidates, targets], ignore_index=True)
         places = places.fillna({"instrument": "pm25", "days_a_sample": 1})
         monitors, sites, weighed = np.split(np.arange(len(places)), np.cumsum([len(instruments), len(candidates)]))
+        nearest_km, _ = KDTree(instruments[_KM]).query(targets[_KM])
         self._fields = [
-            _Conditioned(field, monitors, sites, weighed, field.in_pm25(means) / len(seasons))
+            _Conditioned(field, monitors, sites, weighed, field.in_pm25(means, nearest_km) / len(seasons))
             for model, means in seasons
             for field in model.error_fields(places)
         ]

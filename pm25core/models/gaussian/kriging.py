@@ -98,7 +98,7 @@ class Kriging(Model):
     def error_fields(self, places: pd.DataFrame) -> list[ErrorField]:
         values: dict[str, Any] = self._given
         kernel = _with_unknown_level(Kernel(0, **values, shape=self._shape))
-        return [kriging_field(kernel, places, (lambda means: 4 * means) if self._nested else np.ones_like)]
+        return [kriging_field(kernel, places, lambda means, _: 4 * means if self._nested else np.ones_like(means))]
 
     def _fit(self, points: Points) -> None:
         self._readings = points.merged()
@@ -130,7 +130,9 @@ class Kriging(Model):
         return to_sqrt(pm25) if self._nested else pm25
 
 
-def kriging_field(kernel: Kernel, places: pd.DataFrame, in_pm25: Callable[[np.ndarray], np.ndarray]) -> ErrorField:
+def kriging_field(
+    kernel: Kernel, places: pd.DataFrame, in_pm25: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> ErrorField:
     """Of each day's monitors alone."""
     noise = kernel.noise_of_gaps(places["days_a_sample"].to_numpy(float))
     inputs = inputs_at(places[["x_km", "y_km"]].to_numpy(float))
