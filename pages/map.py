@@ -31,13 +31,13 @@ with row:
     names = {name: text.name("variable", name) for name in layers.layer_names(snapshot, map_time)}
     layer = view.address.select("layer", text("map.layer"), names, width=160)
     second = pick_second(view, map_time)
-    zoned = pick_level(view)
     options = pick_options(view, layer == "pm25")
 
 map_times = [map_time, second] if second else [map_time]
 main, side = st.columns(2) if second else st.columns([7, 3], gap="medium")
 second_row = row if second else side.container(horizontal=True, vertical_alignment="center")
 with second_row:
+    zoned = pick_level(view)
     pick = pick_place(view)
     if not second:
         options = replace(options, hot_spots=view.address.toggle("hotspots", text("hotspots.title")))

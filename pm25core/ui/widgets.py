@@ -138,12 +138,12 @@ def pick_level(view: View) -> View:
     if not (sets := view.snapshot.zone_sets):
         return view
     options = {"city": view.text("zones.cities")} | {name: name for name in sets}
-    name = view.address.select("level", view.text("zones.level"), options, width=140)
+    name = view.address.select("level", view.text("zones.level"), options, width=115)
     view.address.forget_on_change(["zone", "place"], name)
     return replace(view, snapshot=view.snapshot.by_zones(name), text=view.text.at(name)) if name in sets else view
 
 
-def pick_city(view: View, label: str, default: str = "", width: int = 170) -> str:
+def pick_city(view: View, label: str, default: str = "", width: int = 150) -> str:
     """The visitor's own city, or zone, which follows them from page to page. Without a default, it may be none."""
     options = ({} if default else {"": view.text("rankings.choose")}) | city_options(view)
     if not (zone_set := view.snapshot.zone_set):

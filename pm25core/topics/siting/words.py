@@ -13,8 +13,9 @@ def plan_words(plan: NetworkPlan, text: Text) -> str:
     before, after = (number(each, ".1f" if errors[0] - errors[1] > 0.3 else ".2f") for each in errors)
     sites = text.count("new_monitor", len(plan.proposed))
     gain = text(f"siting.gain_{plan.weighting}", sites=sites, cut=percent(cut / 100), before=before, after=after)
-    place = next((each for each in (first["name"], first["city"]) if pd.notna(each)), "")
-    return text.sentences(gain, text("siting.first", place=place) if place else "")
+    if pd.notna(first["name"]):
+        return text.sentences(gain, text("siting.first", place=first["name"]))
+    return text.sentences(gain, text("siting.first_in", place=first["city"]) if pd.notna(first["city"]) else "")
 
 
 def loss_words(existing: pd.DataFrame, text: Text) -> str:
