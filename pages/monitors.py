@@ -4,9 +4,8 @@ import streamlit as st
 
 from pm25core.present.archive import latest_finished
 from pm25core.topics.exclusions.panels import pick_excluded, show_left_out
-from pm25core.topics.monitors.panels.network import chosen_monitors
 from pm25core.topics.monitors.panels.one import show_monitor
-from pm25core.topics.monitors.standing import monitor_standings
+from pm25core.topics.monitors.standing import chosen_monitors, monitor_standings
 from pm25core.topics.monitors.words import monitor_words, verdict_words
 from pm25core.topics.pollutants.figures import days_with
 from pm25core.topics.pollutants.panels import pick_pollutant

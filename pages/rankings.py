@@ -1,12 +1,8 @@
 """How does my city rank, and is that better than last year?"""
 
-from datetime import timedelta
-
 import streamlit as st
 
 from pm25core.dates import days_between
-from pm25core.periods import Period
-from pm25core.present.archive import latest_finished
 from pm25core.topics.exclusions.panels import pick_days, pick_excluded, show_left_out
 from pm25core.topics.index.panels import show_standings
 from pm25core.topics.pollutants.figures import days_with
@@ -17,7 +13,7 @@ from pm25core.topics.rankings.panels import ORDERS
 from pm25core.topics.rankings.words import overall_words, rank_tiles, rank_words
 from pm25core.topics.tabs import show_tabs
 from pm25core.ui.page import open_page, show
-from pm25core.ui.widgets import controls, pick_by, pick_city, pick_level, pick_period, share_button, show_provisional
+from pm25core.ui.widgets import controls, pick_any_period, pick_city, pick_level, share_button, show_provisional
 
 view = open_page("rankings", needs="figures")
 address = view.address
@@ -29,13 +25,7 @@ with controls():
     pollutant = text.pollutant
     days = days_with(snapshot, pollutant)
     limits = days[0], days[-1]
-    by = pick_by(view, ("day", "month", "season", "year", "all"), "month")
-    if by == "all":
-        first = address.day("from", text("period.from"), max(limits[1] - timedelta(29), limits[0]), limits)
-        last = address.day("to", text("period.to"), limits[1], limits)
-        period = Period(min(first, last), max(first, last))
-    else:
-        period = pick_period(view, by, latest_finished(snapshot, by, days).first, days=days)
+    period = pick_any_period(view, ("day", "month", "season", "year", "all"), days)
     basis_picker = st.container(width="content")
     city = pick_city(view, text("rankings.my_city"))
     with st.popover(text("map.options"), icon=":material/tune:"):

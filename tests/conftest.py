@@ -33,7 +33,7 @@ def pytest_configure():
 def no_credentials(monkeypatch):
     """Those of whoever runs the tests stay out of them."""
     for name in list(os.environ):
-        if name.startswith(("EARTHDATA_", "CDSAPI_", "OPENAQ_", "OPEN_METEO_", "PM25_WEBHOOK")):
+        if name.startswith(("EARTHDATA_", "CDSAPI_", "OPENAQ_", "OPEN_METEO_", "PM25_WEBHOOK", "PM25_NOTIFY")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 

@@ -12,12 +12,13 @@ from pm25core.standards.limits import Windows
 HOUR = pd.Timedelta(hours=1)
 # A monitor with no reading in so many hours is silent, and a city with none has no figures.
 SILENT_HOURS = 3
+OLD_AFTER = (SILENT_HOURS + 1) * HOUR  # the start of the latest hour
 _NOWCAST_HOURS = 12
 
 
 def is_old(hour: pd.Timestamp) -> bool:
     """Of the start of the latest hour, in UTC."""
-    return bool(utc_now() - hour > (SILENT_HOURS + 1) * HOUR)
+    return bool(utc_now() - hour > OLD_AFTER)
 
 
 def latest_shared(times: pd.Series, patience: int) -> pd.Timestamp:

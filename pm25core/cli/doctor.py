@@ -22,7 +22,7 @@ _LEAST_FREE_GB = 2
 
 def doctor(
     folder: Folder,
-    notify: Annotated[bool, typer.Option("--notify", help="Also send a test message to the webhook.")] = False,
+    notify: Annotated[bool, typer.Option("--notify", help="Also send a test message to each address.")] = False,
 ) -> None:
     """Check the settings, the disk, and each source with its credentials. It stores nothing."""
     from pm25core.config import load_settings
@@ -37,8 +37,12 @@ def doctor(
         "disk": partial(_disk, folder),
         "monitors": partial(_monitors, folder, settings),
         **{name: partial(_source, folder, settings, grid, name) for name in settings.sources.use},
-        "webhook": partial(_webhook, settings, notify),
+        **_messages(settings, notify),
     }
+    if settings.publish.folder:
+        checks["public page"] = partial(_public_page, folder, settings)
+    if settings.report.logo or settings.report.word_styles:
+        checks["letterhead"] = partial(_letterhead, folder, settings)
     passed = [_report(name, check) for name, check in checks.items()]
     _print_missing(folder, settings, has_residents)
     raise typer.Exit(0 if all(passed) else 1)
@@ -121,13 +125,42 @@ def _source(folder: Path, settings: "Settings", grid: "Grid", name: str) -> str:
         return source.check()
 
 
-def _webhook(settings: "Settings", notify: bool) -> str:
-    from pm25core.scheduler import webhook
+def _messages(settings: "Settings", notify: bool) -> dict[str, Callable[[], str]]:
+    """A check of each recipient."""
+    from pm25core.scheduler import addresses, webhook
+    from pm25core.scheduler.alerts import Recipient, recipients
+    from pm25core.scheduler.health import Problem, worded
 
-    if not webhook.address():
+    def check(recipient: Recipient) -> str:
+        events = ", ".join(recipient.events(settings))
+        if isinstance(recipient, addresses.Address):
+            events = f"{recipient.check().service_name}: {events}"
         if notify:
-            raise Pm25Error(f"There is none. Put its address in {webhook.VARIABLE}.")
-        return f"none; {webhook.VARIABLE} would name one"
-    if notify:
-        webhook.send(settings, "test", "This is a test from `pm25 doctor`.")
-    return "it took a test message" if notify else "set; --notify sends a test message"
+            recipient.send(settings, Problem("test", "test", worded("from_doctor")))
+        return f"{'it took a test message' if notify else 'set; --notify sends a test message'} ({events})"
+
+    def none() -> str:
+        where = f"{addresses.VARIABLE}, or a webhook's in {webhook.VARIABLE}"
+        if notify:
+            raise Pm25Error(f"There is no address. Put some in {where}.")
+        return f"none; addresses go in {where}"
+
+    names = {
+        each: f"address {each.number}" if isinstance(each, addresses.Address) else "webhook" for each in recipients()
+    }
+    return {name: partial(check, each) for each, name in names.items()} or {"messages": none}
+
+
+def _public_page(folder: Path, settings: "Settings") -> str:
+    from pm25core.pipeline.now.public import site_folder
+
+    site = site_folder(folder, settings)
+    tempfile.TemporaryFile(dir=next(each for each in (site, *site.parents) if each.exists())).close()
+    return f"in {site}"
+
+
+def _letterhead(folder: Path, settings: "Settings") -> str:
+    from pm25core.present.documents.letterhead import check_letterhead, letterhead_of
+
+    check_letterhead(letterhead_of(folder, settings))
+    return "it can be read"

@@ -61,6 +61,7 @@ def _print(report: dict[str, Any]) -> None:
 def _report(folder: Path) -> dict[str, Any]:
     from pm25core.config import load_settings
     from pm25core.pipeline.maps.plan import method_of
+    from pm25core.present.text import Text
     from pm25core.scheduler.health import problems
     from pm25core.store.snapshot import open_snapshot
     from pm25core.store.status import read_status
@@ -75,7 +76,7 @@ def _report(folder: Path) -> dict[str, Any]:
         snapshot = None
         found = [str(other), *([f"The last run failed: {stored.error}"] if stored.error else [])]
     else:
-        found = [problem.message for problem in problems(settings, stored, snapshot)]
+        found = [problem.words(Text()) for problem in problems(settings, stored, snapshot)]
     report = {
         "healthy": not found,
         "problems": found,

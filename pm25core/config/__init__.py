@@ -17,6 +17,7 @@ from pm25core.config.health import HealthSettings
 from pm25core.config.inputs import InputSettings
 from pm25core.config.model import ComparisonSettings, ModelSettings
 from pm25core.config.operations import AlertSettings, ScheduleSettings
+from pm25core.config.outputs import PublishSettings, ReportSettings
 from pm25core.config.region import RegionSettings
 from pm25core.config.section import Section
 from pm25core.config.sources import SourceSettings
@@ -69,6 +70,8 @@ class Settings(Section):
     sources: SourceSettings = SourceSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     alerts: AlertSettings = AlertSettings()
+    report: ReportSettings = ReportSettings()
+    publish: PublishSettings = PublishSettings()
     files: tuple[FileRule, ...] = ()
     warnings: tuple[WarningRule, ...] = ()
     _own_standard: Standard | None = PrivateAttr(None)

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator, model_validator
 
 from pm25core.config.section import Section
+from pm25core.config.targets import listed_under
 from pm25core.risk import DEFAULT, RiskFunction, functions, own_function
 
 # No population's yearly deaths lie outside these, but a rate per 1,000, or a count of deaths, would.
@@ -31,6 +32,13 @@ class Assumptions(Section):
         if bounds and not (self.relative_risk and 0 < bounds[0] <= self.relative_risk <= bounds[1] <= 10):
             raise ValueError("relative_risk_bounds needs a relative_risk that lies between its two figures")
         return self
+
+    @staticmethod
+    def agreed(each: list["Assumptions"]) -> "Assumptions":
+        """The figures that are the same in all."""
+        groups = ("death_rate",), ("target",), ("relative_risk", "relative_risk_bounds")
+        same = [names for names in groups if len({tuple(getattr(own, name) for name in names) for own in each}) == 1]
+        return Assumptions(**{name: getattr(each[0], name) for names in same for name in names})
 
     def over(self, others: "Assumptions") -> "Assumptions":
         """With the others' figures where it has none. Bounds stay with their own risk."""
@@ -62,13 +70,9 @@ class HealthSettings(Assumptions):
             raise ValueError(f"must be one of {', '.join(functions())}")
         return name
 
-    def for_place(self, names: list[str]) -> Assumptions:
-        """Each figure of the first name that has it, whatever its letter case; or else the region's."""
-        listed = {name.strip().casefold(): own for name, own in self.cities.items()}
-        found = Assumptions()
-        for name in names:
-            found = found.over(listed.get(name.casefold(), found))
-        return found.over(self)
+    def own_of(self, names: list[str]) -> Assumptions:
+        """What is listed for a place."""
+        return listed_under(names, self.cities) or Assumptions()
 
     def risk_function(self, own: Assumptions) -> RiskFunction:
         return (

@@ -1,10 +1,13 @@
 """Settings of unattended running."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field, NonNegativeInt, field_validator
 
 from pm25core.config.section import Section
+
+Event = Literal["failure", "stale", "haze", "warning"]
+EVENTS: tuple[Event, ...] = get_args(Event)
 
 
 class ScheduleSettings(Section):
@@ -30,10 +33,10 @@ class ScheduleSettings(Section):
 
 
 class AlertSettings(Section):
-    events: list[Literal["failure", "stale", "haze", "warning"]] = Field(
-        ["failure", "stale", "haze", "warning"],
-        description="What the webhook is told of. Its address is a secret: put it in the environment variable "
-        "PM25_WEBHOOK_URL.",
+    events: list[Event] = Field(
+        list(EVENTS),
+        description="What messages tell of, unless an address chooses for itself. Addresses are secrets: put them in "
+        "the environment variable PM25_NOTIFY_URLS, and a webhook's in PM25_WEBHOOK_URL.",
     )
     stale_days: Literal["auto"] | NonNegativeInt = Field(
         "auto",

@@ -15,6 +15,7 @@ from pm25core.pipeline.ingest.files import ingest_inbox
 from pm25core.pipeline.maps.update import update_maps
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.pipeline.now.index import index_now
+from pm25core.pipeline.now.public import write_public_page
 from pm25core.pipeline.outlook.issue import issue_outlook
 from pm25core.pipeline.publish.snapshot import publish_maps
 from pm25core.pipeline.score import score
@@ -96,6 +97,7 @@ def _bring_up_to_date(
         workspace, *span, track, partial(_map_early, workspace, summary, workers), before_history
     )
     map_and_publish()
+    summary.error = write_public_page(workspace.folder, workspace.settings)
 
 
 def _map_early(workspace: Workspace, summary: RunSummary, workers: Workers, day: date) -> None:

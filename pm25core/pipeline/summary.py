@@ -67,7 +67,7 @@ def recorded_run(workspace: Workspace) -> Iterator[RunSummary]:
         status.keep_reserve(workspace.folder)
         check_models(workspace.settings)
         yield summary
-        summary.error = summary.maps.error
+        summary.error = summary.maps.error or summary.error
         if snapshot := open_snapshot(workspace.folder):
             summary.scores = snapshot.scores
         _record(workspace, started, summary)

@@ -32,6 +32,14 @@ class Bar:
     words: str
 
 
+@dataclass(frozen=True)
+class Banner:
+    title: str
+    reason: str
+    note: str
+    colour: str
+
+
 @cache
 def templates() -> Environment:
     environment = Environment(

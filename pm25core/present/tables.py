@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import pandas as pd
 
-from pm25core.present.text import Text
+from pm25core.present.text import MISSING, Text, number
 from pm25core.standards.verdict import FIGURES
 
 # Names of columns; or for each, its kind and its title.
@@ -75,6 +76,50 @@ class Column:
         return cls(kind, title, shown.astype("Int64") if is_whole else shown, form, meaning)
 
 
+class Badge(NamedTuple):
+    name: str
+    colour: str
+
+
+@dataclass(frozen=True)
+class ShownColumn:
+    """A column in words, with the numbers behind them."""
+
+    kind: str
+    title: str
+    words: list[str]
+    in_files: list[Column]  # a range is two, and so is a rank with its unofficial positions
+    is_text: bool = False
+    badges: Sequence[Badge | None] = ()  # before each row's words
+
+    @classmethod
+    def of(cls, column: Column, text: Text) -> "ShownColumn":
+        values = column.values
+        if column.kind == "people":
+            words = [MISSING if pd.isna(each) else text.people(each) for each in values]
+        elif column.form:
+            words = [number(each, column.form) for each in values.astype(float)]
+        elif pd.api.types.is_datetime64_any_dtype(values):
+            words = values.dt.strftime("%F").fillna(MISSING).tolist()
+        else:
+            words = values.astype("str").fillna(MISSING).tolist()
+        return cls(column.kind, column.title, words, [column], is_text=not column.form)
+
+    @property
+    def meaning(self) -> str:
+        return self.in_files[0].meaning
+
+    @property
+    def plain_words(self) -> list[str]:
+        """With the names of any badges."""
+        badges = self.badges or [None] * len(self.words)
+        return [f"{badge.name} {word}" if badge else word for badge, word in zip(badges, self.words, strict=True)]
+
+    def of_rows(self, rows: slice) -> "ShownColumn":
+        in_files = [replace(each, values=each.values.iloc[rows]) for each in self.in_files]
+        return replace(self, words=self.words[rows], in_files=in_files, badges=self.badges[rows])
+
+
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[Column]
@@ -87,6 +132,17 @@ class Table:
         if not isinstance(chosen, Mapping):
             chosen = {name: (name, text.name("column", name)) for name in (rows.columns if chosen is None else chosen)}
         return cls([Column.of(kind, title, rows[name], text) for name, (kind, title) in chosen.items()], marks or {})
+
+    @classmethod
+    def of_filled(
+        cls,
+        rows: pd.DataFrame,
+        chosen: Mapping[str, tuple[str, str]],
+        text: Text,
+        marks: Mapping[str, str] | None = None,
+    ) -> "Table":
+        """Without the columns that hold nothing."""
+        return cls.of(rows, {name: column for name, column in chosen.items() if rows[name].count()}, text, marks)
 
     def file(self) -> pd.DataFrame:
         rows = pd.concat(

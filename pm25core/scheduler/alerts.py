@@ -1,20 +1,32 @@
-"""The webhook is told once of each failure, stale input and haze episode, and of a new or raised warning."""
+"""Each recipient is told once of each failure, stale input and haze episode, and of a new or raised warning.
+
+No message waits in a queue. What a recipient has not been told is worked out afresh each time, so one that failed is
+sent again only while it is still true.
+"""
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
-from pm25core.clock import local_today
+from filelock import FileLock
+
+from pm25core.clock import local_today, next_daily
 from pm25core.config import Settings
 from pm25core.errors import Pm25Error, SourceFailed
+from pm25core.present.documents.plain import plain_text, words_of
 from pm25core.present.text import Text
+from pm25core.reasons import Reason
 from pm25core.scheduler import webhook
-from pm25core.scheduler.health import Problem, problems
-from pm25core.store.layout import ALERTS, read_json, write_json
+from pm25core.scheduler.addresses import BRIEF, Address, addresses
+from pm25core.scheduler.health import Problem, problems, worded
+from pm25core.store.layout import LOGS, MESSAGES_LOCK, read_json, write_json
 from pm25core.store.now import open_now
+from pm25core.store.records import Status
 from pm25core.store.snapshot import Snapshot, open_snapshot
 from pm25core.store.status import read_status
 from pm25core.topics.day_runs.figures import DayRuns, day_runs
@@ -31,65 +43,125 @@ _NEWS = timedelta(3)
 # Daily means often come a day late. An outlook that is older says too little of today to be posted.
 _OLDEST_ADVICE_DAYS = 1
 _ARCHIVE_DAYS = 30
-_CORRECTED = "Correction: readings have been withdrawn since the last advice."
+# The morning's run may come a little early, as from cron. Later than this, a brief is no longer the morning's.
+_BRIEF_FROM, _BRIEF_UNTIL = timedelta(hours=-2), timedelta(hours=6)
+Recipient = webhook.Webhook | Address
+
+
+def recipients() -> list[Recipient]:
+    return [*([webhook.Webhook()] if webhook.address() else []), *addresses()]
 
 
 class Alerts:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._unsaved: set[str] | None = None  # what has been told, while the disk is too full to say so
+        self._unsaved: dict[Path, set[str]] = {}  # what has been told, while the disk is too full to say so
 
     def send_news(self, settings: Settings, error: str | None = None) -> list[str]:
         """Returns what could not be sent, which is tried again at the next call. `error` is the run's, if it failed."""
-        if not webhook.address():
+        if not (everyone := recipients()):
             return []
-        status = read_status(self._folder)
-        if error:
-            status = replace(status, last_run={"finished_at": "", "error": error})
+        with ExitStack() as turn:
+            # A run, an editor's worker and the hourly job may all find the same news.
+            with suppress(OSError):
+                turn.enter_context(FileLock(self._folder / MESSAGES_LOCK))
+            news = _News(self._folder, settings, error)
+            return [trouble for each in everyone if (trouble := self._tell(each, news, settings))]
+
+    def _tell(self, recipient: Recipient, news: "_News", settings: Settings) -> str | None:
+        memory = self._folder / LOGS / recipient.memory
+        found, told = news.since(self._unsaved.get(memory, set(read_json(memory) or ())))
         try:
-            snapshot = open_snapshot(self._folder)
+            for problem in found:
+                if problem.key not in told and problem.event in recipient.events(settings):
+                    recipient.send(settings, problem)
+                    told.add(problem.key)
+                    self._remember(memory, told)
+        except SourceFailed as failure:
+            return f"{recipient.title} could not be told: {failure}"
+        finally:
+            self._remember(memory, told)
+        return None
+
+    def _remember(self, memory: Path, told: set[str]) -> None:
+        self._unsaved[memory] = told
+        with suppress(OSError):
+            write_json(memory, sorted(told))
+            del self._unsaved[memory]
+
+
+class _News:
+    """What there is to tell now."""
+
+    def __init__(self, folder: Path, settings: Settings, error: str | None) -> None:
+        self._settings = settings
+        status = read_status(folder)
+        if error:
+            status = replace(
+                status, last_run={"finished_at": "", "error": error, "error_code": Reason.of(error).stored}
+            )
+        try:
+            self._snapshot = snapshot = open_snapshot(folder)
         except Pm25Error:  # the run that should have replaced it has failed, which is the news
-            snapshot = None
-        ahead = None
+            self._snapshot = snapshot = None
+        situation = None
         with suppress(Pm25Error):
-            ahead = Situation.of(snapshot, open_now(snapshot)).ahead if snapshot else None
-        found = list(problems(settings, status, snapshot))
-        has_stopped = bool(ahead and ahead.age_days > _OLDEST_ADVICE_DAYS)
-        if ahead and has_stopped:
-            found += _stopped(settings, ahead, found)
+            situation = snapshot and Situation.of(snapshot, open_now(snapshot))
+        self._ahead = ahead = situation and situation.ahead
+        self._problems = list(problems(settings, status, snapshot))
+        self._has_stopped = bool(ahead and ahead.age_days > _OLDEST_ADVICE_DAYS)
+        if ahead and self._has_stopped:
+            self._problems += _stopped(settings, ahead, self._problems)
+        self._episodes = list(_episodes(settings, snapshot))
+        self._brief = _brief(settings, status, situation) if situation and not self._has_stopped else []
+
+    def since(self, before: set[str]) -> tuple[list[Problem], set[str]]:
+        """For a recipient that was told these keys: what stands, and the keys to go on remembering."""
+        found = list(self._problems)
         # A problem that has ended is forgotten, so that its return is news again.
-        lasting = ("haze",) if snapshot else ("haze", "runs ")
-        told = {key for key in self._told() if key.startswith(lasting) or any(key == each.key for each in found)}
-        for problem, days in _episodes(settings, snapshot):
+        lasting = ("haze",) if self._snapshot else ("haze", "runs ")
+        told = {key for key in before if key.startswith(lasting) or any(key == each.key for each in found)}
+        for problem, days in self._episodes:
             # Late data can move an episode's start, so it is known by any of its days.
             if told & days:
                 told |= days
-            elif not has_stopped:
+            elif not self._has_stopped:
                 found.append(problem)
-        warning, remembered = _warning(None if has_stopped else ahead, self._told())
+        warning, remembered = _warning(None if self._has_stopped else self._ahead, before)
         told |= remembered
         found += warning
-        for runs in filter(None, day_runs(snapshot).values()) if snapshot else ():
-            news, remembered = _day_runs(settings, runs, self._told())
+        for runs in filter(None, day_runs(self._snapshot).values()) if self._snapshot else ():
+            news, remembered = _day_runs(self._settings, runs, before)
             told |= remembered
             found += news
-        troubles = []
-        for problem in found:
-            if problem.key not in told and problem.event in settings.alerts.events:
-                try:
-                    webhook.send(settings, problem.event, problem.message)
-                    told.add(problem.key)
-                except SourceFailed as failure:
-                    troubles.append(f"The webhook could not be told: {failure}")
-                    break
-        self._unsaved = told
-        with suppress(OSError):
-            write_json(self._folder / ALERTS, sorted(told))
-            self._unsaved = None
-        return troubles
+        told.update(sorted(key for key in before if key.startswith(BRIEF))[-1:])
+        return found + self._brief, told
 
-    def _told(self) -> set[str]:
-        return set(read_json(self._folder / ALERTS) or ()) if self._unsaved is None else self._unsaved
+
+def _brief(settings: Settings, status: Status, situation: Situation) -> list[Problem]:
+    """Once the morning's run has ended well."""
+    ahead, run = situation.ahead, status.last_run
+    timezone = settings.region.timezone
+    now = datetime.now(UTC)
+    due = next_daily(settings.schedule.daily_at, timezone, now - _BRIEF_UNTIL)
+    if not (ahead and run and run["finished_at"]) or datetime.fromisoformat(run["finished_at"]) < due + _BRIEF_FROM:
+        return []
+
+    def words(text: Text) -> str:
+        from pm25core.topics.now.brief import morning_brief  # slow to import
+
+        brief = morning_brief(situation, text)
+        return f"{brief.title}\n\n{plain_text(brief)}"
+
+    def picture(text: Text) -> bytes:
+        from pm25core.present.exports.pictures import plain_map_png
+        from pm25core.topics.now.brief import brief_maps
+
+        maps = brief_maps(situation.latest, ahead, text)
+        caption, field = next(iter(maps.fields.items()))
+        return plain_map_png(maps.snapshot, field, maps.scale, maps.legend_title, maps.worst, text, title=caption)
+
+    return [Problem(BRIEF, f"{BRIEF} {due.astimezone(ZoneInfo(timezone)).date()}", words, picture)]
 
 
 def _episodes(settings: Settings, snapshot: Snapshot | None) -> Iterator[tuple[Problem, set[str]]]:
@@ -102,11 +174,9 @@ def _episodes(settings: Settings, snapshot: Snapshot | None) -> Iterator[tuple[P
         if episode.end.date() >= local_today(settings.region.timezone) - _NEWS:
             latest = extent.loc[episode.end]
             limit = snapshot.standard.edition_on(episode.end.date()).daily_limit
-            how = "measured or estimated" if snapshot.leads_with_monitors else "estimated"
-            message = (
-                f"A haze episode began on {episode.start:%F}. On {episode.end:%F}, {latest['above']:.0f} of "
-                f"{latest['cities']:.0f} cities were {how} above {limit:g} µg/m³."
-            )
+            counts = {name: int(latest[name]) for name in ("above", "cities")}
+            how = "episode_measured" if snapshot.leads_with_monitors else "episode_estimated"
+            message = worded(how, start=episode.start.date(), end=episode.end.date(), limit=limit, **counts)
             days = {f"haze {day:%F}" for day in extent[episode.start : episode.end].index}
             yield Problem("haze", f"haze {episode.end:%F}", message), days
 
@@ -116,7 +186,7 @@ def _stopped(settings: Settings, ahead: Ahead, found: list[Problem]) -> list[Pro
     is_told = settings.alerts.stale_days == 0 or any(each.key == "stale monitor" for each in found)
     if is_told or ahead.age_days > _ARCHIVE_DAYS:
         return []
-    message = f"The monitors' readings stopped at {ahead.issued:%F %H:%M}, so no warning can be advised."
+    message = worded("stopped", when=f"{ahead.issued:%F %H:%M}")
     return [Problem("stale", "stale monitor", message)] if ahead.warnings.regional else []
 
 
@@ -140,9 +210,9 @@ def _warning(ahead: Ahead | None, told: set[str]) -> tuple[list[Problem], set[st
     level = advised.level if advised else 0
     key = f"warning {level} {today} {withdrawn}"
     if level > highest:
-        return [Problem("warning", key, _advice(ahead, today))], set(recent)
+        return [Problem("warning", key, partial(_advice, ahead, today, ""))], set(recent)
     if level < highest and withdrawn > withdrawn_before:
-        return [Problem("warning", key, f"{_CORRECTED} {_advice(ahead, today)}")], set(recent)
+        return [Problem("warning", key, partial(_advice, ahead, today, "message.corrected"))], set(recent)
     return [], {*recent, key}
 
 
@@ -158,12 +228,15 @@ def _day_runs(settings: Settings, runs: DayRuns, told: set[str]) -> tuple[list[P
     key = start + json.dumps(levels, sort_keys=True)
     if all(any(level <= each.get(city, 0) for each in known) for city, level in levels.items()):
         return [], {key}
-    banner = runs_banner(runs, today, text := Text().of(runs.pollutant, settings.standard))
-    return [Problem("warning", key, text.sentences(banner.title, banner.reason, banner.note))], earlier
+
+    def words(text: Text) -> str:
+        return words_of(runs_banner(runs, today, text.of(runs.pollutant, settings.standard)), text)
+
+    return [Problem("warning", key, words)], earlier
 
 
-def _advice(ahead: Ahead, today: date) -> str:
-    text = Text()
+def _advice(ahead: Ahead, today: date, opening: str, text: Text) -> str:
+    """`opening` is the key of any words that come first."""
     banner = warning_banner(ahead, text, today)
     age = age_words(Situation.of(ahead.snapshot, ahead.now), text)
-    return text.sentences(banner.title, age, banner.reason, banner.note)
+    return text.sentences(opening and text(opening), banner.title, age, banner.reason, banner.note)

@@ -7,6 +7,8 @@ from contextlib import closing
 
 from pm25core.config import Settings
 from pm25core.errors import SourceFailed
+from pm25core.present.text import Text
+from pm25core.scheduler.health import Problem
 from pm25core.sources.web import Reply, Web
 
 VARIABLE = "PM25_WEBHOOK_URL"
@@ -21,7 +23,20 @@ def address() -> str:
     return os.environ.get(VARIABLE, "").strip()
 
 
-def send(settings: Settings, event: str, message: str) -> None:
+class Webhook:
+    """As an `Address`, but always in English, and with the JSON that the manual gives."""
+
+    title = "The webhook"
+    memory = "alerts.json"
+
+    def events(self, settings: Settings) -> list[str]:
+        return list(settings.alerts.events)
+
+    def send(self, settings: Settings, problem: Problem) -> None:
+        _post(settings, problem.event, problem.words(Text()))
+
+
+def _post(settings: Settings, event: str, message: str) -> None:
     region = settings.region
     if not address().startswith(("https://", "http://")):
         raise SourceFailed(f"{VARIABLE} must start with https://.")

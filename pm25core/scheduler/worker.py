@@ -28,7 +28,7 @@ from pm25core.pipeline.ingest.files import data_files, file_stamp
 from pm25core.pipeline.now.hourly import update_hours
 from pm25core.scheduler.alerts import Alerts
 from pm25core.scheduler.job import run_apart
-from pm25core.store.layout import AMENDED, DOWNLOADS, INBOX, PLACES, PROVIDERS
+from pm25core.store.layout import AMENDED, CANDIDATES, DOWNLOADS, INBOX, PLACES, PROVIDERS
 from pm25core.store.status import read_status
 from pm25core.workspace.locks import has_editor
 from pm25core.workspace.open import record_failure
@@ -64,6 +64,8 @@ class Worker:
         self._scheduler = scheduler
         self._run_once = run or partial(run_apart, on_scored=self.scoring_ended)
         self._scoring_error: str | None = None  # it stands until scoring succeeds, so that it is told once
+        self._error: str | None = None  # the last that was reported
+        self._unsent: list[str] = []  # the hourly job tries these again
         self._alerts = Alerts(folder)
         self._settings = load_settings(folder)
         self._last_seen = self._watched()
@@ -84,11 +86,15 @@ class Worker:
         self._report(error)
 
     def _report(self, error: str | None) -> list[str]:
-        """Returns what the webhook could not be told."""
+        """Returns the messages that could not be sent."""
         if error:
             log.error("The run failed: %s", error)
             record_failure(self._folder, error)
-        troubles = self._alerts.send_news(self._settings, error or self._scoring_error)
+        self._error = error or self._scoring_error
+        return self._send_news()
+
+    def _send_news(self) -> list[str]:
+        self._unsent = troubles = self._alerts.send_news(self._settings, self._error)
         for trouble in troubles:
             log.warning("%s", trouble)
         return troubles
@@ -102,6 +108,8 @@ class Worker:
             troubles = (str(failure),)
         for trouble in troubles:
             log.warning("The hourly update: %s", trouble)
+        if self._unsent:
+            self._send_news()
 
     def _watch(self) -> None:
         before = self._last_seen
@@ -172,6 +180,7 @@ class Worker:
             self._folder / AMENDED,
             *(self._folder / PROVIDERS).glob("*.toml"),
             self._folder / PLACES,
+            self._folder / CANDIDATES,
             *data_files([inbox] if inbox.is_dir() else []),
         ]:
             if not path.is_relative_to(self._folder / DOWNLOADS):

@@ -36,6 +36,7 @@ class LatestHours(BaseModel):
     city_hours: str  # `city_id`, `time_utc` and `monitor_mean`
     ahead: str  # the same, for the last hour of each city that runs well ahead of the network
     days: dict[date, MappedDay]
+    trusted_map: str | None = None  # of the network's hour without its suspect readings, if it has any
     arrivals: int = 0  # the files in it that no run has taken in
 
 
@@ -73,10 +74,12 @@ class Outlook(BaseModel):
     measured: str  # the week before: `place`, `day`, `pm25` and `corroborated`, of cities
     maps: str
     skill: str  # of the cities' forecasts, by `kind` (issued or replayed) and lead
+    trusted_maps: str | None = None  # without the suspect monitors, if there are any
 
     @property
     def files(self) -> list[str]:
-        return [self.forecasts, self.corroborated, self.evidence, self.measured, self.maps, self.skill]
+        named = [self.forecasts, self.corroborated, self.evidence, self.measured, self.maps, self.skill]
+        return named + ([self.trusted_maps] if self.trusted_maps else [])
 
 
 class NowIndex(BaseModel):
@@ -103,7 +106,7 @@ class NowIndex(BaseModel):
         named += [name for day in self.days.values() for name in (day.maps, day.hours)]
         if self.hours:
             named += [self.hours.readings, self.hours.monitors, self.hours.cities, self.hours.city_hours]
-            named.append(self.hours.ahead)
+            named += filter(None, [self.hours.ahead, self.hours.trusted_map])
         return named + (self.outlook.files if self.outlook else [])
 
 

@@ -4,7 +4,7 @@ import glob
 import inspect
 import io
 import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from functools import cached_property, lru_cache, partial, wraps
@@ -20,7 +20,7 @@ from pm25core.clock import local_time
 from pm25core.columns import CITY_DAYS
 from pm25core.companions import POLLUTANTS
 from pm25core.config import Settings
-from pm25core.errors import DamagedHours, OtherFormat, Pm25Error
+from pm25core.errors import DamagedHours, OtherFormat, Pm25Error, UsageError, suggest
 from pm25core.grid import Grid
 from pm25core.reasons import KRIGED_ALONE
 from pm25core.slots import Slot
@@ -64,6 +64,12 @@ def open_snapshot(folder: Path) -> "Snapshot | None":
     return Snapshot(folder, path) if path else None
 
 
+def set_called(names: Iterable[str], written: str) -> str:
+    """The name that a person means, whatever its letter case and spacing; empty if none."""
+    wanted = " ".join(written.split()).casefold()
+    return next((name for name in names if name.casefold() == wanted), "")
+
+
 def zone_schema(number: int) -> str:
     return f"zones_{number}"
 
@@ -76,6 +82,19 @@ def city_labels(cities: pd.DataFrame) -> pd.Series:
         is_shared = labels.duplicated(keep=False) & detail.notna()
         labels[is_shared] = cities["city"] + " (" + detail + ")"
     return labels
+
+
+def city_called(cities: pd.DataFrame, written: str) -> str:
+    """The id of the one that a person means. A name comes before an id, since ids are often mere numbers."""
+    labels = city_labels(cities)
+    wanted = written.strip().casefold()
+    searches = (names.str.casefold() == wanted for names in (labels, cities["city"], cities["city_id"]))
+    found = next((each for each in searches if each.any()), None)
+    if found is None:
+        raise UsageError(f"There is no city '{written}'. {suggest(written, labels.tolist())}")
+    if found.sum() > 1:
+        raise UsageError(f"'{written}' fits several cities: {'; '.join(labels[found])}. Give one of these names.")
+    return str(cities.loc[found, "city_id"].item())
 
 
 def cached_per_snapshot(function: Function) -> Function:

@@ -33,9 +33,14 @@ def load_zone_cells(db: Database, number: int) -> pd.DataFrame:
     return db.execute("SELECT * EXCLUDE (zone_set) FROM zone_cells WHERE zone_set = ?", [number]).df()
 
 
-def has_residents(db: Database, number: int) -> bool:
-    """Whether a set's file gave any."""
-    return bool(value(db, "SELECT count(population) FROM zones WHERE zone_set = ?", [number]))
+def has_people(db: Database, number: int) -> bool:
+    """Whether any of a set's were known when its figures were last made."""
+    of_set = "city_people" if number == CITIES else f"zone_people WHERE zone_set = {number}"
+    return bool(value(db, f"SELECT count(people) FROM {of_set}"))
+
+
+def rename_zone_set(db: Database, number: int, name: str) -> None:
+    db.execute("UPDATE zone_sets SET name = ? WHERE zone_set = ?", [name, number])
 
 
 def save_zone_set(db: Database, zone_set: ZoneSet, zones: pd.DataFrame, cells: pd.DataFrame) -> None:

@@ -47,7 +47,18 @@ def show_table(
     on_open: Callable[[int], None] | None = None,
 ) -> None:
     """With its downloads."""
-    table = Table.of(rows, columns, view.text, marks)
+    show_whole(view, Table.of(rows, columns, view.text, marks), name, most_rows, full, on_open)
+
+
+def show_whole(
+    view: View,
+    table: Table,
+    name: str,
+    most_rows: int = 15,
+    full: Full | None = None,
+    on_open: Callable[[int], None] | None = None,
+) -> None:
+    """The same for a table that a topic has made."""
     show_grid(view, table, name, most_rows, on_open)
     table_downloads(view, name, lambda: table, full)
 

@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pm25core.periods import By, Period, period_of
-from pm25core.present.archive import periods_with
+from pm25core.present.archive import latest_finished, periods_with
 from pm25core.present.charts.spec import Spec
 from pm25core.present.freshness import provisional_words
 from pm25core.store.snapshot import REGION
@@ -84,6 +84,17 @@ def pick_period(
             later = next((each for each in reversed(periods) if each > period), None)
             step_buttons(view, *({name: max(each.first, limits[0])} if each else None for each in (earlier, later)))
     return period
+
+
+def pick_any_period(view: View, choices: Sequence[By], days: Sequence[date]) -> Period:
+    """By default the latest finished month of these days. A range starts as their last thirty."""
+    by = pick_by(view, choices, "month")
+    if by != "all":
+        return pick_period(view, by, latest_finished(view.snapshot, by, days).first, days=days)
+    limits = days[0], days[-1]
+    first = view.address.day("from", view.text("period.from"), max(limits[1] - timedelta(29), limits[0]), limits)
+    last = view.address.day("to", view.text("period.to"), limits[1], limits)
+    return Period(min(first, last), max(first, last))
 
 
 def step_buttons(view: View, earlier: Mapping[str, object] | None, later: Mapping[str, object] | None) -> None:

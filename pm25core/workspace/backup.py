@@ -8,6 +8,7 @@ from pm25core.errors import Pm25Error, UsageError
 from pm25core.store.database import open_database
 from pm25core.store.layout import (
     EDITOR_LOCK,
+    MESSAGES_LOCK,
     NOW_LOCK,
     QUEUE,
     RESERVE,
@@ -21,7 +22,7 @@ from pm25core.store.publish import Publisher
 from pm25core.workspace.locks import writer_lock
 from pm25core.workspace.open import database_path
 
-_LOCKS = (EDITOR_LOCK, NOW_LOCK, SCHEDULER_LOCK, SCORING_LOCK, WAITING_LOCK, WRITER_LOCK)
+_LOCKS = (EDITOR_LOCK, MESSAGES_LOCK, NOW_LOCK, SCHEDULER_LOCK, SCORING_LOCK, WAITING_LOCK, WRITER_LOCK)
 
 
 def back_up(folder: Path, copy: Path) -> None:

@@ -1,6 +1,7 @@
 """What exports share: their options, the publication that they read, and the file that they write."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
@@ -13,16 +14,19 @@ from pm25core.errors import Pm25Error, UsageError
 from pm25core.store.layout import write_bytes
 
 if TYPE_CHECKING:
-    import pandas as pd
-
+    from pm25core.present.documents.model import Document
     from pm25core.store.snapshot import Snapshot
     from pm25core.topics.question import Level
 
 Writer = TypeVar("Writer")
 First = Annotated[date, day_option("--from", "The first day.")]
 Last = Annotated[date, day_option("--to", "The last day.")]
-TableFile = Annotated[Path, typer.Option(help="A .csv or .xlsx file.")]
-PageFile = Annotated[Path, typer.Option(help="An .html file.")]
+TableFile = Annotated[Path, typer.Option(help="A .csv, .xlsx, .json or .geojson file.")]
+DocumentFile = Annotated[Path, typer.Option(help="An .html, .docx or .xlsx file.")]
+Logo = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A picture to head it.")]
+WordStyles = Annotated[
+    Path | None, typer.Option(exists=True, dir_okay=False, help="A .docx file whose page and styles it takes.")
+]
 WithoutExcluded = Annotated[
     bool, typer.Option("--without-excluded", help="Leave the excluded days out of every figure, in earlier years too.")
 ]
@@ -32,7 +36,6 @@ Levels = Annotated[
     str, typer.Option("--level", metavar="NAME", help="city; parent or region, to roll cities up; or a set of zones.")
 ]
 Basis = Literal["estimate", "population", "monitor"]
-PAGE_SUFFIXES = (".html", ".htm")
 
 
 def by_suffix(out: Path, writers: Mapping[str, Writer]) -> Writer:
@@ -41,10 +44,34 @@ def by_suffix(out: Path, writers: Mapping[str, Writer]) -> Writer:
     return writers[out.suffix.lower()]
 
 
-def table_writer(out: Path) -> Callable[["pd.DataFrame"], bytes]:
+def table_writer(out: Path) -> Callable[..., bytes]:
+    """It takes the table, its snapshot, and the level of its `city_id`, which say where its rows are."""
+    from pm25core.present.exports.features import geojson_bytes, json_bytes, shapes_of
     from pm25core.present.exports.tables import csv_bytes, xlsx_bytes
 
-    return by_suffix(out, {".csv": csv_bytes, ".xlsx": xlsx_bytes})
+    plain = {".csv": csv_bytes, ".xlsx": xlsx_bytes, ".json": json_bytes}
+    writer = by_suffix(out, plain | {".geojson": None})
+    return lambda table, *where: writer(table) if writer else geojson_bytes(table, shapes_of(table, *where))
+
+
+def document_writer(out: Path, logo: Path | None, word_styles: Path | None) -> Callable[["Snapshot", "Document"], None]:
+    """The files that options name take the place of the workspace's own."""
+    from pm25core.present.documents.files import WRITERS
+    from pm25core.present.documents.model import Letterhead
+    from pm25core.present.exports.fonts import lacks_font
+    from pm25core.present.text import Text
+
+    writer = by_suffix(out, WRITERS)
+
+    def write_document(snapshot: "Snapshot", document: "Document") -> None:
+        own = Letterhead(logo or document.letterhead.logo, word_styles or document.letterhead.word_styles)
+        if own.word_styles and own.word_styles.resolve() == out.resolve():
+            raise UsageError(f"--out would overwrite {own.word_styles}, the file of styles. Name another file.")
+        if out.suffix.lower() == ".docx" and lacks_font(snapshot, document.text):
+            console.print(Text()("common.no_font"), style="yellow")
+        write(out, writer(replace(document, letterhead=own)))
+
+    return write_document
 
 
 def published(folder: Path) -> "Snapshot":
@@ -59,17 +86,16 @@ def published(folder: Path) -> "Snapshot":
 
 def at_level(snapshot: "Snapshot", written: str, rolls_up: bool = True) -> tuple["Snapshot", "Level"]:
     """The publication and the level to ask, for what --level names."""
+    from pm25core.store.snapshot import set_called
     from pm25core.topics.question import LEVELS
 
     levels: dict[str, Level] = {each: each for each in (LEVELS if rolls_up else LEVELS[:1])}
-    sets = {name.casefold(): name for name in snapshot.zone_sets}
-    name = " ".join(written.split()).casefold()
-    if name in sets:
-        return snapshot.by_zones(sets[name]), "city"
-    if name not in levels:
+    sets = snapshot.zone_sets
+    if name := set_called(sets, written):
+        return snapshot.by_zones(name), "city"
+    if not (name := set_called(levels, written)):
         raise UsageError(
-            f"--level must be one of {', '.join([*levels, *sets.values()])}; got '{written}'. "
-            "`pm25 zones` adds a set of zones."
+            f"--level must be one of {', '.join([*levels, *sets])}; got '{written}'. `pm25 zones` adds a set of zones."
         )
     if name == "parent" and not snapshot.cities["parent"].count():
         raise UsageError("The cities have no parents: the workspace was made without --parent-field.")

@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pm25core.cli.export.common import PAGE_SUFFIXES, PageFile, TableFile, by_suffix, published, table_writer, write
+from pm25core.cli.export.common import (
+    DocumentFile,
+    Logo,
+    TableFile,
+    WordStyles,
+    document_writer,
+    published,
+    table_writer,
+    write,
+)
 from pm25core.cli.options import Language
 from pm25core.cli.output import console
 from pm25core.errors import Pm25Error
@@ -36,13 +45,20 @@ def export_outlook(
     _write_table(out, situation, situation.ahead.export(level == "monitor"))
 
 
-def export_brief(context: typer.Context, out: PageFile, language: Language = "en") -> None:
+def export_brief(
+    context: typer.Context,
+    out: DocumentFile,
+    language: Language = "en",
+    logo: Logo = None,
+    word_styles: WordStyles = None,
+) -> None:
     """The morning brief, as one printable page."""
     from pm25core.present.text import Text
     from pm25core.topics.now.brief import morning_brief
 
-    writer = by_suffix(out, dict.fromkeys(PAGE_SUFFIXES, morning_brief))
-    write(out, writer(_situation(context.obj), Text(language)).encode())
+    write_document = document_writer(out, logo, word_styles)
+    situation = _situation(context.obj)
+    write_document(situation.snapshot, morning_brief(situation, Text(language)))
 
 
 def _situation(folder: Path) -> "Situation":
@@ -62,4 +78,4 @@ def _situation(folder: Path) -> "Situation":
 def _write_table(out: Path, situation: "Situation", table: "pd.DataFrame") -> None:
     from pm25core.present.marks import marked_for_programs
 
-    write(out, table_writer(out)(marked_for_programs(situation.snapshot, table)))
+    write(out, table_writer(out)(marked_for_programs(situation.snapshot, table), situation.snapshot))

@@ -56,7 +56,7 @@ def export_health(
     if not answer.table["deaths"].count():
         console.print("For deaths, give --death-rate, or death_rate under [health] in region.toml.")
     warn_of_failing_maps(snapshot)
-    write(out, writer(health_export(answer)))
+    write(out, writer(health_export(answer), snapshot, level))
 
 
 def export_network(
@@ -73,7 +73,7 @@ def export_network(
 ) -> None:
     """Where the next monitors should go, and what losing each present one would cost the map."""
     from pm25core.present.text import Text
-    from pm25core.topics.siting.figures import PUBLISHED_SITES, network_export, network_plan
+    from pm25core.topics.siting.figures import PUBLISHED_SITES, candidates_digest, network_export, network_plan
     from pm25core.topics.siting.words import plan_words
 
     writer = table_writer(out)
@@ -81,7 +81,8 @@ def export_network(
         raise UsageError(f"--out would overwrite {candidates}, the list of candidates. Name another file.")
     snapshot = published(context.obj)
     rows = snapshot.table("network")
-    is_as_published = not (context.obj / CANDIDATES).is_file() and not snapshot.table("network_basis").count().any()
+    basis = snapshot.table("network_basis")
+    is_as_published = (basis["problem"].isna() & (basis["file"] == candidates_digest(context.obj))).any()
     if rows.empty or candidates or add > PUBLISHED_SITES or not is_as_published:
         rows = _network_anew(context.obj, add, candidates)
     if rows.empty:

@@ -42,7 +42,7 @@ def export_fires(
     console.print(words.count_words(snapshot, span, text))
     if gap := words.gap_words(snapshot, span, text):
         console.print(gap, style="yellow")
-    write(out, writer(snapshot.marked_if_simulated(table)))
+    write(out, writer(snapshot.marked_if_simulated(table), snapshot))
 
 
 def export_hotspots(context: typer.Context, first: First, last: Last, out: TableFile) -> None:

@@ -59,7 +59,7 @@ def export_cities(
         console.print("The column `rank` is of the estimates. The dashboard and the report lead with `monitor_rank`.")
     if pollutant == "pm25":
         warn_of_failing_maps(snapshot)
-    write(out, writer(table))
+    write(out, writer(table, snapshot, level))
 
 
 def export_index(
@@ -91,7 +91,7 @@ def export_index(
     if table.empty:
         what = "hourly reading" if by == "hour" else "reading"
         raise Pm25Error(f"No {what} is published for {first} to {last}. `pm25 status` shows the days that are.")
-    write(out, writer(table))
+    write(out, writer(table, snapshot))
 
 
 def export_places(

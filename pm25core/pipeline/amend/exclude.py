@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from pm25core.clock import utc_now
-from pm25core.errors import UsageError, suggest
+from pm25core.errors import UsageError
 from pm25core.observations.exclusions import Exclusion, has_readings, load_exclusions, save_exclusion
 from pm25core.observations.record.closing import closed_through
 from pm25core.pipeline.amend.undo import ended_now
@@ -13,7 +13,7 @@ from pm25core.pipeline.amend.withdraw import station_called
 from pm25core.pipeline.publish.snapshot import is_up_to_date, publish_snapshot
 from pm25core.reasons import Reason
 from pm25core.store.database import transaction
-from pm25core.store.snapshot import city_labels
+from pm25core.store.snapshot import city_called
 from pm25core.workspace.open import Workspace
 
 _MOST_DAYS = 366
@@ -25,7 +25,7 @@ def new_exclusion(
     """Cities and stations go by name or id, in any letter case."""
     if (last - first).days >= _MOST_DAYS:
         raise UsageError(Reason("exclusion_too_long", most=_MOST_DAYS, first=first, last=last))
-    city_ids = sorted({city_called(workspace, each) for each in cities})
+    city_ids = sorted({city_called(workspace.cities, each) for each in cities})
     station_ids = sorted({station_called(workspace, each) for each in stations})
     earlier = load_exclusions(workspace.db)
     exclusion = Exclusion(len(earlier) + 1, first, last, city_ids, station_ids, reason, utc_now())
@@ -55,17 +55,3 @@ def cautions(workspace: Workspace, exclusion: Exclusion) -> list[Reason]:
     if exclusion.first_day <= (closed := closed_through(workspace.db)):
         found.append(Reason("excluded_closed_days", closed=closed))
     return found
-
-
-def city_called(workspace: Workspace, written: str) -> str:
-    """A name comes before an id, since ids are often mere numbers."""
-    cities = workspace.cities
-    labels = city_labels(cities)
-    wanted = written.strip().casefold()
-    searches = (names.str.casefold() == wanted for names in (labels, cities["city"], cities["city_id"]))
-    found = next((each for each in searches if each.any()), None)
-    if found is None:
-        raise UsageError(f"There is no city '{written}'. {suggest(written, labels.tolist())}")
-    if found.sum() > 1:
-        raise UsageError(f"'{written}' fits several cities: {'; '.join(labels[found])}. Give one of these names.")
-    return str(cities.loc[found, "city_id"].item())

@@ -14,12 +14,11 @@ from pm25core.config import SETTINGS_FILE, Settings, inline_table
 from pm25core.config.stations import StationSettings
 from pm25core.errors import UsageError
 from pm25core.observations.settle import Settled
-from pm25core.pipeline.amend.exclude import city_called
 from pm25core.pipeline.amend.withdraw import station_called
 from pm25core.reasons import Reason
 from pm25core.store.database import transaction, value
 from pm25core.store.layout import write_bytes
-from pm25core.store.snapshot import city_labels
+from pm25core.store.snapshot import city_called, city_labels
 from pm25core.workspace.open import Workspace
 
 _LONGEST_NAME = 100
@@ -40,7 +39,7 @@ def set_targets(workspace: Workspace, year: int, targets: Mapping[str, float | N
     for written, target in targets.items():
         if target is not None and not 0 < target < math.inf:
             raise UsageError(Reason("target_not_positive", city=written))
-        city = cities.loc[city_called(workspace, written)]
+        city = cities.loc[city_called(workspace.cities, written)]
         before = workspace.settings.targets.listed_for([city.name, city["label"], city["city"]])
         by_year = before if isinstance(before, dict) else dict.fromkeys(years, before)
         own = {city.name.casefold(), city["label"].casefold()}

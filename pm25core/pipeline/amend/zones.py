@@ -16,7 +16,7 @@ from pm25core.progress import Track
 from pm25core.reasons import Reason
 from pm25core.store import zones
 from pm25core.store.database import transaction
-from pm25core.store.snapshot import SMALLEST_GAP
+from pm25core.store.snapshot import SMALLEST_GAP, set_called
 from pm25core.store.zones import ZoneSet
 from pm25core.topics.question import LEVELS
 from pm25core.workspace.open import Workspace
@@ -35,13 +35,16 @@ def add_zones(workspace: Workspace, name: str, outlines: gpd.GeoDataFrame) -> li
     if not 0 < len(name) <= _LONGEST_NAME or name.casefold() in LEVELS:
         raise UsageError(Reason("zones_name", most=_LONGEST_NAME, taken=", ".join(LEVELS)))
     sets = zones.load_zone_sets(db)
-    earlier = next((each for each in sets if each.name.casefold() == name.casefold()), None)
+    known = {each.name: each for each in sets}
+    earlier = known.get(set_called(known, name))
     if not earlier and len(sets) >= MOST_SETS:
         raise UsageError(Reason("zone_sets_too_many", most=MOST_SETS))
     placed = place_zones(workspace, outlines)
     number = earlier.number if earlier else max((each.number for each in sets), default=zones.CITIES) + 1
     zone_set = ZoneSet(number, name, outlines_digest(placed.rows))
-    if not earlier or earlier.digest != zone_set.digest:
+    if earlier and earlier.digest == zone_set.digest:
+        zones.rename_zone_set(db, number, name)
+    else:
         if earlier and (closed := closed_through(db)) > date.min:
             raise UsageError(Reason("zones_closed", name=earlier.name, closed=closed))
         with transaction(db):
@@ -54,7 +57,7 @@ def add_zones(workspace: Workspace, name: str, outlines: gpd.GeoDataFrame) -> li
 
 def remove_zones(workspace: Workspace, name: str) -> None:
     sets = {each.name: each for each in zones.load_zone_sets(workspace.db)}
-    found = next((each for each in sets.values() if each.name.casefold() == name.strip().casefold()), None)
+    found = sets.get(set_called(sets, name))
     if found is None:
         raise UsageError(Reason("zones_unknown", name=name, hint=suggest(name, sets)))
     with transaction(workspace.db):

@@ -122,7 +122,7 @@ class NetworkStudy:
         workspace = self._workspace
         catalogue = self._matcher.catalogue
         people = workspace.zones.region_total(people_of(workspace, catalogue))
-        are_known = population_rasters(catalogue) or workspace.cities["population"].notna().all()
+        are_known = population_rasters(catalogue) or workspace.cities.query("inside.isna()")["population"].notna().all()
         return ({"people": people} if are_known and people.any() else {}) | {"area": workspace.zones.in_region}
 
     def _spread_over(self, weights: np.ndarray) -> pd.DataFrame:

@@ -39,7 +39,7 @@ def level_of(workspace: Workspace, catalogue: Catalogue, number: int) -> Level:
     own = people_in_cells(land, people_per_cell(workspace, catalogue), residents)
     shared_out = _shared_out(workspace, parts, of_cities, len(zones))
     has_own = ~np.isnan(residents)
-    is_told = ~has_own & (bool(population_rasters(catalogue)) | ~_splits_a_city(workspace, parts))
+    is_told = ~has_own & (bool(population_rasters(catalogue)) | _is_of_counted_cities(workspace, parts))
     people = sparse.csr_array(own.multiply(has_own[:, None]) + shared_out.multiply(is_told[:, None]))
     people.eliminate_zeros()
     return Level(number, zones["city_id"].tolist(), land, people)
@@ -52,9 +52,10 @@ def _shared_out(workspace: Workspace, parts: pd.DataFrame, of_cities: sparse.csr
     return sparse.csr_array((of_cities[at] * shares, (parts["position"], at[1])), (count, of_cities.shape[1]))
 
 
-def _splits_a_city(workspace: Workspace, parts: pd.DataFrame) -> np.ndarray:
-    """For each zone. Without a raster, nothing says how many of a city's people live in a part of it."""
+def _is_of_counted_cities(workspace: Workspace, parts: pd.DataFrame) -> np.ndarray:
+    """For each zone: whether it is made of whole cities whose people are known. Only a raster can split a city's."""
     land = parts.groupby(["position", "city_position"], as_index=False)["share"].sum()
-    of_city = land["share"] / workspace.zones.shares.sum(axis=1)[land["city_position"]]
-    in_whole_cities = land["share"].where(of_city > 1 - _SLIVER, 0).groupby(land["position"]).sum()
-    return (in_whole_cities < (1 - _SLIVER) * land.groupby("position")["share"].sum()).to_numpy()
+    is_whole = land["share"] > (1 - _SLIVER) * workspace.zones.shares.sum(axis=1)[land["city_position"]]
+    is_counted = workspace.cities["population"].notna().to_numpy()[land["city_position"]]
+    counted = land["share"].where(is_whole & is_counted, 0).groupby(land["position"]).sum()
+    return (counted >= (1 - _SLIVER) * land.groupby("position")["share"].sum()).to_numpy()

@@ -1,7 +1,7 @@
 """The hourly job. It never opens the database, so it waits for no run, and costs the same however long the archive."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from pm25core.observations.recent import DAMAGED
 from pm25core.pipeline.download.fetch import odd_replies_explained, open_source
 from pm25core.pipeline.ingest.summary import IngestSummary
 from pm25core.pipeline.now.arrivals import with_arrivals
+from pm25core.pipeline.now.public import write_public_page
 from pm25core.reasons import Reason
 from pm25core.sources import SOURCES
 from pm25core.sources.base import DownloadFolder
@@ -33,7 +34,16 @@ class HourlyReport:
 
 
 def update_hours(folder: Path, settings: Settings) -> HourlyReport:
-    """Fetch today's readings from the sources that have them, and publish those and any that are new in the inbox."""
+    """Fetch today's readings from the sources that have them, and publish those and any that are new in the inbox.
+
+    The public page is written again either way.
+    """
+    report = _add_hours(folder, settings)
+    trouble = write_public_page(folder, settings)
+    return replace(report, troubles=(*report.troubles, trouble)) if trouble else report
+
+
+def _add_hours(folder: Path, settings: Settings) -> HourlyReport:
     snapshot = open_snapshot(folder)
     index = snapshot and now_index(snapshot)
     if not (snapshot and index and index.hours):

@@ -63,6 +63,20 @@ def mapped_day(
     return MappedDay(inputs=inputs, maps=files.put_maps(map_levels(pattern[1](), table, times)), hours=hours)
 
 
+def map_without_suspects(
+    workspace: Workspace, rows: pd.DataFrame, sites: pd.DataFrame, pattern: Callable[[], LevelMaps], hour: datetime
+) -> str | None:
+    """An hour's, for the public. None if it has no suspect reading."""
+    is_of_hour = rows["time_utc"] == hour
+    if not rows.loc[is_of_hour, "is_suspect"].any():
+        return None
+    trusted = rows[~rows["is_suspect"] & rows["time_utc"].between(hour - _DAY, hour)]
+    key = Slot.of_hour(hour, workspace.timezone).key
+    times = {key: pd.Timestamp(hour)} if (trusted["time_utc"] == hour).any() else {}
+    maps = map_levels(pattern(), station_table(trusted, sites), times) if times else pattern()
+    return NowFiles(workspace.folder).put_maps(maps)
+
+
 def recent_days(workspace: Workspace, hour: datetime) -> list[date]:
     """Those that Now shows, up to the network's latest hour."""
     latest = Slot.of_hour(hour, workspace.timezone).day

@@ -13,7 +13,7 @@ from pm25core.observations.city_means import city_figures, city_means, members_o
 from pm25core.observations.network import RECENT_DAYS, hourly_monitors
 from pm25core.observations.series import days_with_hours
 from pm25core.observations.stations import load_monitors
-from pm25core.pipeline.now.hourly_maps import hours_between, mapped_day, put_readings
+from pm25core.pipeline.now.hourly_maps import hours_between, map_without_suspects, mapped_day, put_readings
 from pm25core.slots import Slot
 from pm25core.store.now import LatestHours, NowFiles, NowIndex, by_hour
 from pm25core.workspace.open import Workspace
@@ -39,6 +39,7 @@ def with_latest_hours(workspace: Workspace, index: NowIndex, before: NowIndex | 
         days[day] = mapped_day(
             workspace, day, with_eve, sites.set_index("station_id"), (name, partial(files.maps, name)), earlier
         )
+    pattern = partial(files.maps, name)  # the last day's
     monitors = _monitor_states(workspace, rows, hour)
     means = city_means(workspace.db, rows["day"].min().date(), date.max, "hour").rename(columns={"time": "time_utc"})
     # A town's wrong clock, or the only live feed in an outage: nothing tells which, so it is named and not used.
@@ -52,6 +53,7 @@ def with_latest_hours(workspace: Workspace, index: NowIndex, before: NowIndex | 
         city_hours=files.put_table(means[["city_id", "time_utc", "monitor_mean"]]),
         ahead=files.put_table(ahead.drop_duplicates("city_id", keep="last")[["city_id", "time_utc", "monitor_mean"]]),
         days=days,
+        trusted_map=map_without_suspects(workspace, with_eve, sites.set_index("station_id"), pattern, hour),
     )
     return index
 
@@ -85,15 +87,24 @@ def _monitor_states(workspace: Workspace, rows: pd.DataFrame, hour: datetime) ->
 def _city_states(
     workspace: Workspace, rows: pd.DataFrame, monitors: pd.DataFrame, means: pd.DataFrame, hour: datetime
 ) -> pd.DataFrame:
-    """By `city_id`: its own latest `time_utc`, and unless that is three hours old, its figures then."""
+    """By `city_id`: its own latest `time_utc`, and unless that is three hours old, its figures then.
+
+    Those that start with `trusted_` are without suspect readings.
+    """
     is_heard = monitors["last"] > hour - SILENT_HOURS * HOUR
     counts = monitors.assign(silent_monitors=~is_heard, late_monitors=monitors["state"] == "late").groupby("city_id")
     states = counts[["silent_monitors", "late_monitors"]].sum().assign(time_utc=counts["last"].max())
     current = means[means["time_utc"] > hour - SILENT_HOURS * HOUR].drop_duplicates("city_id", keep="last")
     hours = by_hour(rows)
+    trusted = by_hour(rows.assign(pm25=rows["pm25"].mask(rows["is_suspect"])))
     standard = workspace.settings.standard
+
+    def of_monitors(own_hour: datetime) -> pd.DataFrame:
+        without = monitor_figures(trusted[:own_hour], standard).assign(monitor_mean=trusted[:own_hour].iloc[-1])
+        return monitor_figures(hours[:own_hour], standard).join(without.add_prefix("trusted_"))
+
     figures = [
-        city_figures(workspace.db, monitor_figures(hours[:own_hour], standard), day.date()).reindex(cities["city_id"])
+        city_figures(workspace.db, of_monitors(own_hour), day.date()).reindex(cities["city_id"])
         for (own_hour, day), cities in current.groupby(["time_utc", "day"])
     ]
     today = means[means["day"] == rows["day"].max()].groupby("city_id")["monitor_mean"]

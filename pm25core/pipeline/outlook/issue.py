@@ -70,7 +70,10 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
     if rows.empty:
         return None
     states = pd.DataFrame({"is_current": history.is_current, "is_suspect": history.is_suspect(1)}, sites.index)
-    maps = forecast_maps(patterns, issue, sites, rows, sites.index[states["is_suspect"]])
+    suspects = sites.index[states["is_suspect"]]
+    maps = forecast_maps(patterns, issue, sites, rows, suspects)
+    trusted = rows[(rows["kind"] == "monitor") & ~rows["place"].isin(suspects)]
+    has_both = len(suspects) and trusted["day"].nunique() == len(issue.days)
     rows = pd.concat([rows, *cities_from_maps(unforecast_shares(patterns, rows), issue, maps)], ignore_index=True)
     corroborated = _of_cities(patterns, issue, sites, pd.concat(found.corroborated, ignore_index=True), rows)
     measured = _measured(workspace, issue, history, sites)
@@ -99,6 +102,7 @@ def issue_outlook(workspace: Workspace, patterns: Patterns, before: Outlook | No
         evidence=files.put_table(members.join(states, on="station_id")[members["station_id"].isin(rows["place"])]),
         measured=files.put_table(measured),
         maps=files.put_maps(maps),
+        trusted_maps=files.put_maps(forecast_maps(patterns, issue, sites, trusted)) if has_both else None,
         skill=files.put_table(_skill(workspace, issue, pd.concat(found.replayed))),
     )
 

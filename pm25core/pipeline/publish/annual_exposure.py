@@ -19,7 +19,7 @@ from pm25core.store.database import Database, append
 from pm25core.store.mapfiles import read_map
 from pm25core.store.records import RasterRecord
 from pm25core.store.zones import CITIES
-from pm25core.topics.targets.projection import WHO_ANNUAL_LEVELS
+from pm25core.topics.targets.projection import annual_levels
 from pm25core.workspace.open import Workspace
 
 _METHOD = 1
@@ -68,15 +68,16 @@ def refresh_annual_exposure(workspace: Workspace, catalogue: Catalogue) -> None:
         rows = people_by_level(level(number).people, **annual_mean(year))
         return rows.assign(city_id=np.take(level(number).ids, rows.pop("place")))
 
+    def has_people(number: int) -> bool:
+        return bool(population_rasters(catalogue)) or zones.has_people(db, number)
+
     for year in _STEP.clear_stale(db, of_years):
         with _STEP.replacing(db, [year], of_years):
             append(db, "annual_exposure", shares_above(CITIES, year).assign(year=year, fingerprint=of_years[year]))
     sets = {each.number: each.digest for each in zones.load_zone_sets(db)}
     _refresh(db, _OF_ZONES, sets, of_years, lambda *own: shares_above(*own).dropna(subset="city_id"))
     # A year that is closed before its people are known gets them later.
-    peopled = {
-        number: each for number, each in ({CITIES: ""} | sets).items() if _has_people(workspace, catalogue, number)
-    }
+    peopled = {number: each for number, each in ({CITIES: ""} | sets).items() if has_people(number)}
     _refresh(db, _OF_PEOPLE, peopled, of_years, people)
 
 
@@ -92,17 +93,8 @@ def _refresh(
             append(db, step.tables[0], rows(number, year).assign(key=key, zone_set=number, year=year))
 
 
-def _has_people(workspace: Workspace, catalogue: Catalogue, number: int) -> bool:
-    return bool(
-        population_rasters(catalogue)
-        or workspace.cities["population"].count()
-        or zones.has_residents(workspace.db, number)
-    )
-
-
 def _levels(workspace: Workspace, year: int) -> list[float]:
-    limit = workspace.settings.standard.edition_on(date(year, 12, 31)).annual_limit
-    return sorted({float(limit), *WHO_ANNUAL_LEVELS})
+    return annual_levels(workspace.settings.standard.edition_on(date(year, 12, 31)).annual_limit)
 
 
 def _annual_mean(workspace: Workspace, months: list[RasterRecord]) -> dict[str, np.ndarray]:

@@ -16,7 +16,7 @@ from pm25core.reasons import Reason
 from pm25core.store.database import append, insert
 from pm25core.store.layout import CANDIDATES
 from pm25core.store.records import MapRecord
-from pm25core.topics.siting.figures import PUBLISHED_SITES
+from pm25core.topics.siting.figures import PUBLISHED_SITES, candidates_digest
 from pm25core.workspace.open import Workspace
 
 _KEY = "network"
@@ -28,7 +28,8 @@ def refresh_network(workspace: Workspace, matcher: Matcher, maps: list[MapRecord
     db = workspace.db
     study = NetworkStudy(workspace, matcher, maps)
     candidates, problem = own_candidates(workspace)
-    wanted = {_KEY: digest([study.fingerprint(candidates), problem])}
+    file = candidates_digest(workspace.folder)
+    wanted = {_KEY: digest([study.fingerprint(candidates), file])}
     if not _STEP.clear_stale(db, wanted):
         return
     announce(track, "Weighing the network's sites")
@@ -36,7 +37,12 @@ def refresh_network(workspace: Workspace, matcher: Matcher, maps: list[MapRecord
     with _STEP.replacing(db, [_KEY], wanted):
         append(db, "network", rows.assign(key=_KEY))
         insert(
-            db, "network_basis", key=_KEY, candidates=None if candidates is None else len(candidates), problem=problem
+            db,
+            "network_basis",
+            key=_KEY,
+            candidates=None if candidates is None else len(candidates),
+            problem=problem,
+            file=file,
         )
 
 

@@ -1,5 +1,6 @@
 """Each set of zones' figures, from the stored maps. No map is made again."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -84,10 +85,9 @@ def _errors(
     workspace: Workspace, matcher: Matcher, level: Level, maps: list[MapRecord], workers: Workers
 ) -> dict[Slot, pd.DataFrame]:
     """Of the zones' means. A map does not hold its cells' covariance, so its model is fitted again for that."""
-    with_errors = [record.slot for record in maps if record.passing_sd is not None]
-    if not with_errors:
+    plans = _plans_of(workspace, matcher, [record for record in maps if record.passing_sd is not None])
+    if not plans:
         return {}
-    plans = [plan for plan in map(planner_of(workspace, matcher).plan, with_errors) if isinstance(plan, MapPlan)]
     tuner = Tuner(workspace, matcher)
     tuner.prepare([(plan, None) for plan in plans], workers, "Tuning")
     errors = PlaceErrors(level.land, level.people)
@@ -98,6 +98,20 @@ def _errors(
         return partial(_errors_of, errors, estimator, sampler.of(plan.slot, plan.tuning.covariates))
 
     return {plan.slot: found for plan, found in workers.each(plans, job, "Working out the zones' intervals")}
+
+
+def _plans_of(workspace: Workspace, matcher: Matcher, maps: list[MapRecord]) -> list[MapPlan]:
+    """By each map's own model, which for a closed day may not be the one in the settings."""
+    plans = []
+    for name, own in groupby(maps, lambda record: record.model):
+        settings = workspace.settings
+        if name != settings.model.name:
+            settings = settings.model_copy(
+                update={"model": settings.model.model_copy(update={"name": name, "parameters": {}})}
+            )
+        planner = planner_of(replace(workspace, settings=settings), matcher)
+        plans += [plan for record in own if isinstance(plan := planner.plan(record.slot), MapPlan)]
+    return plans
 
 
 def _errors_of(errors: PlaceErrors, estimator: SlotEstimator, targets: Targets) -> pd.DataFrame:

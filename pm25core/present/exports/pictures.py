@@ -11,13 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Text as Lettering
-from PIL import Image
+from PIL import Image, ImageChops, ImageOps
 
 from pm25core.grid import WGS84, transformer
 from pm25core.present.exports.fonts import font_families
 from pm25core.present.maps.canvas import canvas_of, projected_outlines
 from pm25core.present.maps.fields import SIGNS, UNDER_CLOUD, DrawnLayer, wind_arrows
 from pm25core.present.maps.geography import named_places
+from pm25core.present.maps.painter import png_bytes
 from pm25core.present.maps.scales import INK, MUTED, NO_VALUE, Classes, Scale, colours_of, rings_for, round_step
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot
@@ -29,8 +30,11 @@ _MAP_INCHES = 7.4
 class Sheet:
     """A figure that puts lettering around the painter's map, which can be changed."""
 
-    def __init__(self, snapshot: Snapshot, dpi: int, scale: Scale, worst: tuple[str, ...], text: Text) -> None:
-        self._canvas = canvas_of(snapshot, longest_side=round(_MAP_INCHES * dpi / 2))
+    def __init__(
+        self, snapshot: Snapshot, dpi: int, scale: Scale, worst: tuple[str, ...], text: Text, around: str | None = None
+    ) -> None:
+        """Of the region, or from close up `around` one city."""
+        self._canvas = canvas_of(snapshot, around, round(_MAP_INCHES * dpi / 2))
         self._scale = scale
         self._text = text
         west, south, east, north = self._canvas.bounds
@@ -39,7 +43,7 @@ class Sheet:
         self._inch = inch = 1 / (height + 2.2)
         self.axes = axes = self.figure.add_axes((0.035, 1.3 * inch, 0.93, height * inch))
         self._raster = axes.imshow(np.zeros((1, 1, 3)), extent=(west, east, south, north))
-        for place in named_places(snapshot, projected_outlines(snapshot), worst).itertuples():
+        for place in () if around else named_places(snapshot, projected_outlines(snapshot), worst).itertuples():
             axes.text(
                 place.east, place.north, place.name, size=7.5, ha="center", color=INK, path_effects=_HALO, zorder=5
             )
@@ -131,3 +135,27 @@ def map_png(
     stream = io.BytesIO()
     sheet.render().save(stream, "PNG", dpi=(200, 200))
     return stream.getvalue()
+
+
+def plain_map_png(
+    snapshot: Snapshot,
+    field: DrawnLayer,
+    scale: Scale,
+    legend_title: str,
+    worst: tuple[str, ...],
+    text: Text,
+    around: str | None = None,
+    title: str = "",
+) -> bytes:
+    """A small file without monitors, for a document or a message. Its lettering is larger, as it is shown smaller."""
+    sheet = Sheet(snapshot, 130, scale, worst, text, around)
+    sheet.show(field)
+    sheet.add_legend(legend_title, gaps=field.layer in UNDER_CLOUD)
+    for lettering in sheet.figure.findobj(Lettering):
+        lettering.set_fontsize(1.45 * float(lettering.get_fontsize()))
+    sheet.title.set(text=title, fontsize=12)
+    image = sheet.render()
+    white = Image.new("RGB", image.size, "white")
+    return png_bytes(
+        ImageOps.expand(image.crop(ImageChops.difference(image, white).getbbox()), 12, "white").quantize(255)
+    )

@@ -4,6 +4,7 @@ import codecs
 import io
 import os
 import zipfile
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ _NEEDS_QUOTES = r'[",\r\n]'
 _NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 _MOST_ROWS = 1_048_575  # of a sheet, below its headings
 _ROWS_A_BATCH = 10_000
-_SHEET = "xl/worksheets/sheet1.xml"
+_WIDEST = 100  # letters
 _DAY_ZERO = pd.Timestamp("1899-12-30")
 
 
@@ -34,26 +35,33 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 
 def xlsx_bytes(table: pd.DataFrame) -> bytes:
+    return workbook_bytes({"Sheet1": table})
+
+
+def workbook_bytes(tables: Mapping[str, pd.DataFrame]) -> bytes:
     """openpyxl makes the workbook and its styles. It takes 20 µs a cell, so the rows are written a column at a time."""
-    if len(table) > _MOST_ROWS:
-        raise UsageError(f"A sheet holds {_MOST_ROWS:,} rows, and this table has {len(table):,}. Write it as .csv.")
-    columns = [column for _, column in table.items()]
-    empty, styles = _empty_workbook(table)
+    if (rows := max(map(len, tables.values()))) > _MOST_ROWS:
+        raise UsageError(f"A sheet holds {_MOST_ROWS:,} rows, and this table has {rows:,}. Write it as .csv.")
+    empty, styles = _empty_workbook(tables)
+    sheets = {f"xl/worksheets/sheet{number}.xml": table for number, table in enumerate(tables.values(), start=1)}
     stream = io.BytesIO()
     with zipfile.ZipFile(empty) as parts, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as book:
         for name in parts.namelist():
-            if name != _SHEET:
-                book.writestr(name, parts.read(name))
-        before, _, rest = parts.read(_SHEET).partition(b"<sheetData>")
-        with book.open(_SHEET, "w") as sheet:
-            sheet.write(before + b"<sheetData>")
-            sheet.write(_rows([_cells(pd.Series([str(name)]), styles) for name in table.columns], 1))
-            for start in range(0, len(table), _ROWS_A_BATCH):
-                sheet.write(
-                    _rows([_cells(each.iloc[start : start + _ROWS_A_BATCH], styles) for each in columns], start + 2)
+            with book.open(name, "w") as part:
+                part.writelines(
+                    _filled(parts.read(name), sheets[name], styles) if name in sheets else [parts.read(name)]
                 )
-            sheet.write(rest[rest.index(b"</sheetData>") :])
     return stream.getvalue()
+
+
+def _filled(empty_sheet: bytes, table: pd.DataFrame, styles: dict[str, int]) -> Iterator[bytes]:
+    before, _, rest = empty_sheet.partition(b"<sheetData>")
+    yield before + b"<sheetData>"
+    yield _rows([_text_cells(pd.Series([str(name)]), styles["heading"]) for name in table.columns], 1)
+    columns = [column for _, column in table.items()]
+    for start in range(0, len(table), _ROWS_A_BATCH):
+        yield _rows([_cells(each.iloc[start : start + _ROWS_A_BATCH], styles) for each in columns], start + 2)
+    yield rest[rest.index(b"</sheetData>") :]
 
 
 def _fields(column: pd.Series) -> pa.Array:
@@ -74,21 +82,34 @@ def _lines(fields: list[pa.Array]) -> bytes:
     return "".join(_joined(pc.binary_join_element_wise(*fields, ","), os.linesep).to_pylist()).encode()
 
 
-def _empty_workbook(table: pd.DataFrame) -> tuple[io.BytesIO, dict[str, int]]:
-    """With the table's extent and widths, and the numbers of its styles for a `day` and an `instant`."""
+def _empty_workbook(tables: Mapping[str, pd.DataFrame]) -> tuple[io.BytesIO, dict[str, int]]:
+    """With each table's extent and widths; and the numbers of its styles, by what they are for."""
     from openpyxl import Workbook  # slow to import
+    from openpyxl.styles import Alignment, Font
 
     book = Workbook()
-    sheet = book.active
-    sheet.title = "Sheet1"
-    sheet.freeze_panes = "A2"
-    for number, (name, column) in enumerate(table.head(200).items(), start=1):
-        width = 3 + max(map(cell_len, [str(name), *column.dropna().astype("str")]))
-        sheet.column_dimensions[sheet.cell(1, number, "").column_letter].width = min(width, 80)
-    styles = {}
-    for name, form in {"day": "yyyy-mm-dd", "instant": "yyyy-mm-dd hh:mm"}.items():
+    book.remove(book.active)
+    for title, table in tables.items():
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "A2"
+        sheet.page_setup.orientation = "landscape"
+        sheet.page_setup.fitToHeight = 0
+        sheet.sheet_properties.pageSetUpPr.fitToPage = True
+        for number, (name, column) in enumerate(table.head(200).items(), start=1):
+            width = 3 + max(map(cell_len, [*str(name).split("\n"), *column.dropna().astype("str")]))
+            sheet.column_dimensions[sheet.cell(1, number, "").column_letter].width = min(width, _WIDEST)
         corner = sheet.cell(len(table) + 1, max(len(table.columns), 1), "")
-        corner.number_format = form
+    looks: dict[str, dict[str, object]] = {
+        "day": {"number_format": "yyyy-mm-dd"},
+        "instant": {"number_format": "yyyy-mm-dd hh:mm"},
+        "long_text": {"alignment": Alignment(wrap_text=True, vertical="top")},
+        "heading": {"alignment": Alignment(wrap_text=True), "font": Font(name="Calibri", size=11, bold=True)},
+    }
+    styles = {}
+    for name, look in looks.items():
+        corner.style = "Normal"
+        for attribute, value in look.items():
+            setattr(corner, attribute, value)
         styles[name] = corner.style_id
     stream = io.BytesIO()
     book.save(stream)
@@ -108,10 +129,15 @@ def _cells(column: pd.Series, styles: dict[str, int]) -> pa.Array:
         return _joined('" t="b"><v>', _texts(column.astype("Int8")), "</v></c>")
     if pd.api.types.is_numeric_dtype(column):
         return _joined('"><v>', _texts(column.replace([np.inf, -np.inf], np.nan)), "</v></c>")
-    words = pc.replace_substring_regex(_texts(column.astype("str")), _NOT_IN_XML, "")
+    words = column.astype("str")
+    return _text_cells(words, styles["long_text"] if words.str.len().max() > _WIDEST / 2 else 0)
+
+
+def _text_cells(column: pd.Series, style: int) -> pa.Array:
+    words = pc.replace_substring_regex(_texts(column), _NOT_IN_XML, "")
     for sign, entity in (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;")):
         words = pc.replace_substring(words, sign, entity)
-    return _joined('" t="inlineStr"><is><t xml:space="preserve">', words, "</t></is></c>")
+    return _joined(f'" s="{style}" t="inlineStr"><is><t xml:space="preserve">', words, "</t></is></c>")
 
 
 def _rows(cells: list[pa.Array], first: int) -> bytes:

@@ -7,4 +7,5 @@ CREATE TABLE network (
     error_before DOUBLE NOT NULL, error_after DOUBLE NOT NULL
 );
 -- How many `candidates` the office gave, if any; or the stored reason why its list could not be used.
-CREATE TABLE network_basis (key VARCHAR NOT NULL, candidates INTEGER, problem VARCHAR);
+-- `file` is that list's digest.
+CREATE TABLE network_basis (key VARCHAR NOT NULL, candidates INTEGER, problem VARCHAR, file VARCHAR);

@@ -13,11 +13,11 @@ from pm25core.present.maps import scales
 from pm25core.present.maps.canvas import canvas_of
 from pm25core.present.maps.painter import png_uri
 from pm25core.present.markup import legend, piece
-from pm25core.present.text import Text, number
+from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.city.charts import trend_line
 from pm25core.topics.city.figures import complete_months
-from pm25core.topics.city.trend import LEAST_MONTHS, seasonal_trend
+from pm25core.topics.city.trend import seasonal_trend, trend_words
 from pm25core.topics.exclusions.words import question_marks
 from pm25core.topics.maps import layers
 from pm25core.topics.maps.layers import MapTime
@@ -77,14 +77,11 @@ def show_trend(view: View, shown: Selection) -> None:
     if question.pollutant == "pm25":
         basis = view.address.segments("basis", text("rankings.basis"), bases, basis)
     months = complete_months(snapshot, shown.city, basis, question.left_out, question.pollutant)
-    if (trend := seasonal_trend(months)) is None:
-        show("lead", text("city.too_short", needed=LEAST_MONTHS, months=len(months)))
-        return
-    verdict = "falling" if trend.upper < 0 else "rising" if trend.lower > 0 else "unclear"
-    figures = {name: number(getattr(trend, name), "+.2f") for name in ("per_year", "lower", "upper")}
-    show("lead", text.sentences(text(f"city.{verdict}"), text("city.trend_figures", **figures)))
-    show_chart(trend_line(trend, text))
-    show("note", text("city.trend_note", months=len(months)))
+    trend = seasonal_trend(months)
+    show("lead", trend_words(trend, len(months), text))
+    if trend:
+        show_chart(trend_line(trend, text))
+        show("note", text("city.trend_note", months=len(months)))
 
 
 def show_sources(view: View, shown: Selection) -> None:

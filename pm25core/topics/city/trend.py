@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from pm25core.present.text import Text, number
+
 LEAST_MONTHS = 24
 
 
@@ -47,3 +49,11 @@ def seasonal_trend(monthly: pd.Series) -> Trend | None:
     spread = reach * np.sqrt(offsets**2 + of_mean)
     months = pd.DataFrame({"adjusted": line + residuals, "line": line, "lower": line - spread, "upper": line + spread})
     return Trend(float(slope), float(slope - reach), float(slope + reach), months)
+
+
+def trend_words(trend: Trend | None, months: int, text: Text) -> str:
+    if trend is None:
+        return text("city.too_short", needed=LEAST_MONTHS, months=months)
+    verdict = "falling" if trend.upper < 0 else "rising" if trend.lower > 0 else "unclear"
+    figures = {name: number(getattr(trend, name), "+.2f") for name in ("per_year", "lower", "upper")}
+    return text.sentences(text(f"city.{verdict}"), text("city.trend_figures", **figures))

@@ -4,10 +4,11 @@ from datetime import date
 
 from pm25core.advice import WarningRule
 from pm25core.clock import local_today
+from pm25core.present.markup import Banner
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot
 from pm25core.topics.day_runs.figures import DayRuns, day_runs
-from pm25core.topics.outlook.words import NO_GRADE, Banner, grade_colour, grade_name
+from pm25core.topics.outlook.words import NO_GRADE, grade_colour, grade_name
 
 _NAMED = 8
 

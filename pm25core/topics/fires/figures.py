@@ -157,4 +157,4 @@ def export_table(snapshot: Snapshot, period: Period) -> pd.DataFrame:
     rows = city_days(snapshot, period)
     rows = rows[rows["city_id"] != REGION].round({"frp": 1})
     rows = rows.assign(city=rows["city_id"].map(snapshot.city_labels), date=rows["day"])
-    return rows[["city", "date", "fires", "frp"]].sort_values(["date", "city"], ignore_index=True)
+    return rows[["city", "date", "fires", "frp", "city_id"]].sort_values(["date", "city"], ignore_index=True)

@@ -10,6 +10,8 @@ import pandas as pd
 from pm25core.periods import Period
 from pm25core.present.freshness import provisional_days
 from pm25core.present.maps import scales
+from pm25core.present.marks import file_marks
+from pm25core.present.tables import Table
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.haze.detection import EpisodeRule, find_episodes
@@ -98,3 +100,14 @@ def edge_words(snapshot: Snapshot, episode: pd.Series, text: Text) -> str:
     if episode["open_end"]:
         parts.append(text("haze.still_going" if episode["end"].date() == snapshot.days[-1] else "haze.open_end"))
     return " · ".join(parts)
+
+
+def episode_table(snapshot: Snapshot, episodes: pd.DataFrame, span: Period, text: Text) -> Table:
+    """Of rows of `episodes_between`, as people read them."""
+    worded = episodes.assign(
+        basis=episodes["highest_is_measured"].map({True: text("common.measured"), False: text("common.estimated")}),
+        note=[edge_words(snapshot, episode, text) or None for _, episode in episodes.iterrows()],
+    )
+    names = ("start", "peak", "end", "days", "cities", "people", "worst_city", "highest", "basis", "note")
+    columns = {name: (name, text(f"column.{name}")) for name in names}
+    return Table.of_filled(worded.reset_index(drop=True), columns, text, file_marks(snapshot, text, span))

@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from pm25core.present.tables import ShownColumn
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.exclusions.words import question_marks
 from pm25core.topics.index.figures import IndexStandings, index_standings, term_name
 from pm25core.topics.index.words import category_names, method_words, remarks, term_title
 from pm25core.topics.question import Question
-from pm25core.topics.rankings.columns import RankColumn, number_column, text_column
+from pm25core.topics.rankings.columns import number_column, text_column
 from pm25core.topics.rankings.table import RankTable, file_name, noted
 
 
@@ -28,7 +29,7 @@ def index_table(snapshot: Snapshot, question: Question, text: Text) -> RankTable
     )
 
 
-def graded_columns(snapshot: Snapshot, rows: pd.DataFrame, text: Text) -> list[RankColumn]:
+def graded_columns(snapshot: Snapshot, rows: pd.DataFrame, text: Text) -> list[ShownColumn]:
     """Of hours or days: the index, its category, and each pollutant's part."""
     parts = [
         number_column("part", rows[name], ".0f", text, title=text.name("variable", name.removeprefix("aqi_")))
@@ -42,7 +43,7 @@ def graded_columns(snapshot: Snapshot, rows: pd.DataFrame, text: Text) -> list[R
     ]
 
 
-def _of_period(answer: IndexStandings, text: Text) -> list[RankColumn]:
+def _of_period(answer: IndexStandings, text: Text) -> list[ShownColumn]:
     table = answer.table
     has_days = table["days"] > 0
     share = text("format.with_unit", name=text("column.good_days"), unit="%")

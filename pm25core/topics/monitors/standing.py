@@ -62,3 +62,12 @@ class MonitorStandings:
 @cached_per_snapshot
 def monitor_standings(snapshot: Snapshot, question: Question) -> MonitorStandings:
     return MonitorStandings(snapshot, question)
+
+
+def chosen_monitors(answer: MonitorStandings, city: str) -> pd.DataFrame:
+    """Of a city and the towns inside it, or of a zone and any that overlap it; or all."""
+    cities = answer.snapshot.cities
+    own = [city, *cities.loc[cities["inside"] == city, "city_id"]]
+    members = answer.snapshot.members_on(answer.year.last, answer.question.pollutant)
+    is_member = answer.monitors.index.isin(members.loc[members["city_id"] == city, "station_id"])
+    return answer.monitors[answer.monitors["city_id"].isin(own) | is_member] if city else answer.monitors

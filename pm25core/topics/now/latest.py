@@ -3,6 +3,7 @@
 from datetime import date, datetime
 from functools import cached_property, lru_cache
 
+import numpy as np
 import pandas as pd
 
 from pm25core.advice import hourly_convention
@@ -47,7 +48,26 @@ class Latest:
     @cached_property
     def cities(self) -> pd.DataFrame:
         """A row a city: the highest first, and the late after. `graded` is the figure that gets a category."""
-        states = self.now.files.table(self._published.cities).set_index("city_id")
+        return self._cities(self.now.files.table(self._published.cities), self.map_of(self.slot))
+
+    @cached_property
+    def trusted_cities(self) -> pd.DataFrame:
+        """The same without suspect readings."""
+        states = self.now.files.table(self._published.cities)
+        trusted = states.filter(like="trusted_").rename(columns=lambda name: name.removeprefix("trusted_"))
+        return self._cities(states.assign(**trusted), {"pm25": self.trusted_map})
+
+    @cached_property
+    def trusted_map(self) -> DrawnLayer:
+        """The network's hour without suspect readings. It has no values if there were no others."""
+        if not self._published.trusted_map:
+            return self.map_of(self.slot)["pm25"]
+        maps = self.now.files.maps(self._published.trusted_map)
+        values = maps.bands(self.slot.key)["pm25"] if maps.keys else np.full(maps.grid.shape, np.nan)
+        return DrawnLayer("pm25", values, maps.grid)
+
+    def _cities(self, states: pd.DataFrame, hourly_map: dict[str, DrawnLayer]) -> pd.DataFrame:
+        states = states.set_index("city_id")
         rows = self.snapshot.cities[["city_id", "city", "label", "inside"]]
         rows = rows.join(states.reindex(columns=["time_utc", *_FIGURES, *_COUNTS]), on="city_id")
         rows["time"] = [self.local(self.hour if pd.isna(each) else each) for each in rows["time_utc"]]
@@ -57,7 +77,7 @@ class Latest:
         rows["is_late"] = rows["monitor_mean"].notna() & (rows["time_utc"] < self.hour)
         rows["graded"] = rows[_GRADED[self.convention]]
         rows["category"] = self.edition.category_of(rows["graded"].to_numpy())
-        bands = {f"map_{band}": field.values for band, field in self.map_of(self.slot).items()}
+        bands = {f"map_{band}": field.values for band, field in hourly_map.items()}
         rows = rows.join(city_means(self.now.shares, bands), on="city_id")
         order = rows.assign(group=rows["is_late"] + 2 * rows["monitor_mean"].isna())
         order = order.sort_values(["group", "monitor_mean", "map_pm25"], ascending=[True, False, False])

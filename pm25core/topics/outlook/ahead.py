@@ -79,10 +79,27 @@ class Ahead:
     @cached_property
     def cities(self) -> pd.DataFrame:
         """A row a city and day, the worst city first."""
-        names = self.snapshot.cities.set_index("city_id")[["city", "label", "inside"]]
-        rows = self._with_chances(self._rows[self._rows["kind"] != "monitor"]).join(names, on="place", how="inner")
         grades = self.own_grades.by_city_and_day.stack().rename("warning")
-        return self._worst_first(rows.join(grades, on=["day", "place"]))
+        return self._of_cities(self._rows[self._rows["kind"] != "monitor"]).join(grades, on=["day", "place"])
+
+    @cached_property
+    def trusted_cities(self) -> pd.DataFrame:
+        """The same without grades; a city that has a suspect monitor is as corroborated."""
+        doubted = self.evidence.loc[self.evidence["is_suspect"], "city_id"]
+        shown, corroborated = (
+            self._rows[self._rows["kind"] != "monitor"],
+            self.now.files.table(self.outlook.corroborated),
+        )
+        return self._of_cities(
+            pd.concat(
+                [shown[~shown["place"].isin(doubted)], corroborated[corroborated["place"].isin(doubted)]],
+                ignore_index=True,
+            )
+        )
+
+    def _of_cities(self, rows: pd.DataFrame) -> pd.DataFrame:
+        names = self.snapshot.cities.set_index("city_id")[["city", "label", "inside"]]
+        return self._worst_first(self._with_chances(rows).join(names, on="place", how="inner"))
 
     @cached_property
     def monitors(self) -> pd.DataFrame:
@@ -109,6 +126,11 @@ class Ahead:
         bands = forecast_bands(maps, day)
         bands |= {name: self._chance(bands, name, day) for name in self.thresholds}
         return {band: DrawnLayer(band, values, maps.grid) for band, values in bands.items()}
+
+    def trusted_map(self, day: date) -> DrawnLayer:
+        """The daily mean, without suspect monitors."""
+        maps = self.now.files.maps(self.outlook.trusted_maps or self.outlook.maps)
+        return DrawnLayer("pm25", forecast_bands(maps, day)["pm25"], maps.grid)
 
     def export(self, of_monitors: bool = False) -> pd.DataFrame:
         rows = self.monitors if of_monitors else self.cities

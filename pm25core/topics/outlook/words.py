@@ -8,20 +8,12 @@ import pandas as pd
 from pm25core.advice import COLOUR_GRADES, LEAST_REPLAYED_DAYS, WarningRule
 from pm25core.analysis.outlook import Met, Warnings
 from pm25core.present.maps.scales import WARNING
-from pm25core.present.markup import Tile
+from pm25core.present.markup import Banner, Tile
 from pm25core.present.text import UNIT, Text, number, percent
 from pm25core.topics.outlook.ahead import Ahead
 
 _COLOURS = dict(zip(COLOUR_GRADES, ("#2668A5", "#E3B505", "#E8730C", "#C62828", "#7B2D8E"), strict=True))
 NO_GRADE = "#8A97A3"
-
-
-@dataclass(frozen=True)
-class Banner:
-    title: str
-    reason: str
-    note: str
-    colour: str
 
 
 def weekday(day: date, text: Text) -> str:

@@ -12,12 +12,12 @@ from pm25core.analysis.burden import Estimate, Population, all_deaths, avoidable
 from pm25core.config.health import Assumptions, HealthSettings
 from pm25core.periods import period_of
 from pm25core.risk import RiskFunction
-from pm25core.store.snapshot import REGION, Snapshot, cached_per_snapshot
+from pm25core.store.snapshot import REGION, SMALLEST_GAP, Snapshot, cached_per_snapshot
 from pm25core.topics.question import Level, Question
 from pm25core.topics.rankings.daily import outermost_parents
 from pm25core.topics.rankings.figures import standings
 from pm25core.topics.targets.figures import names_in_settings, target_for
-from pm25core.topics.targets.projection import WHO_ANNUAL_LEVELS
+from pm25core.topics.targets.projection import annual_levels
 from pm25core.variables import Z90
 
 
@@ -45,7 +45,7 @@ class Toll:
         self.question = question
         self.year = period_of(date(question.year, 1, 1), "year")
         self.limit = float(snapshot.standard.edition_on(self.year.last).annual_limit)
-        self.levels = sorted({self.limit, *WHO_ANNUAL_LEVELS}, reverse=True)
+        self.levels = annual_levels(self.limit)[::-1]
         self.settings = settings
 
     @property
@@ -55,7 +55,7 @@ class Toll:
             return "people.no_maps"
         if self.snapshot.by_overpass(self.year):
             return "people.overpass"
-        if self._parts:
+        if self._members:
             return ""
         return "people.no_zone_population" if self.snapshot.zone_set else "people.no_population"
 
@@ -136,7 +136,7 @@ class Toll:
         rows = self.snapshot.table("annual_people")
         parts = {}
         for place, own in rows[rows["year"] == self.question.year].groupby("city_id"):
-            assumed = self.question.given.over(self.settings.for_place(self._names[place]))
+            assumed = self.question.given.over(self._assumed[place])
             population = Population(
                 own["pm25"].to_numpy(),
                 own["people"].to_numpy(),
@@ -149,14 +149,16 @@ class Toll:
         return parts
 
     @cached_property
-    def _names(self) -> dict[str, list[str]]:
-        """By which the settings may know each. A zone also goes by the city that holds the most of it."""
-        own = names_in_settings(self.snapshot)
+    def _assumed(self) -> dict[str, Assumptions]:
+        """By the settings, for each. A zone also has what its cities agree on."""
+        own = {place: self.settings.own_of(names) for place, names in names_in_settings(self.snapshot).items()}
         if not self.snapshot.zone_set:
-            return own
-        of_cities = names_in_settings(self.snapshot.by_cities)
-        main_cities = self.snapshot.cities.set_index("city_id")["main_city"]
-        return {place: names + of_cities[main_cities[place]] for place, names in own.items()}
+            return {place: each.over(self.settings) for place, each in own.items()}
+        of_cities = Toll(self.snapshot.by_cities, self.question, self.settings)._assumed
+        parts = self.snapshot.table("zone_cities")
+        held_by = parts[parts["share"] > SMALLEST_GAP].groupby("city_id")["in_city"].agg(list)
+        shared = {place: Assumptions.agreed([of_cities[city] for city in held_by.get(place, [])]) for place in own}
+        return {place: each.over(shared[place]).over(self.settings) for place, each in own.items()}
 
 
 @cached_per_snapshot

@@ -6,15 +6,15 @@ import streamlit as st
 from pm25core.config.health import DEATH_RATES, Assumptions
 from pm25core.present.archive import latest_finished
 from pm25core.present.maps.scales import pm25_scale
-from pm25core.present.marks import file_marks
 from pm25core.store.snapshot import REGION
 from pm25core.topics.people import words
 from pm25core.topics.people.charts import people_by_mean
 from pm25core.topics.people.export import health_export
 from pm25core.topics.people.figures import HealthQuestion, Toll, region_toll, toll_of
+from pm25core.topics.people.tables import toll_table
 from pm25core.topics.question import Selection
 from pm25core.ui.page import View, show
-from pm25core.ui.tables import show_table
+from pm25core.ui.tables import show_whole
 from pm25core.ui.tabs import Tab
 from pm25core.ui.widgets import controls, pick_period, show_chart, show_provisional
 
@@ -26,7 +26,8 @@ def show_tolls(view: View, shown: Selection) -> None:
             _show_place(view, answer, shown.place, shown)
         elif not (whole := region_toll(answer)).obstacle:
             _show_place(view, whole, REGION, shown)
-        _show_table(view, answer)
+        name = f"health_{answer.question.year}"
+        show_whole(view, toll_table(answer, view.text), name, full=lambda: health_export(answer))
 
 
 def show_city_toll(view: View, shown: Selection) -> None:
@@ -76,29 +77,6 @@ def _show_place(view: View, answer: Toll, place: str, shown: Selection) -> None:
             show("bars", bars, row["attributable_share"])
     kept = text("people.all_days") if shown.question.left_out else ""
     show("note", text.sentences(words.method_words(answer, place, text), kept))
-
-
-def _show_table(view: View, answer: Toll) -> None:
-    text = view.text
-    rows = answer.table
-    counts = ["deaths", "deaths_lower", "deaths_upper", "avoidable_deaths"]
-    rows = rows.assign(
-        **rows[counts].map(words.rounded), note=[words.row_note(row, text) for _, row in rows.iterrows()]
-    )
-    rows["population"] = rows["population"].map(lambda people: float(f"{people:.3g}"))
-    kinds = {"population": "people", "population_mean": "tenths", "attributable_share": "whole_share"}
-    kinds |= dict.fromkeys(counts, "count") | {"least_exposed_tenth": "whole", "most_exposed_tenth": "whole"}
-    columns = {"label": ("label", text("column.label"))}
-    columns |= {name: (kind, text(f"people.column_{name}")) for name, kind in kinds.items()}
-    columns["note"] = "note", text("column.note")
-    show_table(
-        view,
-        rows.reset_index(),
-        f"health_{answer.question.year}",
-        {name: column for name, column in columns.items() if rows[name].count()},
-        marks=file_marks(view.snapshot, text, answer.year),
-        full=lambda: health_export(answer),
-    )
 
 
 def _has_maps(view: View, _: Selection) -> bool:

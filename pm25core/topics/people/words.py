@@ -100,15 +100,22 @@ def function_words(function: RiskFunction, text: Text) -> str:
     return text("people.own" if function.has_own_bounds else "people.own_without_bounds", floor=function.floor, **risk)
 
 
-def avoidable_bars(answer: Toll, place: str, text: Text) -> list[Bar]:
-    """For each level that anybody lives above."""
+def avoidable_rows(answer: Toll, place: str) -> pd.DataFrame:
+    """Each `level` that anybody lives above, with the `share` and the rounded `deaths` that meeting it would avoid."""
     row = answer.table.loc[place]
+    figures = [
+        (each, row[f"avoidable_share_at_{each:g}"], rounded(row[f"avoidable_deaths_at_{each:g}"]))
+        for each in answer.levels
+    ]
+    return pd.DataFrame(figures, columns=["level", "share", "deaths"]).query("share > 0").reset_index(drop=True)
+
+
+def avoidable_bars(answer: Toll, place: str, text: Text) -> list[Bar]:
     bars = []
-    for level in answer.levels:
-        share, deaths = row[f"avoidable_share_at_{level:g}"], row[f"avoidable_deaths_at_{level:g}"]
-        amount = percent(share) if math.isnan(deaths) else f"{rounded(deaths):,.0f} · {percent(share)}"
+    for level, share, deaths in avoidable_rows(answer, place).itertuples(index=False):
+        amount = percent(share) if math.isnan(deaths) else f"{deaths:,.0f} · {percent(share)}"
         colour = WARNING if level == answer.limit else NO_VALUE
-        bars += [Bar(level_name(level, answer.limit, text), share, colour, amount)] * bool(share)
+        bars.append(Bar(level_name(level, answer.limit, text), share, colour, amount))
     return bars
 
 

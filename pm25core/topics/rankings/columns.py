@@ -1,13 +1,13 @@
 """The columns of the table of ranks, each as words for a page and as numbers for a file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 
 import pandas as pd
 
 from pm25core.periods import Period
 from pm25core.present.archive import latest_day_in
-from pm25core.present.tables import Column
+from pm25core.present.tables import Column, ShownColumn
 from pm25core.present.text import MISSING, Text, number
 from pm25core.standards.verdict import FIGURES
 from pm25core.topics.exclusions.words import named_exclusions
@@ -21,19 +21,6 @@ from pm25core.topics.rankings.words import rank_ranges, ranked_limit, verdict_na
 _COVERED = 0.7
 
 
-@dataclass(frozen=True)
-class RankColumn:
-    kind: str
-    title: str
-    words: list[str]
-    in_files: list[Column]  # a range is two, and so is a rank with its unofficial positions
-    is_text: bool = False
-
-    @property
-    def meaning(self) -> str:
-        return self.in_files[0].meaning
-
-
 class Columns:
     def __init__(self, answer: Standings, table: pd.DataFrame, text: Text) -> None:
         """`table` has the answer's rows that are shown, in their order."""
@@ -42,7 +29,7 @@ class Columns:
         self.table = table
         self.text = text
 
-    def all(self) -> list[RankColumn]:
+    def all(self) -> list[ShownColumn]:
         """Those that hold anything."""
         table = self.table
         basis = self.basis
@@ -60,7 +47,7 @@ class Columns:
             columns += self._day_counts()
         return [each for each in columns if each.kind == "rank" or any(own.values.count() for own in each.in_files)]
 
-    def _other_days(self) -> list[RankColumn]:
+    def _other_days(self) -> list[ShownColumn]:
         """The mean with the switch the other way, where that leaves out any of these days."""
         answer = self.answer
         form = self._form(self.basis)
@@ -77,7 +64,7 @@ class Columns:
             self._number("rank_excluding", without["rank_excluding"], ".0f"),
         ]
 
-    def _ranks_to_date(self) -> list[RankColumn]:
+    def _ranks_to_date(self) -> list[ShownColumn]:
         """For the month and the year up to a day's or a month's end, where they are longer than it."""
         period = self.answer.question.period
         last = latest_day_in(self.answer.snapshot, period)
@@ -90,7 +77,7 @@ class Columns:
                     columns.append(self._rank(kind, table))
         return columns
 
-    def _day_counts(self) -> list[RankColumn]:
+    def _day_counts(self) -> list[ShownColumn]:
         table = self.table
         text = self.text
         columns = [
@@ -112,18 +99,18 @@ class Columns:
     def _form(self, basis: Basis) -> str:
         return ".1f" if basis != "monitor" and self.table[f"{basis}_lower"].count() else ".2f"
 
-    def _mean(self, basis: Basis) -> RankColumn:
+    def _mean(self, basis: Basis) -> ShownColumn:
         table = self.table
         column = self._number(f"{basis}_mean", table[f"{basis}_mean"], self._form(basis), ~table[COMPLETE[basis]])
         suspect = (table["monitor_suspect_days"] > 0) & (basis == "monitor")
         return replace(column, words=[word + "†" * mark for word, mark in zip(column.words, suspect, strict=True)])
 
-    def _gap(self) -> RankColumn:
+    def _gap(self) -> ShownColumn:
         means = self.table["monitor_mean"].where(self.table["monitor_rank"].notna())
         steps = means.dropna().drop_duplicates().sort_values()
         return self._number("gap", means.map(steps.diff().set_axis(steps)), ".2f")
 
-    def _rank(self, kind: str, table: pd.DataFrame) -> RankColumn:
+    def _rank(self, kind: str, table: pd.DataFrame) -> ShownColumn:
         """Unofficial positions have a column of their own in a file: a spreadsheet would read "(3)" as −3."""
         ranks = table[RANKS[self.basis]]
         column = self._number(kind, ranks, ".0f")
@@ -134,49 +121,49 @@ class Columns:
         positions = Column.of(kind, self.text("column.unofficial", rank=column.title), table["position"], self.text)
         return replace(column, words=words, in_files=column.in_files + [positions] * bool(table["position"].count()))
 
-    def _interval(self, basis: Basis) -> RankColumn:
+    def _interval(self, basis: Basis) -> ShownColumn:
         return self._range("interval", self.table[[f"{basis}_lower", f"{basis}_upper"]], ".1f")
 
-    def _could_rank(self) -> RankColumn:
+    def _could_rank(self) -> ShownColumn:
         ranges = pd.DataFrame.from_dict(rank_ranges(self.table, self.basis), "index", float, ["best", "worst"])
         return self._range("could_rank", ranges, ".0f")
 
-    def _range(self, kind: str, ends: pd.DataFrame, form: str) -> RankColumn:
+    def _range(self, kind: str, ends: pd.DataFrame, form: str) -> ShownColumn:
         title = self.text(f"column.{kind}")
         low, high = (
             self._number(kind, ends.iloc[:, end], form, title=self.text(key, range=title))
             for end, key in enumerate(("column.range_from", "column.range_to"))
         )
         words = ["–".join(dict.fromkeys(pair)) for pair in zip(low.words, high.words, strict=True)]
-        return RankColumn(kind, title, words, low.in_files + high.in_files)
+        return ShownColumn(kind, title, words, low.in_files + high.in_files)
 
-    def _share(self, kind: str) -> RankColumn:
+    def _share(self, kind: str) -> ShownColumn:
         title = self.text("format.with_unit", name=self.text(f"column.{kind}"), unit="%")
         return self._number(kind, 100 * self.table[kind], ".1f", title=title)
 
     def _number(
         self, kind: str, values: pd.Series, form: str, incomplete: pd.Series | None = None, title: str = ""
-    ) -> RankColumn:
+    ) -> ShownColumn:
         return number_column(kind, values.reindex(self.table.index), form, self.text, incomplete, title)
 
-    def _text(self, kind: str, values: pd.Series) -> RankColumn:
+    def _text(self, kind: str, values: pd.Series) -> ShownColumn:
         return text_column(kind, values, self.text)
 
-    def _figure(self, name: str) -> RankColumn:
+    def _figure(self, name: str) -> ShownColumn:
         limit = ranked_limit(self.answer) if name == "daily_percentile" else None
         return self._number(name, self.table[name], "g", title=statistic_name(limit, self.text) if limit else "")
 
 
 def number_column(
     kind: str, values: pd.Series, form: str, text: Text, incomplete: pd.Series | None = None, title: str = ""
-) -> RankColumn:
+) -> ShownColumn:
     title = title or text(f"column.{kind}")
     values = values.astype(float)
     marks = values.notna() & (False if incomplete is None else incomplete)
     words = [number(value, form) + "*" * mark for value, mark in zip(values, marks, strict=True)]
-    return RankColumn(kind, title, words, [Column.of(kind, title, values, text, form)])
+    return ShownColumn(kind, title, words, [Column.of(kind, title, values, text, form)])
 
 
-def text_column(kind: str, values: pd.Series, text: Text) -> RankColumn:
+def text_column(kind: str, values: pd.Series, text: Text) -> ShownColumn:
     column = Column.of(kind, text(f"column.{kind}"), values.astype("str"), text)
-    return RankColumn(kind, column.title, column.values.fillna(MISSING).tolist(), [column], is_text=True)
+    return ShownColumn(kind, column.title, column.values.fillna(MISSING).tolist(), [column], is_text=True)

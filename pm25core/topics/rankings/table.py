@@ -8,13 +8,13 @@ import pandas as pd
 
 from pm25core.present.marks import file_marks
 from pm25core.present.shortfalls import shortfall_words
-from pm25core.present.tables import Column, Table
+from pm25core.present.tables import Column, ShownColumn, Table
 from pm25core.present.text import Text
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.exclusions.words import left_out_words, named_exclusions
 from pm25core.topics.pollutants.words import daily_figure_words
 from pm25core.topics.question import Basis, LeftOut, Question
-from pm25core.topics.rankings.columns import Columns, RankColumn
+from pm25core.topics.rankings.columns import Columns
 from pm25core.topics.rankings.figures import Standings, standings
 from pm25core.topics.rankings.statistics import COMPLETE, DAYS, is_beyond_reach
 from pm25core.topics.rankings.words import compliance_words, no_mean_words, suspect_words, verdict_remark, zone_remarks
@@ -27,7 +27,7 @@ _NAMED_IN_A_NOTE = 6
 @dataclass(frozen=True)
 class RankTable:
     ids: list[str]
-    columns: list[RankColumn]
+    columns: list[ShownColumn]
     notes: Column  # of each row: why it has no rank, and what to doubt
     footnotes: list[str]  # the same, by note
     explanation: str
@@ -43,8 +43,10 @@ class RankTable:
 
     def only(self, place: str) -> "RankTable":
         row = self.ids.index(place)
-        columns = [replace(column, words=[column.words[row]]) for column in self.columns]
-        return replace(self, ids=[place], columns=columns)
+        own = slice(row, row + 1)
+        notes = replace(self.notes, values=self.notes.values.iloc[own])
+        columns = [column.of_rows(own) for column in self.columns]
+        return replace(self, ids=[place], columns=columns, notes=notes, footnotes=notes.values.dropna().tolist())
 
     def in_numbers(self) -> Table:
         """The same for a file, or for a grid that sorts."""

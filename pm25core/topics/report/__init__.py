@@ -1,1 +1,1 @@
-"""Something to send."""
+"""Reports: the topics' answers, laid out as one document."""

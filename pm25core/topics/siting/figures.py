@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 
+from pm25core.fingerprint import digest_bytes
 from pm25core.periods import Period
 from pm25core.present.archive import edition_for
 from pm25core.present.marks import marked_for_programs
+from pm25core.store.layout import CANDIDATES
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 from pm25core.topics.monitors.figures import station_years
 
@@ -26,6 +29,12 @@ class NetworkPlan:
     @property
     def error(self) -> float:
         return float(self.proposed["error_before"].iloc[0])
+
+
+def candidates_digest(folder: Path) -> str:
+    """Of the office's list; empty without one."""
+    path = folder / CANDIDATES
+    return digest_bytes(path.read_bytes()) if path.is_file() else ""
 
 
 def weightings(snapshot: Snapshot) -> list[str]:

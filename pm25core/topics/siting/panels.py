@@ -35,7 +35,7 @@ def show_network(view: View, shown: Selection) -> None:
         weighting = view.address.segments("weighting", text("siting.weighting"), offered)
     plan = network_plan(snapshot, snapshot.table("network"), weighting, count)
     show("lead", words.plan_words(plan, text))
-    ((candidates, problem),) = snapshot.table("network_basis").itertuples(index=False)
+    ((candidates, problem, _),) = snapshot.table("network_basis").itertuples(index=False)
     if pd.notna(problem):
         show("caution", text("siting.problem", reason=text.reason(problem)))
     marks = file_marks(snapshot, text)

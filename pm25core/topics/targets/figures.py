@@ -170,9 +170,10 @@ def _station_days(snapshot: Snapshot, question: Question) -> pd.DataFrame:
 
 @cached_per_snapshot
 def names_in_settings(snapshot: Snapshot) -> dict[str, list[str]]:
-    """By id, all that the settings may call a place. A zone's id may also be a city's, so it goes by name alone."""
+    """By id, all that the settings may call a place. Ids are often mere numbers, so a zone's name outranks them."""
     rows = snapshot.cities[["city_id", "label", "city"]].to_numpy().tolist()
-    return {names[0]: names[1:] if snapshot.zone_set else names for names in rows}
+    of_zones = {name for each in snapshot.zone_sets for name in snapshot.by_cities.by_zones(each).cities["city"]}
+    return {names[0]: names[1:] if snapshot.zone_set or names[0] in of_zones else names for names in rows}
 
 
 def unknown_names(snapshot: Snapshot, listed: Iterable[str]) -> list[str]:

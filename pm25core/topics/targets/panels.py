@@ -10,7 +10,6 @@ from pm25core.periods import period_of
 from pm25core.present.maps.scales import NO_VALUE, WARNING
 from pm25core.present.markup import Bar
 from pm25core.present.text import number, percent
-from pm25core.topics.exclusions.words import question_marks
 from pm25core.topics.maps.layers import annual_exposure
 from pm25core.topics.question import ALL_DAYS, LeftOut, Selection, lead_basis
 from pm25core.topics.targets import words
@@ -18,7 +17,7 @@ from pm25core.topics.targets.charts import running_means
 from pm25core.topics.targets.figures import CityYear, city_years, target_for, year_up_to
 from pm25core.topics.targets.projection import replay
 from pm25core.ui.page import View, show
-from pm25core.ui.tables import show_table
+from pm25core.ui.tables import show_whole
 from pm25core.ui.tabs import Tab
 from pm25core.ui.widgets import controls, show_chart
 
@@ -82,25 +81,9 @@ def show_targets(view: View, shown: Selection) -> None:
     _show_unknown_names(view)
     if not years:
         return
-    rows = words.target_rows(snapshot, years, text)
-    kinds = {
-        "monitor": "text",
-        "mean": "mean",
-        "days": "n",
-        "chance": "chance",
-        "judged": "annual_mean",
-        "verdict": "text",
-    }
-    columns = {"city": ("city", text("column.city"))} | {
-        name: (kinds.get(name, "tenths"), text(f"target.column_{name}"))
-        for name in rows.columns[1:]
-        if rows[name].count()
-    }
-    show_table(view, rows, f"targets_{through}", columns, most_rows=25, marks=question_marks(snapshot, question, text))
-    notes = [
-        text("target.method") if "chance" in columns else "",
-        text("target.below_zero") * (rows["needed"] <= 0).any().item(),
-    ]
+    show_whole(view, words.target_table(snapshot, years, text), f"targets_{through}", 25)
+    has_chances = any(year.so_far.remaining and pd.notna(year.chance) for year in years)
+    notes = [text("target.method") * has_chances, text("target.below_zero") * any(year.needed <= 0 for year in years)]
     show("note", text.sentences(*notes, text("target.setting")))
     show_annual_exposure(view, through.year, left_out=question.left_out)
 

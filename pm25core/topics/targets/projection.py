@@ -23,6 +23,11 @@ _FREEDOM = 6  # of the Student's t that the error of the remaining days' mean fo
 _MEMORY_DAYS = 30
 
 
+def annual_levels(limit: float) -> list[float]:
+    """A standard's annual limit and the WHO's levels, in order."""
+    return sorted({float(limit), *WHO_ANNUAL_LEVELS})
+
+
 @dataclass(frozen=True)
 class YearSoFar:
     mean: float

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pm25core.present.markup import Tile
+from pm25core.present.tables import Table
 from pm25core.present.text import MISSING, UNIT, Text, number
 from pm25core.store.snapshot import Snapshot
+from pm25core.topics.exclusions.words import question_marks
 from pm25core.topics.question import Question
 from pm25core.topics.rankings.words import verdict_names
 from pm25core.topics.targets.figures import CityYear, unknown_names
@@ -128,7 +130,7 @@ def target_tiles(year: CityYear, text: Text) -> list[Tile]:
     return tiles
 
 
-def target_rows(snapshot: Snapshot, years: list[CityYear], text: Text) -> pd.DataFrame:
+def target_table(snapshot: Snapshot, years: list[CityYear], text: Text) -> Table:
     """A row a city."""
     rows = pd.DataFrame(
         {
@@ -146,7 +148,18 @@ def target_rows(snapshot: Snapshot, years: list[CityYear], text: Text) -> pd.Dat
         }
         for year in years
     )
-    return rows.assign(verdict=verdict_names(rows["verdict"], text))
+    rows["verdict"] = verdict_names(rows["verdict"], text)
+    kinds = {
+        "monitor": "text",
+        "mean": "mean",
+        "days": "n",
+        "chance": "chance",
+        "judged": "annual_mean",
+        "verdict": "text",
+    }
+    columns = {"city": ("city", text("column.city"))}
+    columns |= {name: (kinds.get(name, "tenths"), text(f"target.column_{name}")) for name in rows.columns[1:]}
+    return Table.of_filled(rows, columns, text, question_marks(snapshot, years[0].question, text))
 
 
 def level_name(level: float, limit: float, text: Text) -> str:

@@ -5,14 +5,13 @@ from datetime import timedelta
 
 from pm25core.periods import Period
 from pm25core.present.text import percent
-from pm25core.topics.exclusions.words import question_marks
 from pm25core.topics.question import Selection
 from pm25core.topics.weather.charts import adjusted_trend, change_parts
-from pm25core.topics.weather.figures import PARTS, effect_on_city, weather_split
+from pm25core.topics.weather.figures import effect_on_city, weather_split
 from pm25core.topics.weather.regression import Untold, trailing_means
-from pm25core.topics.weather.words import split_words, untold_words
+from pm25core.topics.weather.words import split_table, split_words, untold_words
 from pm25core.ui.page import View, show
-from pm25core.ui.tables import show_table
+from pm25core.ui.tables import show_whole
 from pm25core.ui.tabs import Tab
 from pm25core.ui.widgets import show_chart
 
@@ -38,23 +37,7 @@ def show_split(view: View, shown: Selection) -> None:
         return
     if len(told) <= _MOST_BARS:
         show_chart(change_parts(told, text))
-    rows = table.sort_values("change_other")
-    remarks = rows["untold"].mask(rows["untold"].isna() & ~rows["change_complete"], "incomplete")
-    rows = rows.assign(note=remarks.map(lambda remark: text(f"weather_change.brief_{remark}"), na_action="ignore"))
-    columns = {
-        "label": ("label", text("column.label")),
-        "change_percent": ("change_percent", text("column.change_percent")),
-    }
-    columns |= {name: ("change_percent", text(f"weather_change.{name}")) for name in PARTS}
-    columns["weather_skill"] = "skill", text("weather_change.skill")
-    columns |= {"note": ("note", text("column.note"))} if rows["note"].count() else {}
-    show_table(
-        view,
-        rows,
-        f"weather_split_{period.first}_{period.last}",
-        columns,
-        marks=question_marks(snapshot, question, text),
-    )
+    show_whole(view, split_table(snapshot, question, table, text), f"weather_split_{period.first}_{period.last}")
     show("note", text("weather_change.method"))
 
 

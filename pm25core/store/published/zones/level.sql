@@ -35,3 +35,4 @@ CREATE TABLE {level}.excluded_estimates AS
 CREATE TABLE {level}.city_weather AS
     SELECT weather.* REPLACE (zones.city_id AS city_id)
     FROM city_weather weather JOIN {level}.cities zones ON weather.city_id = main_city;
+CREATE TABLE {level}.zone_cities AS SELECT * EXCLUDE (zone_set) FROM zone_cities WHERE zone_set = {number};

@@ -39,7 +39,7 @@ def _show_candidates(view: View) -> None:
     show("section", text("edit.candidates"), text("edit.about_candidates"))
     if held := _held(view, text("edit.candidates_file"), "candidates"):
         _check_and_save(view, edits.SetCandidates(upload=held.upload, file=held.names[0]))
-    elif view.snapshot.table("network_basis").notna().any(axis=None) and st.button(text("edit.no_candidates")):
+    elif view.snapshot.table("network_basis")["file"].any() and st.button(text("edit.no_candidates")):
         confirm(view, edits.SetCandidates())
 
 

@@ -8,13 +8,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pm25core.present.maps import scales
-from pm25core.present.marks import file_marks
 from pm25core.present.markup import legend
 from pm25core.store.snapshot import REGION, Snapshot, cached_per_snapshot
 from pm25core.topics.haze.charts import calendar, episodes_in_time
-from pm25core.topics.haze.episodes import HazeSelection, edge_words, telling_threshold
+from pm25core.topics.haze.episodes import HazeSelection, episode_table, telling_threshold
 from pm25core.ui.page import View, show
-from pm25core.ui.tables import show_table
+from pm25core.ui.tables import show_whole
 from pm25core.ui.widgets import city_options, controls, show_chart, show_provisional
 
 
@@ -65,18 +64,11 @@ def show_list(view: View, shown: HazeSelection) -> None:
     show_chart(episodes_in_time(means, episodes, None if chosen is None else chosen["start"], text))
     if chosen is None:
         return
-    worded = episodes.assign(
-        basis=episodes["highest_is_measured"].map({True: text("common.measured"), False: text("common.estimated")}),
-        note=[edge_words(snapshot, episode, text) or None for _, episode in episodes.iterrows()],
-    )
     limits = [rule.threshold or snapshot.standard.edition_on(day).daily_limit for day in episodes["peak"].dt.date]
-    names = ("start", "peak", "end", "days", "cities", "people", "worst_city", "highest", "basis", "note")
-    show_table(
+    show_whole(
         view,
-        worded.reset_index(drop=True),
+        episode_table(snapshot, episodes, shown.span, text),
         "haze_episodes",
-        [name for name in names if worded[name].count()],
-        marks=file_marks(snapshot, text, shown.span),
         full=lambda: episodes.assign(threshold=limits),
         on_open=lambda row: view.address.write(episode=episodes["peak"].iloc[row].date(), tab="story"),
     )

@@ -103,9 +103,8 @@ def show_history(view: View, pick: Pick, map_time: MapTime, key: str = "history"
     with st.container(horizontal=True, vertical_alignment="center"):
         if pick.city_id:
             label = text("map.open_city")
-            st.page_link(
-                "pages/city.py", label=label, icon=":material/arrow_forward:", query_params={"city": pick.city_id}
-            )
+            of_city = {"city": pick.city_id} | ({"level": "city"} if snapshot.zone_sets else {})
+            st.page_link("pages/city.py", label=label, icon=":material/arrow_forward:", query_params=of_city)
         st.button(
             text("map.close"), key=f"close_{key}", type="tertiary", on_click=view.address.write, kwargs={"pick": ""}
         )

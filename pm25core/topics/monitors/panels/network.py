@@ -1,39 +1,29 @@
 """Every monitor's year: against the limits, and how it has worked."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from pm25core.periods import Period
-from pm25core.present.text import Text
+from pm25core.present.tables import Table
 from pm25core.standards import Edition
 from pm25core.standards.limits import Limit
 from pm25core.store.snapshot import REGION
-from pm25core.topics.exclusions.words import named_exclusions, question_marks
+from pm25core.topics.exclusions.words import question_marks
 from pm25core.topics.monitors import words
 from pm25core.topics.monitors.charts import against_limit
 from pm25core.topics.monitors.exposure import average_exposure
 from pm25core.topics.monitors.figures import station_years
 from pm25core.topics.monitors.health import STATES, evidence, health
-from pm25core.topics.monitors.standing import MonitorStandings, monitor_standings
+from pm25core.topics.monitors.standing import MonitorStandings, chosen_monitors, monitor_standings
+from pm25core.topics.monitors.table import naming_columns, standings_table
 from pm25core.topics.pollutants.figures import in_stored_unit
-from pm25core.topics.pollutants.words import statistic_name, statistic_title
-from pm25core.topics.question import LeftOut, Selection
-from pm25core.topics.rankings.words import compliance_words, verdict_names
+from pm25core.topics.pollutants.words import statistic_name
+from pm25core.topics.question import Selection
+from pm25core.topics.rankings.words import compliance_words
 from pm25core.ui.page import View, show
-from pm25core.ui.tables import show_table
+from pm25core.ui.tables import Full, show_table, show_whole
 from pm25core.ui.widgets import controls, show_chart
 
 _MOST_ROWS = 15
-
-
-def chosen_monitors(answer: MonitorStandings, city: str) -> pd.DataFrame:
-    """Of a city and the towns inside it, or of a zone and any that overlap it; or all."""
-    cities = answer.snapshot.cities
-    own = [city, *cities.loc[cities["inside"] == city, "city_id"]]
-    members = answer.snapshot.members_on(answer.year.last, answer.question.pollutant)
-    is_member = answer.monitors.index.isin(members.loc[members["city_id"] == city, "station_id"])
-    return answer.monitors[answer.monitors["city_id"].isin(own) | is_member] if city else answer.monitors
 
 
 def show_limits(view: View, shown: Selection) -> None:
@@ -49,7 +39,7 @@ def show_limits(view: View, shown: Selection) -> None:
         most = None if charted.statistic == "none" else charted.allowed if charted.is_a_count else charted.level
         show_chart(against_limit(rows.dropna(subset="value"), most, statistic_name(charted, text), text))
         monitors = monitors.loc[rows.sort_values("value", ascending=False).index]
-    _show_standings(view, answer, monitors, limits, edition)
+    _show_standings(view, answer, monitors, edition)
     suspect = text("monitors.suspect_mark") if monitors["suspect_days"].any() else ""
     show("note", text.sentences(compliance_words(edition, None, text), text("monitors.limits_note"), suspect))
     if not shown.city:
@@ -63,11 +53,12 @@ def show_health(view: View, shown: Selection) -> None:
     rows = rows.sort_values("state", key=lambda states: states.map(STATES.index), kind="stable")
     show("note", words.health_words(rows["state"], text))
     counts = ["days", *(name for name in rows.filter(regex="_days$") if rows[name].any())]
-    columns = _naming_columns(view, rows) | {"state": ("state", text("column.state"))}
+    columns = naming_columns(rows, text) | {"state": ("state", text("column.state"))}
     columns |= {name: ("count", text(f"monitors.{name}")) for name in counts}
     columns["last_day"] = "last_day", text("monitors.last_heard")
     worded = rows.assign(state=[text(f"monitors.state_{state}") for state in rows["state"]])
-    _show_openable(view, answer, worded, "monitor_health", columns)
+    marks = question_marks(view.snapshot, answer.question, text, estimates=False)
+    _show_openable(view, answer, Table.of(worded.reset_index(), columns, text, marks), "monitor_health", rows.index)
     show_evidence(view, answer, rows.index)
 
 
@@ -110,74 +101,25 @@ def _pick_limit(view: View, limits: dict[Limit, pd.DataFrame]) -> Limit | None:
     return named[view.address.select("limit", view.text("monitors.charted"), titles, worst, width=260)]
 
 
-def _show_standings(
-    view: View, answer: MonitorStandings, monitors: pd.DataFrame, limits: dict[Limit, pd.DataFrame], edition: Edition
-) -> None:
-    snapshot, text, question = view.snapshot, view.text, answer.question
-    rows = monitors.assign(share=monitors["days"] / ((answer.last_day - answer.year.first).days + 1))
-    columns = _naming_columns(view, rows) | {"share": ("coverage", text("monitors.days"))}
-    if not any(limit.averaging == "year" for limit in limits):
-        columns["mean"] = "tenths", text("monitors.mean")
-    for number, (limit, own) in enumerate(limits.items()):
-        rows[f"limit {number}"] = own["judged"]
-        decimals = limit.count_decimals if limit.is_a_count else limit.decimals
-        columns[f"limit {number}"] = "as_judged" if decimals else "whole", statistic_title(limit, text)
-    marks = monitors["suspect_days"].gt(0).map({True: "†", False: ""})
-    for each in answer.editions:
-        rows[each.title] = verdict_names(answer.verdicts(each), text).astype("str") + marks
-        columns[each.title] = "verdict", each.title
-    if named_exclusions(snapshot, answer.year, LeftOut(excluded=True), text):
-        other = monitor_standings(snapshot, replace(question, left_out=LeftOut(not question.left_out)))
-        rows["other"] = verdict_names(other.verdicts(edition), text)
-        columns["other"] = "verdict", text("monitors.with_all" if question.left_out else "monitors.without_excluded")
-    rows["note"] = _remarks(answer, monitors, limits, text)
-    columns["note"] = "note", text("column.note")
+def _show_standings(view: View, answer: MonitorStandings, monitors: pd.DataFrame, edition: Edition) -> None:
+    snapshot, question = view.snapshot, answer.question
 
     def every_column() -> pd.DataFrame:
         years = station_years(
             snapshot, Period(answer.year.first, answer.year.last), question.left_out, question.pollutant
         )
-        years = years[years["station_id"].isin(rows.index)].drop(columns="breach")
+        years = years[years["station_id"].isin(monitors.index)].drop(columns="breach")
         return in_stored_unit(snapshot.standard, question.pollutant, years)
 
-    shown = {name: column for name, column in columns.items() if rows[name].count()}
-    _show_openable(view, answer, rows, "monitors", shown, full=every_column)
-
-
-def _remarks(
-    answer: MonitorStandings, monitors: pd.DataFrame, limits: dict[Limit, pd.DataFrame], text: Text
-) -> pd.Series:
-    """Where a year that is over is incomplete; or else stands alone for several."""
-    notes = pd.Series(None, monitors.index, "str")
-    for own in (own for limit, own in limits.items() if limit.years_averaged > 1):
-        notes = notes.mask(own["design_value"].isna() & own["figure"].notna(), text("monitors.one_year_only"))
-    return notes.mask(~monitors["complete"] & (answer.last_day == answer.year.last), text("monitors.incomplete"))
-
-
-def _naming_columns(view: View, rows: pd.DataFrame) -> dict[str, tuple[str, str]]:
-    text = view.text
-    columns = {"label": ("monitor", text("column.monitor")), "city": ("place", text("column.city"))}
-    return columns | ({"site_type": ("site_type", text("column.site_type"))} if rows["site_type"].count() else {})
+    table = standings_table(answer, monitors, edition, view.text)
+    _show_openable(view, answer, table, "monitors", monitors.index, every_column)
 
 
 def _show_openable(
-    view: View,
-    answer: MonitorStandings,
-    rows: pd.DataFrame,
-    name: str,
-    columns: dict[str, tuple[str, str]],
-    **more: object,
+    view: View, answer: MonitorStandings, table: Table, name: str, station_ids: pd.Index, full: Full | None = None
 ) -> None:
-    show_table(
-        view,
-        rows.reset_index(),
-        f"{name}_{view.text.pollutant}_{answer.year.label}",
-        columns,
-        most_rows=_MOST_ROWS,
-        marks=question_marks(view.snapshot, answer.question, view.text, estimates=False),
-        on_open=lambda row: view.address.write(monitor=rows.index[row]),
-        **more,  # type: ignore[arg-type]
-    )
+    name = f"{name}_{view.text.pollutant}_{answer.year.label}"
+    show_whole(view, table, name, _MOST_ROWS, full, lambda row: view.address.write(monitor=station_ids[row]))
 
 
 def _show_exposure(view: View, shown: Selection) -> None:

@@ -7,18 +7,16 @@ from pm25core.topics.now.panels.hours import show_hours
 from pm25core.topics.now.panels.pollutants import has_hours, show_latest_day, show_measured_hours
 from pm25core.topics.now.situation import Situation
 from pm25core.topics.question import INDEX
+from pm25core.ui.documents import show_document
 from pm25core.ui.page import View
 from pm25core.ui.tabs import OTHER, Tab
-from pm25core.ui.widgets import download
 
 
 def show_brief(view: View, situation: Situation) -> None:
     text = view.text
     assert situation.ahead
     brief = morning_brief(situation, text)
-    download(text("brief.download"), brief.encode, f"pm25_brief_{situation.ahead.outlook.today}.html", type="primary")
-    with st.container(border=True):
-        st.iframe(brief, alt=text("now.tab_brief"))
+    show_document(view, brief, f"pm25_brief_{situation.ahead.outlook.today}", st.container(horizontal=True))
 
 
 _UNMAPPED = (*OTHER, INDEX)

@@ -1,0 +1,44 @@
+"""Leaving the public page in its folder."""
+
+from pathlib import Path
+
+from pm25core.config import Settings
+from pm25core.errors import Pm25Error, plain_message
+from pm25core.present.text import Text
+from pm25core.reasons import Reason
+from pm25core.store.layout import CACHE, INBOX, LOGS, MAPS, PUBLISHED, UPLOADS, write_bytes
+from pm25core.store.now import Now, NowFiles
+from pm25core.store.publish import Publisher
+from pm25core.store.snapshot import Snapshot
+
+_OWN_FOLDERS = (INBOX, MAPS, LOGS, PUBLISHED, UPLOADS, CACHE)
+
+
+def write_public_page(folder: Path, settings: Settings) -> Reason | None:
+    """If the settings ask for one. Returns why it could not be written, which must hold nothing else back."""
+    if not settings.publish.folder:
+        return None
+    from pm25core.topics.now.situation import Situation  # slow to import
+    from pm25core.topics.public.site import site_files
+
+    try:
+        site = site_folder(folder, settings)
+        # A run and the hourly job take turns, so an older page never replaces a newer.
+        with Publisher(folder) as publisher:
+            if publisher.snapshot:
+                now = publisher.now and Now(NowFiles(folder), publisher.now)
+                situation = Situation.of(Snapshot(folder, publisher.snapshot), now)
+                for name, content in site_files(situation, Text(settings.publish.language)).items():
+                    write_bytes(site / name, content)
+    except (OSError, Pm25Error) as failure:
+        return Reason("site_not_written", cause=plain_message(failure))
+    return None
+
+
+def site_folder(folder: Path, settings: Settings) -> Path:
+    """A web server shows all that is in it, so it may hold nothing of the workspace."""
+    home = folder.resolve()
+    site = (home / Path(settings.publish.folder).expanduser()).resolve()
+    if home.is_relative_to(site) or any(site.is_relative_to(home / name) for name in _OWN_FOLDERS):
+        raise Pm25Error(Reason("site_folder_unsafe"))
+    return site

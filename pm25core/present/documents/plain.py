@@ -1,0 +1,21 @@
+"""A document as the text of a message. Its tables and pictures are left out."""
+
+from pm25core.present.documents.model import Document, Paragraph, Tiles
+from pm25core.present.markup import Banner
+from pm25core.present.text import Text
+
+
+def plain_text(document: Document) -> str:
+    blocks = (block for section in document.sections for block in section.blocks)
+    return "\n\n".join(words_of(each, document.text) for each in blocks if isinstance(each, Paragraph | Banner | Tiles))
+
+
+def words_of(block: Paragraph | Banner | Tiles, text: Text) -> str:
+    match block:
+        case Paragraph():
+            return text.sentences(block.label, block.words)
+        case Banner():
+            return text.sentences(block.title, block.reason, block.note)
+    return "\n".join(
+        " · ".join(filter(None, [each.label, f"{each.value} {each.unit}".strip(), each.note])) for each in block.items
+    )
