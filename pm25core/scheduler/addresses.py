@@ -57,15 +57,14 @@ class Address:
 
     def send(self, settings: Settings, problem: Problem) -> None:
         import apprise
+        from apprise.attachment.memory import AttachMemory
 
         service, text, region = self.check(), self.text, settings.region
         simulated = text("common.simulated") if region.simulated else ""
         title = " · ".join(filter(None, [simulated, region.name, text(f"message.{problem.event}")]))
         files = apprise.AppriseAttachment()
         if problem.picture and service.attachment_support:
-            files.add(
-                apprise.attachment.memory.AttachMemory(problem.picture(text), name="map.png", mimetype="image/png")
-            )
+            files.add(AttachMemory(problem.picture(text), name="map.png", mimetype="image/png"))
         sender = apprise.Apprise(service)
         if not sender.notify(problem.words(text), title, body_format=apprise.NotifyFormat.TEXT, attach=files or None):
             raise SourceFailed(f"{service.service_name} did not take the message. Check the address and the network.")

@@ -106,8 +106,8 @@ class _News:
             self._snapshot = snapshot = None
         situation = None
         with suppress(Pm25Error):
-            situation = snapshot and Situation.of(snapshot, open_now(snapshot))
-        self._ahead = ahead = situation and situation.ahead
+            situation = Situation.of(snapshot, open_now(snapshot)) if snapshot else None
+        self._ahead = ahead = situation.ahead if situation else None
         self._problems = list(problems(settings, status, snapshot))
         self._has_stopped = bool(ahead and ahead.age_days > _OLDEST_ADVICE_DAYS)
         if ahead and self._has_stopped:

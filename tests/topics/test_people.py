@@ -101,3 +101,33 @@ def test_no_people_are_guessed_and_a_closed_year_gets_them_later(tmp_path):
     ok("ingest", folder, write_tif(tmp_path / "population.tif", np.full((30, 40), 100, "float32")))
     ok("run", folder)
     assert exported(folder, "health", *YEAR)["population"].tolist() == pytest.approx([10_000, 10_000], rel=0.02)
+
+
+def test_days_closed_before_their_people_were_known_give_no_mean_of_the_other_days(tmp_path):
+    folder = make_workspace(tmp_path, "--model", "idw")
+    ok("ingest", folder, write_days(tmp_path / "days", range(4)))
+    ok("run", folder)
+    ok("close", folder, "--through", "2020-03-02")
+    ok("ingest", folder, write_tif(tmp_path / "population.tif", np.full((30, 40), 100, "float32")))
+    ok("run", folder)
+    cities = exported(folder, "cities", "--from", "2020-03-01", "--to", "2020-03-04").set_index("city")
+    assert cities["population_mean"].isna().all()
+    tolls = exported(folder, "health", *YEAR).set_index("city")
+    assert tolls["population_mean"].to_dict() == pytest.approx(cities["estimate_mean"].to_dict(), abs=0.1)
+
+
+def test_a_zone_has_only_what_its_cities_agree_on_and_its_number_is_no_citys_id(region):
+    listed = "cities = { Ash = { death_rate = 2000 }, Birch = { death_rate = 500 }, 4 = { death_rate = 900 } }"
+    path = region / "region.toml"
+    start, heading, rest = path.read_text(encoding="utf-8").partition("[health]")
+    start = start.replace("cities = {}", "cities = { Ash = 20 }")
+    path.write_text(start + heading + rest.replace("cities = {}", listed, 1), encoding="utf-8")
+    add_zones(region, "parts", {"South": (116, 35, 117, 35.5), "4": (116, 35, 116.5, 35.5)})
+    ok("run", region)
+    zones = exported(region, "health", *YEAR, "--level", "parts").set_index("city")
+    assert zones["death_rate"].dropna().to_dict() == {"4": 900}
+    assert zones["target"].to_dict() == {"4": 20, "South": 35}
+    assert exported(region, "health", *YEAR).set_index("city")["death_rate"].dropna().to_dict() == {
+        "Ash": 2000,
+        "Birch": 500,
+    }

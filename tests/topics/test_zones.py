@@ -182,3 +182,20 @@ def test_an_editor_adds_zones_after_a_preview(region):
 def test_words_for_zones_keep_their_blanks():
     assert Text().at("odd")("headline.cities_over", limit=75, over=2, cities=5).endswith("in 2 of 5 zones.")
     assert Text("zh").at("odd")("column.city") == "分区"
+
+
+@pytest.mark.parametrize("count", [30, 5e9])
+def test_counts_that_cannot_be_residents_are_refused(region, count):
+    zones = gpd.GeoDataFrame({"name": ["South"], "people": [count]}, geometry=[shapely.box(*ODD["South"])], crs=4326)
+    zones.to_file(region / "zones.geojson")
+    options = "--name-field", "name", "--population-field", "people"
+    assert "must count persons" in pm25("zones", region, "odd", region / "zones.geojson", *options).output
+
+
+def test_a_closed_map_gives_its_zones_the_intervals_of_its_own_model(region):
+    ok("close", region, "--through", "2020-03-08")
+    set_setting(region, 'name = "fusion"', 'name = "kriging"')
+    ok("run", region)
+    add_own_outlines(region)
+    cities, zones = (exported(region, "cities", *SPAN, "--level", each) for each in ("city", "same"))
+    assert zones["estimate_lower"].tolist() == cities["estimate_lower"].dropna().tolist()

@@ -43,20 +43,22 @@ def export_health(
         death_rate=death_rate, relative_risk=relative_risk, relative_risk_bounds=relative_risk_bounds, target=target
     )
     snapshot, level = at_level(published(context.obj), level_name)
-    settings = load_settings(context.obj).health
-    answer = Toll(snapshot, HealthQuestion(year, level, given), settings)
+    settings = load_settings(context.obj)
+    answer = Toll(snapshot, HealthQuestion(year, level, given), settings.health)
     text = Text()
     if answer.obstacle:
         raise Pm25Error(text(answer.obstacle, year=year))
-    whole = Toll(snapshot, replace(answer.question, level="region"), settings)
-    if not whole.obstacle:
-        console.print(words.toll_words(whole, REGION, text), style="bold")
-        print_cautions(words.cautions(whole, REGION, text))
-        console.print(words.method_words(whole, REGION, text))
+    write(out, writer(health_export(answer), snapshot, level))
+    whole = Toll(snapshot, replace(answer.question, level="region"), settings.health)
+    shown, place = (answer, answer.first_known) if whole.obstacle else (whole, REGION)
+    console.print(words.toll_words(shown, place, text), style="bold")
+    print_cautions(words.cautions(shown, place, text))
+    console.print(words.method_words(shown, place, text))
     if not answer.table["deaths"].count():
         console.print("For deaths, give --death-rate, or death_rate under [health] in region.toml.")
+    if settings.targets != snapshot.settings.targets:
+        console.print("The changes under [targets] count from the next run.", style="yellow")
     warn_of_failing_maps(snapshot)
-    write(out, writer(health_export(answer), snapshot, level))
 
 
 def export_network(
@@ -74,7 +76,7 @@ def export_network(
     """Where the next monitors should go, and what losing each present one would cost the map."""
     from pm25core.present.text import Text
     from pm25core.topics.siting.figures import PUBLISHED_SITES, candidates_digest, network_export, network_plan
-    from pm25core.topics.siting.words import plan_words
+    from pm25core.topics.siting.words import plan_words, silent_words
 
     writer = table_writer(out)
     if candidates and out.exists() and out.samefile(candidates):
@@ -91,10 +93,11 @@ def export_network(
     if by not in set(rows["weighting"]):
         raise UsageError("The region's people are not all known. Ingest a population raster, or use --by area.")
     plan = network_plan(snapshot, rows, by, add)
+    write(out, writer(network_export(snapshot, plan)))
     if add:
         console.print(plan_words(plan, Text()), style="bold")
+    print_cautions(filter(None, [silent_words(plan, Text())]))
     warn_of_failing_maps(snapshot)
-    write(out, writer(network_export(snapshot, plan)))
 
 
 def _network_anew(folder: Path, count: int, candidates: Path | None) -> "pd.DataFrame":

@@ -9,6 +9,7 @@ from pm25core.errors import UsageError, suggest
 from pm25core.observations.city_means import close_zone_means
 from pm25core.observations.record.closing import closed_through
 from pm25core.pipeline.ingest.zone_sites import locate_in_zones
+from pm25core.pipeline.match.levels import check_residents
 from pm25core.pipeline.match.station_table import Matcher
 from pm25core.pipeline.publish.snapshot import publish_maps
 from pm25core.pipeline.summary import workers_for
@@ -40,6 +41,7 @@ def add_zones(workspace: Workspace, name: str, outlines: gpd.GeoDataFrame) -> li
     if not earlier and len(sets) >= MOST_SETS:
         raise UsageError(Reason("zone_sets_too_many", most=MOST_SETS))
     placed = place_zones(workspace, outlines)
+    check_residents(workspace, Matcher(workspace).catalogue, placed.rows, placed.cells)
     number = earlier.number if earlier else max((each.number for each in sets), default=zones.CITIES) + 1
     zone_set = ZoneSet(number, name, outlines_digest(placed.rows))
     if earlier and earlier.digest == zone_set.digest:

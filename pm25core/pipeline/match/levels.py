@@ -9,13 +9,17 @@ from scipy import sparse
 from pm25core.analysis.exposure import people_in_cells
 from pm25core.analysis.zones import Zones
 from pm25core.arrays import quotients
+from pm25core.errors import UsageError
 from pm25core.pipeline.match.catalogue import Catalogue
 from pm25core.pipeline.match.population import people_of, people_per_cell, population_rasters
+from pm25core.reasons import Reason
 from pm25core.store.zones import CITIES, load_zone_cells, load_zones
 from pm25core.workspace.open import Workspace
 
 # Of a city's land. A zone that holds less than this of it, or all but this, does not split it.
 _SLIVER = 0.02
+# Zones' own counts: at least this share of the people on their land, and none above so many times the region's.
+_FEWEST, _MOST = 1 / 300, 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,17 @@ def level_of(workspace: Workspace, catalogue: Catalogue, number: int) -> Level:
     people = sparse.csr_array(own.multiply(has_own[:, None]) + shared_out.multiply(is_told[:, None]))
     people.eliminate_zeros()
     return Level(number, zones["city_id"].tolist(), land, people)
+
+
+def check_residents(workspace: Workspace, catalogue: Catalogue, zones: pd.DataFrame, parts: pd.DataFrame) -> None:
+    """Refuses a file's counts that the region's own people rule out, as those in ten thousands."""
+    of_cities = people_of(workspace, catalogue)
+    counts = (zones["population"] * zones["mapped_share"]).to_numpy(float)
+    expected = _shared_out(workspace, parts, of_cities, len(zones)).sum(axis=1)
+    both = ~np.isnan(counts) & (expected > 0)
+    given, known = counts[both].sum(), expected[both].sum()
+    if given < _FEWEST * known or counts[both].max(initial=0) > _MOST * workspace.zones.region_total(of_cities).sum():
+        raise UsageError(Reason("zones_people_unlikely", given=round(given), known=round(known)))
 
 
 def _shared_out(workspace: Workspace, parts: pd.DataFrame, of_cities: sparse.csr_array, count: int) -> sparse.csr_array:

@@ -26,7 +26,7 @@ def write_public_page(folder: Path, settings: Settings) -> Reason | None:
         # A run and the hourly job take turns, so an older page never replaces a newer.
         with Publisher(folder) as publisher:
             if publisher.snapshot:
-                now = publisher.now and Now(NowFiles(folder), publisher.now)
+                now = Now(NowFiles(folder), publisher.now) if publisher.now else None
                 situation = Situation.of(Snapshot(folder, publisher.snapshot), now)
                 for name, content in site_files(situation, Text(settings.publish.language)).items():
                     write_bytes(site / name, content)

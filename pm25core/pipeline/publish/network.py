@@ -54,8 +54,11 @@ def own_candidates(workspace: Workspace) -> tuple[pd.DataFrame | None, str | Non
     try:
         return read_candidates(workspace, path), None
     except RefusedFile as refusal:
-        return None, Reason("in_file", name=CANDIDATES, reason=refusal).stored
+        return None, Reason.of(refusal).stored
 
 
 def read_candidates(workspace: Workspace, path: Path) -> pd.DataFrame:
-    return located_candidates(workspace, read_places(path))[["name", "lon", "lat"]]
+    try:
+        return located_candidates(workspace, read_places(path))[["name", "lon", "lat"]]
+    except RefusedFile as refusal:
+        raise RefusedFile(Reason("in_file", name=path.name, reason=refusal)) from None

@@ -33,7 +33,7 @@ def outlines(snapshot: Snapshot) -> np.ndarray:
 
 @cached_per_snapshot
 def region_bounds(snapshot: Snapshot) -> Bounds:
-    return main_bounds(outlines(snapshot))
+    return main_bounds(outlines(snapshot.by_cities))
 
 
 def main_bounds(shapes: np.ndarray) -> Bounds:

@@ -57,4 +57,4 @@ class Overlay:
 
 @cached_per_snapshot
 def overlay_of(snapshot: Snapshot) -> Overlay:
-    return Overlay(outlines(snapshot))
+    return Overlay(outlines(snapshot.by_cities))

@@ -12,11 +12,11 @@ from pm25core.analysis.burden import Estimate, Population, all_deaths, avoidable
 from pm25core.config.health import Assumptions, HealthSettings
 from pm25core.periods import period_of
 from pm25core.risk import RiskFunction
-from pm25core.store.snapshot import REGION, SMALLEST_GAP, Snapshot, cached_per_snapshot
+from pm25core.store.snapshot import REGION, Snapshot, cached_per_snapshot
 from pm25core.topics.question import Level, Question
 from pm25core.topics.rankings.daily import outermost_parents
 from pm25core.topics.rankings.figures import standings
-from pm25core.topics.targets.figures import names_in_settings, target_for
+from pm25core.topics.targets.figures import cities_of_zones, names_in_settings, target_for
 from pm25core.topics.targets.projection import annual_levels
 from pm25core.variables import Z90
 
@@ -79,6 +79,14 @@ class Toll:
 
     def functions_of(self, place: str) -> list[RiskFunction]:
         return list(dict.fromkeys(each.function for each in self._populations(place)))
+
+    def has_one_rate(self, place: str) -> bool:
+        return len({each.death_rate for each in self._populations(place)}) == 1
+
+    @property
+    def first_known(self) -> str:
+        """The place with the highest share. What is said of its year and its method holds for the others."""
+        return str(self.table.index[0])
 
     def lacking(self, what: str) -> list[str]:
         """The labels of the cities, or zones, that have no `people`, or that have people and no `death_rate`."""
@@ -155,8 +163,7 @@ class Toll:
         if not self.snapshot.zone_set:
             return {place: each.over(self.settings) for place, each in own.items()}
         of_cities = Toll(self.snapshot.by_cities, self.question, self.settings)._assumed
-        parts = self.snapshot.table("zone_cities")
-        held_by = parts[parts["share"] > SMALLEST_GAP].groupby("city_id")["in_city"].agg(list)
+        held_by = cities_of_zones(self.snapshot)
         shared = {place: Assumptions.agreed([of_cities[city] for city in held_by.get(place, [])]) for place in own}
         return {place: each.over(shared[place]).over(self.settings) for place, each in own.items()}
 

@@ -26,6 +26,8 @@ def show_tolls(view: View, shown: Selection) -> None:
             _show_place(view, answer, shown.place, shown)
         elif not (whole := region_toll(answer)).obstacle:
             _show_place(view, whole, REGION, shown)
+        else:
+            _show_place(view, answer, answer.first_known, shown)
         name = f"health_{answer.question.year}"
         show_whole(view, toll_table(answer, view.text), name, full=lambda: health_export(answer))
 

@@ -84,7 +84,13 @@ def method_words(answer: Toll, place: str, text: Text) -> str:
         text("people.statistical"),
         text("people.function", functions=text.listing([function_words(each, text) for each in used])),
         above,
-        text("people.rate", rate=row["death_rate"], ages=used[0].ages_from) if pd.notna(row["death_rate"]) else "",
+        text(
+            "people.rate" if answer.has_one_rate(place) else "people.mean_rate",
+            rate=row["death_rate"],
+            ages=used[0].ages_from,
+        )
+        if pd.notna(row["death_rate"])
+        else "",
         text("people.interval" if row["has_map_error"] else "people.interval_of_function"),
     )
 

@@ -41,8 +41,11 @@ def site_files(situation: Situation, text: Text) -> dict[str, bytes]:
         "written": _instant(datetime.now(UTC)),
     }
     of_air = about | {"until": _instant(air.until), "old_from": _instant(air.old_from)}
-    outlook_ends = ahead and day_start(ahead.outlook.today + timedelta(1), region.timezone)
-    of_outlook = about | {"issued": _instant(ahead and ahead.outlook.issued_utc), "old_from": _instant(outlook_ends)}
+    outlook_ends = day_start(ahead.outlook.today + timedelta(1), region.timezone) if ahead else None
+    of_outlook = about | {
+        "issued": _instant(ahead.outlook.issued_utc if ahead else None),
+        "old_from": _instant(outlook_ends),
+    }
     outlines = (
         snapshot.cities[["city_id", "label"]]
         .rename(columns={"label": "city"})

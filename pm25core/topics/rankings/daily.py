@@ -32,7 +32,12 @@ class Daily:
         return self._matrices[name][self._slice(period)]
 
     def mean(self, basis: Basis, period: Period) -> np.ndarray:
-        return column_means(self.values(f"{basis}_mean", period))
+        """By people, none unless they were known on every mapped day: days that closed before a raster came lack them."""
+        values = self.values(f"{basis}_mean", period)
+        if basis != "population":
+            return column_means(values)
+        lacks_days = (np.isnan(values) & np.isfinite(self.values("estimate_mean", period))).any(axis=0)
+        return np.where(lacks_days, np.nan, column_means(values))
 
     def compared_with(self, before: "Daily", basis: Basis, period: Period, earlier: Period) -> Columns:
         """The `previous_mean` of an earlier period, and the `change_percent` since."""

@@ -1,7 +1,7 @@
 """The proposed sites and the present monitors, by what each is worth to the map."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import pandas as pd
@@ -25,6 +25,7 @@ class NetworkPlan:
     weighting: str
     proposed: pd.DataFrame
     existing: pd.DataFrame  # in the region; `is_only_one` in its city, and `exceeds_limit`, say why one must stay
+    silent: list[str]  # the labels of the monitors that reported within a year, but are not in the network
 
     @property
     def error(self) -> float:
@@ -56,9 +57,10 @@ def network_plan(snapshot: Snapshot, rows: pd.DataFrame, weighting: str, count: 
     alone = [each.drop_duplicates("city_id", keep=False)["station_id"] for each in (members, existing)]
     existing["is_only_one"] = existing["station_id"].isin(pd.concat(alone))
     existing["exceeds_limit"] = existing["station_id"].isin(_exceeding(snapshot))
-    return NetworkPlan(
-        weighting, *(own.assign(city=own["city_id"].map(snapshot.city_labels)) for own in (proposed, existing))
-    )
+    heard = snapshot.station_means(snapshot.last_day - timedelta(365), snapshot.last_day)["station_id"]
+    silent = about[about.index.isin(heard) & ~about.index.isin(existing["station_id"])]["label"].tolist()
+    proposed, existing = (own.assign(city=own["city_id"].map(snapshot.city_labels)) for own in (proposed, existing))
+    return NetworkPlan(weighting, proposed, existing, silent)
 
 
 def network_export(snapshot: Snapshot, plan: NetworkPlan) -> pd.DataFrame:

@@ -38,6 +38,8 @@ def show_network(view: View, shown: Selection) -> None:
     ((candidates, problem, _),) = snapshot.table("network_basis").itertuples(index=False)
     if pd.notna(problem):
         show("caution", text("siting.problem", reason=text.reason(problem)))
+    if silent := words.silent_words(plan, text):
+        show("caution", silent)
     marks = file_marks(snapshot, text)
     left, right = st.columns([1, 1], gap="large")
     with left:
@@ -66,7 +68,7 @@ def show_network(view: View, shown: Selection) -> None:
 
 def _show_sites(view: View, plan: NetworkPlan) -> None:
     """Over the latest year's mean."""
-    snapshot = view.snapshot
+    snapshot = view.snapshot.by_cities
     text = view.text
     year = MapTime(period_of(snapshot.days[-1], "year"))
     field = field_of(snapshot, year, "pm25")

@@ -18,6 +18,10 @@ def plan_words(plan: NetworkPlan, text: Text) -> str:
     return text.sentences(gain, text("siting.first_in", place=first["city"]) if pd.notna(first["city"]) else "")
 
 
+def silent_words(plan: NetworkPlan, text: Text) -> str:
+    return text("siting.silent", names=text.some(plan.silent)) if plan.silent else ""
+
+
 def loss_words(existing: pd.DataFrame, text: Text) -> str:
     dearest = existing.iloc[0]
     return text.sentences(

@@ -11,7 +11,7 @@ import pandas as pd
 from pm25core.periods import Period
 from pm25core.standards import Edition
 from pm25core.standards.verdict import Breach
-from pm25core.store.snapshot import Snapshot, cached_per_snapshot
+from pm25core.store.snapshot import SMALLEST_GAP, Snapshot, cached_per_snapshot
 from pm25core.topics.exclusions.figures import is_station_day_left_out
 from pm25core.topics.question import Question
 from pm25core.topics.rankings.figures import daily_rows, standings
@@ -71,7 +71,12 @@ def year_up_to(question: Question, through: date) -> Question:
 
 
 def target_for(snapshot: Snapshot, city_id: str, year: int) -> Target:
+    """A zone without one of its own has its cities', if they all have the same."""
     own = snapshot.settings.targets.target_of(names_in_settings(snapshot)[city_id], year)
+    if own is None and snapshot.zone_set:
+        of_cities = {target_for(snapshot.by_cities, each, year) for each in cities_of_zones(snapshot).get(city_id, [])}
+        if len(of_cities) == 1:
+            return of_cities.pop()
     limit = snapshot.standard.edition_on(date(year, 12, 31)).annual_limit
     return Target(float(limit), "standard") if own is None else Target(own, "office")
 
@@ -174,6 +179,13 @@ def names_in_settings(snapshot: Snapshot) -> dict[str, list[str]]:
     rows = snapshot.cities[["city_id", "label", "city"]].to_numpy().tolist()
     of_zones = {name for each in snapshot.zone_sets for name in snapshot.by_cities.by_zones(each).cities["city"]}
     return {names[0]: names[1:] if snapshot.zone_set or names[0] in of_zones else names for names in rows}
+
+
+@cached_per_snapshot
+def cities_of_zones(snapshot: Snapshot) -> dict[str, list[str]]:
+    """By a zone's id, those of the cities that hold more than a sliver of it."""
+    parts = snapshot.table("zone_cities")
+    return parts[parts["share"] > SMALLEST_GAP].groupby("city_id")["in_city"].agg(list).to_dict()
 
 
 def unknown_names(snapshot: Snapshot, listed: Iterable[str]) -> list[str]:
