@@ -72,6 +72,7 @@ def now(folder: Folder) -> None:
     from pm25core.pipeline.now.hourly import update_hours
 
     report = update_hours(folder, load_settings(folder))
+    _send_news(folder, again=True)
     if not report.has_hours:
         raise Pm25Error("The last run found no recent hourly readings to add to. Ingest some, then `pm25 run`.")
     console.print("Updated Now." if report.changed else "No new hour has arrived.")
@@ -95,11 +96,13 @@ def backup(
     console.print(f"Copied {folder} to {copy}.")
 
 
-def _send_news(folder: Path) -> None:
+def _send_news(folder: Path, again: bool = False) -> None:
     from pm25core.config import load_settings
     from pm25core.scheduler.alerts import Alerts
 
-    for trouble in Alerts(folder).send_news(load_settings(folder)):
+    alerts = Alerts(folder)
+    send = alerts.send_again if again else alerts.send_news
+    for trouble in send(load_settings(folder)):
         errors.print(trouble, style="yellow")
 
 

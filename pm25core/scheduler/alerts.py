@@ -26,7 +26,7 @@ from pm25core.scheduler.addresses import BRIEF, Address, addresses
 from pm25core.scheduler.health import Problem, problems, worded
 from pm25core.store.layout import LOGS, MESSAGES_LOCK, read_json, write_json
 from pm25core.store.now import open_now
-from pm25core.store.records import Status
+from pm25core.store.records import LastRun
 from pm25core.store.snapshot import Snapshot, open_snapshot
 from pm25core.store.status import read_status
 from pm25core.topics.day_runs.figures import DayRuns, day_runs
@@ -45,6 +45,7 @@ _OLDEST_ADVICE_DAYS = 1
 _ARCHIVE_DAYS = 30
 # The morning's run may come a little early, as from cron. Later than this, a brief is no longer the morning's.
 _BRIEF_FROM, _BRIEF_UNTIL = timedelta(hours=-2), timedelta(hours=6)
+_FAILED = "failed to send"
 Recipient = webhook.Webhook | Address
 
 
@@ -59,7 +60,14 @@ class Alerts:
 
     def send_news(self, settings: Settings, error: str | None = None) -> list[str]:
         """Returns what could not be sent, which is tried again at the next call. `error` is the run's, if it failed."""
-        if not (everyone := recipients()):
+        return self._send(recipients(), settings, error)
+
+    def send_again(self, settings: Settings, error: str | None = None) -> list[str]:
+        """The same, only to those whose last message failed."""
+        return self._send([each for each in recipients() if _FAILED in self._told(each)], settings, error)
+
+    def _send(self, everyone: list[Recipient], settings: Settings, error: str | None) -> list[str]:
+        if not everyone:
             return []
         with ExitStack() as turn:
             # A run, an editor's worker and the hourly job may all find the same news.
@@ -69,21 +77,26 @@ class Alerts:
             return [trouble for each in everyone if (trouble := self._tell(each, news, settings))]
 
     def _tell(self, recipient: Recipient, news: "_News", settings: Settings) -> str | None:
-        memory = self._folder / LOGS / recipient.memory
-        found, told = news.since(self._unsaved.get(memory, set(read_json(memory) or ())))
+        found, told = news.since(self._told(recipient))
         try:
             for problem in found:
                 if problem.key not in told and problem.event in recipient.events(settings):
                     recipient.send(settings, problem)
                     told.add(problem.key)
-                    self._remember(memory, told)
+                    self._remember(recipient, told)
         except SourceFailed as failure:
+            told.add(_FAILED)
             return f"{recipient.title} could not be told: {failure}"
         finally:
-            self._remember(memory, told)
+            self._remember(recipient, told)
         return None
 
-    def _remember(self, memory: Path, told: set[str]) -> None:
+    def _told(self, recipient: Recipient) -> set[str]:
+        memory = self._folder / LOGS / recipient.memory
+        return self._unsaved.get(memory, set(read_json(memory) or ()))
+
+    def _remember(self, recipient: Recipient, told: set[str]) -> None:
+        memory = self._folder / LOGS / recipient.memory
         self._unsaved[memory] = told
         with suppress(OSError):
             write_json(memory, sorted(told))
@@ -96,6 +109,7 @@ class _News:
     def __init__(self, folder: Path, settings: Settings, error: str | None) -> None:
         self._settings = settings
         status = read_status(folder)
+        last_run = status.last_run
         if error:
             status = replace(
                 status, last_run={"finished_at": "", "error": error, "error_code": Reason.of(error).stored}
@@ -113,7 +127,7 @@ class _News:
         if ahead and self._has_stopped:
             self._problems += _stopped(settings, ahead, self._problems)
         self._episodes = list(_episodes(settings, snapshot))
-        self._brief = _brief(settings, status, situation) if situation and not self._has_stopped else []
+        self._brief = _brief(settings, last_run, situation) if situation and not self._has_stopped else []
 
     def since(self, before: set[str]) -> tuple[list[Problem], set[str]]:
         """For a recipient that was told these keys: what stands, and the keys to go on remembering."""
@@ -138,13 +152,15 @@ class _News:
         return found + self._brief, told
 
 
-def _brief(settings: Settings, status: Status, situation: Situation) -> list[Problem]:
-    """Once the morning's run has ended well."""
-    ahead, run = situation.ahead, status.last_run
+def _brief(settings: Settings, run: LastRun | None, situation: Situation) -> list[Problem]:
+    """Once the morning's run has published."""
+    ahead = situation.ahead
     timezone = settings.region.timezone
     now = datetime.now(UTC)
     due = next_daily(settings.schedule.daily_at, timezone, now - _BRIEF_UNTIL)
-    if not (ahead and run and run["finished_at"]) or datetime.fromisoformat(run["finished_at"]) < due + _BRIEF_FROM:
+    if not (ahead and run) or datetime.fromisoformat(run["finished_at"]) < due + _BRIEF_FROM:
+        return []
+    if run["error"] and not (run.get("error_code") or "").startswith("site_not_written"):
         return []
 
     def words(text: Text) -> str:

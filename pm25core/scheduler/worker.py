@@ -65,7 +65,6 @@ class Worker:
         self._run_once = run or partial(run_apart, on_scored=self.scoring_ended)
         self._scoring_error: str | None = None  # it stands until scoring succeeds, so that it is told once
         self._error: str | None = None  # the last that was reported
-        self._unsent: list[str] = []  # the hourly job tries these again
         self._alerts = Alerts(folder)
         self._settings = load_settings(folder)
         self._last_seen = self._watched()
@@ -91,10 +90,7 @@ class Worker:
             log.error("The run failed: %s", error)
             record_failure(self._folder, error)
         self._error = error or self._scoring_error
-        return self._send_news()
-
-    def _send_news(self) -> list[str]:
-        self._unsent = troubles = self._alerts.send_news(self._settings, self._error)
+        troubles = self._alerts.send_news(self._settings, self._error)
         for trouble in troubles:
             log.warning("%s", trouble)
         return troubles
@@ -108,8 +104,8 @@ class Worker:
             troubles = (str(failure),)
         for trouble in troubles:
             log.warning("The hourly update: %s", trouble)
-        if self._unsent:
-            self._send_news()
+        for trouble in self._alerts.send_again(self._settings, self._error):
+            log.warning("%s", trouble)
 
     def _watch(self) -> None:
         before = self._last_seen

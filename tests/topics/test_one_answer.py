@@ -2,15 +2,19 @@
 
 import html
 import io
+import json
 import shutil
 
+import docx
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from PIL import Image
 
 from pm25core.standards import standard_names
+from tests.support.documents import read_sheets, read_word
 from tests.support.pages import download_of, ranks_shown
 from tests.support.province import CITIES, MONITORS, exported
 from tests.support.region import make_workspace, ok, pm25, set_setting
@@ -106,9 +110,13 @@ def same(values, form=".2f"):
     return pytest.approx([float(format(each, form)) for each in values], nan_ok=True, abs=1e-9)
 
 
+def written(folder, kind, suffix, *options):
+    ok("export", folder, kind, *options, "--out", folder.parent / f"out.{suffix}")
+    return (folder.parent / f"out.{suffix}").read_bytes()
+
+
 def report_of(folder, *options):
-    ok("export", folder, "report", "--month", "2020-05", *options, "--out", folder.parent / "report.html")
-    return (folder.parent / "report.html").read_text(encoding="utf-8")
+    return written(folder, "report", "html", "--month", "2020-05", *options).decode()
 
 
 @pytest.mark.parametrize(("turn", "standard"), list(enumerate(standard_names())))
@@ -157,11 +165,12 @@ def test_the_report_the_map_and_the_city_page_give_the_same_answer(closed, visit
     shown = ranks_shown(report)
     pd.testing.assert_frame_equal(shown, page[shown.columns])
     assert ("Without excluded days (µg/m³)" in shown) != without
-    assert "dust &lt;b&gt;storm" in report and "This month is closed" in report and ("peat fire" in report) == without
+    assert "dust &lt;b&gt;storm" in report and "This period is closed" in report and ("peat fire" in report) == without
 
     visit(closed, "report", f"date=2020-05-01&{switch}")
-    document, workbook = (make() for make in visit.files.values())
-    sheet = pd.read_excel(io.BytesIO(workbook), engine="calamine")
+    word, workbook, document = (make() for make in visit.files.values())
+    sheet = read_sheets(workbook)["Cities"]
+    pd.testing.assert_frame_equal(read_word(word).tables["Cities"], shown)
     assert document.decode() == report and sheet["Measured (µg/m³)"].tolist() == numbers(shown["Measured (µg/m³)"])
 
     def sentence(without):
@@ -176,6 +185,91 @@ def test_the_report_the_map_and_the_city_page_give_the_same_answer(closed, visit
     city = html.unescape(visit(closed, "city", f"city=2&year=2020&tab=target&target=16.25&{switch}"))
     assert f"at {mean:.2f} µg/m³" in city and f"with a mean of {mean:.2f}" in city
     assert ("Birch met its target" in city) == (mean <= 16.25) == without
+
+
+@pytest.mark.parametrize(("period", "language"), [("year", "en"), ("year", "zh"), ("range", "en"), ("day", "zh")])
+def test_word_and_excel_give_the_pages_table_for_any_period(closed, visit, period, language):
+    address, options = PERIODS[period]
+    page = ranks_shown(visit(closed, "rankings", f"{address}&basis=monitor&lang={language}"))
+    options = *options[:4], "--basis", "monitor", "--language", language
+    word = read_word(written(closed, "report", "docx", *options))
+    sheets = read_sheets(written(closed, "report", "xlsx", *options))
+    caption = {"en": "Cities", "zh": "城市排名"}[language]
+    table, sheet = word.tables[caption], sheets[caption]
+    mean = next(heading for heading in table if heading.startswith(("Measured (", "实测")))
+    pd.testing.assert_frame_equal(table, page[table.columns])
+    assert sheet[mean].dtype == float and sheet[mean].tolist() == numbers(table[mean])
+    truth = measured(options[1], options[3]).reindex(table.iloc[:, 1])
+    assert numbers(table[mean]) == pytest.approx(truth.tolist(), abs=0.0051, nan_ok=True)
+    assert all(note in word.words for note in [*sheets.values()][-1].iloc[1:, 1])
+    assert ("Compliance" in word.headings) == ("Trend" in word.headings) == ((period, language) == ("year", "en"))
+
+
+def test_a_citys_report_is_of_that_city_and_leaves_out_what_has_nothing_to_say(closed):
+    options = "--year", 2019, "--city", "birch"
+    word = read_word(written(closed, "report", "docx", *options))
+    sheets = read_sheets(written(closed, "report", "xlsx", *options))
+    assert f"{measured('2019-01-01', '2019-12-31')['Birch']:.2f}" in word.words
+    assert word.tables["Verdict by monitor"].iloc[:, 0].tolist() == ["Birch-1", "Birch-2", "Birch-3"]
+    days = readings().query("city == 'Birch' and date < '2020-01-01'").groupby("date")["pm25"].mean()
+    (by_day,) = (each for each in sheets.values() if len(each) == 365)
+    assert by_day.iloc[:, 1].tolist() == pytest.approx(days.tolist(), abs=0.051)
+    assert not {"Map", "Health", "Haze episodes", "Withdrawals"} & set(word.headings)
+
+
+def test_a_report_takes_an_offices_letterhead_and_users_text_stays_text(closed, tmp_path):
+    folder = shutil.copytree(closed, tmp_path / "region")
+    reason = '=HYPERLINK("x") </w:t> & {{ 7*7 }}'
+    ok("exclude", folder, "--from", "2020-05-02", "--to", "2020-05-02", "--reason", reason)
+    Image.new("RGB", (300, 80), "navy").save(folder / "logo.jpg")
+    styles = docx.Document()
+    styles.add_paragraph("Last year's confidential text")
+    styles.sections[0].header.paragraphs[0].text = "Office of the Environment"
+    styles.styles["Heading 1"].font.name = "FangSong"
+    styles.save(tmp_path / "office.docx")
+    options = "--month", "2020-05", "--without-excluded"
+    plain = read_word(written(folder, "report", "docx", *options))
+    set_setting(folder, 'logo = ""', 'logo = "logo.jpg"')
+    word = read_word(written(folder, "report", "docx", *options, "--word-styles", tmp_path / "office.docx"))
+    assert word.words.strip() == plain.words.strip() and reason in word.words
+    assert b"FangSong" in word.parts["word/styles.xml"] and b"Office of the" in word.parts["word/header1.xml"]
+    assert sum("media" in name for name in word.parts) == sum("media" in name for name in plain.parts) + 1
+    assert read_sheets(written(folder, "report", "xlsx", *options))["Notes"]["Notes"].str.contains("HYPERLINK").any()
+    for option in ("--logo", "--word-styles"):
+        result = pm25(
+            "export", folder, "report", *options, option, folder / "region.toml", "--out", tmp_path / "x.docx"
+        )
+        assert result.status == 2 and "region.toml" in result.output and not (tmp_path / "x.docx").exists()
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("cities", (*MAY, "--by", "day")),
+        ("cities", (*YEAR, "--level", "parent")),
+        ("cities", (*MAY, "--level", "region")),
+        ("stations", MAY),
+        ("matched", MAY),
+        ("network", ()),
+        ("outlook", ()),
+        ("outlook", ("--level", "monitor")),
+    ],
+)
+def test_json_and_geojson_hold_the_table_and_each_rows_place(closed, kind, options):
+    table = exported(closed, kind, *options).dropna(axis="columns", how="all")
+    features = json.loads(written(closed, kind, "geojson", *options))["features"]
+    for rows in (json.loads(written(closed, kind, "json", *options)), [each["properties"] for each in features]):
+        again = pd.read_csv(io.StringIO(pd.DataFrame(rows).to_csv(index=False)))
+        pd.testing.assert_frame_equal(again.dropna(axis="columns", how="all"), table, check_dtype=False)
+    shapes = [shapely.geometry.shape(each["geometry"]) for each in features]
+    if "station_id" in table:
+        places = table if "lon" in table else table[["station_id"]].merge(MONITORS, "left")
+        assert shapely.get_coordinates(shapes) == pytest.approx(places[["lon", "lat"]].to_numpy())
+        return
+    for name, shape in zip(table["city"], shapes, strict=True):
+        own = [city for city in CITIES if name in (city, PARENTS[city])] or CITIES
+        inside = MONITORS["station_id"][shapely.contains_xy(shape, MONITORS["lon"], MONITORS["lat"])]
+        assert inside.str[:-2].unique().tolist() == own
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,8 @@ def at_level(snapshot: "Snapshot", written: str, rolls_up: bool = True) -> tuple
         return snapshot.by_zones(name), "city"
     if not (name := set_called(levels, written)):
         raise UsageError(
-            f"--level must be one of {', '.join([*levels, *sets])}; got '{written}'. `pm25 zones` adds a set of zones."
+            f"--level must be one of {', '.join([*levels, *sets])}; got '{written}'. "
+            "`pm25 zones` adds a set of zones, and the next run finishes one that had to wait."
         )
     if name == "parent" and not snapshot.cities["parent"].count():
         raise UsageError("The cities have no parents: the workspace was made without --parent-field.")

@@ -32,7 +32,7 @@ class Daily:
         return self._matrices[name][self._slice(period)]
 
     def mean(self, basis: Basis, period: Period) -> np.ndarray:
-        """By people, none unless they were known on every mapped day: days that closed before a raster came lack them."""
+        """By people, only if they were known on every mapped day: days closed before a raster came lack them."""
         values = self.values(f"{basis}_mean", period)
         if basis != "population":
             return column_means(values)
