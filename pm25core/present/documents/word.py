@@ -4,6 +4,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from docx.enum.text import WD_ALIGN_PARAGRAPH
@@ -25,9 +26,10 @@ _STYLES = {"plain": "Normal", "lead": "Lead", "note": "Note", "caution": "Cautio
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LOGO = Mm(60), Mm(16)
 _MAP_HEIGHT = Mm(115)
-# Chinese may break anywhere.
-_WORD = re.compile(r"[^\s\u2e80-\uffff]+")
-_LETTER, _PADDING = Pt(4.6), Pt(7)
+# Chinese may break anywhere, but for its brackets.
+_WORD = re.compile(r"（?[^\s\u2e80-\uffff-]+）?")
+_LETTER, _PADDING = Pt(4.5), Pt(7)
+_INDENT = Pt(6)  # of words after a column of numbers
 _LONGEST_WORD, _WIDEST_COLUMN = 14, 45  # letters
 _MOST_STRETCH = 1.7
 
@@ -128,24 +130,27 @@ class _Writer:
         lines = [[column.title for column in columns], *zip(*(column.plain_words for column in columns), strict=True)]
         table = self.file.add_table(len(lines), len(columns), TABLE_STYLE)
         table.autofit = False
-        widths = [Emu(round(each)) for each in _widths(columns, self._width)]
+        indents = _INDENT * np.array([0, *(own.is_text and not before.is_text for before, own in pairwise(columns))])
+        widths = [Emu(round(each)) for each in _widths(columns, self._width - indents.sum()) + indents]
         for column, width in zip(table.columns, widths, strict=True):
             column.width = width
         # By id, since looking a style up by its name takes longer than all else that a cell needs.
         heading, body = (self.file.styles[name].style_id for name in ("Table Heading", "Table Text"))
         for number, (row, words) in enumerate(zip(table.rows, lines, strict=True)):
             row._tr.get_or_add_trPr().extend(map(OxmlElement, ["w:cantSplit", *["w:tblHeader"] * (not number)]))
-            for cell, column, width, word in zip(row._tr.tc_lst, columns, widths, words, strict=True):
+            for cell, column, width, indent, word in zip(row._tr.tc_lst, columns, widths, indents, words, strict=True):
                 cell.width = width
                 paragraph = cell.p_lst[0]
                 paragraph.style = body if number else heading
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.LEFT if column.is_text else WD_ALIGN_PARAGRAPH.RIGHT
                 paragraph.add_r().text = _clean(word)
+                if indent:
+                    paragraph.get_or_add_pPr().ind_left = _INDENT
         self.file.add_paragraph(style="Table Text")
 
 
 def _widths(columns: Sequence[ShownColumn], room: int) -> np.ndarray:
-    """As a browser sets them: no word is cut, and what room is left goes to the columns that would wrap."""
+    """No word is cut, and what room is left goes to the columns that would wrap."""
     least, wanted = [], []
     for column in columns:
         values = column.plain_words
@@ -157,7 +162,11 @@ def _widths(columns: Sequence[ShownColumn], room: int) -> np.ndarray:
         return wide * min(room / wide.sum(), _MOST_STRETCH)
     if narrow.sum() >= room:
         return narrow * room / narrow.sum()
-    return narrow + (wide - narrow) * (room - narrow.sum()) / (wide - narrow).sum()
+    # Widths that go by the root of a column's usual length make the fewest lines.
+    weights = np.sqrt([1 + np.mean([*map(cell_len, column.plain_words)]) for column in columns])
+    scales = np.sort(np.concatenate([narrow / weights, wide / weights]))
+    scale = np.interp(room, np.clip(np.outer(scales, weights), narrow, wide).sum(axis=1), scales)
+    return np.clip(scale * weights, narrow, wide)
 
 
 def _clean(words: str) -> str:

@@ -20,6 +20,7 @@ _NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 _MOST_ROWS = 1_048_575  # of a sheet, below its headings
 _ROWS_A_BATCH = 10_000
 _WIDEST = 100  # letters
+_LINE_POINTS, _TALLEST_POINTS = 15, 409
 _DAY_ZERO = pd.Timestamp("1899-12-30")
 
 
@@ -57,10 +58,13 @@ def workbook_bytes(tables: Mapping[str, pd.DataFrame]) -> bytes:
 def _filled(empty_sheet: bytes, table: pd.DataFrame, styles: dict[str, int]) -> Iterator[bytes]:
     before, _, rest = empty_sheet.partition(b"<sheetData>")
     yield before + b"<sheetData>"
-    yield _rows([_text_cells(pd.Series([str(name)]), styles["heading"]) for name in table.columns], 1)
-    columns = [column for _, column in table.items()]
+    looks = [
+        (str(name), "heading" if kind.kind == "O" else "heading_of_numbers") for name, kind in table.dtypes.items()
+    ]
+    yield _rows([_text_cells(pd.Series([name]), styles[look]) for name, look in looks], 1)
     for start in range(0, len(table), _ROWS_A_BATCH):
-        yield _rows([_cells(each.iloc[start : start + _ROWS_A_BATCH], styles) for each in columns], start + 2)
+        batch = table.iloc[start : start + _ROWS_A_BATCH]
+        yield _rows([_cells(column, styles) for _, column in batch.items()], start + 2, _heights(batch))
     yield rest[rest.index(b"</sheetData>") :]
 
 
@@ -96,14 +100,17 @@ def _empty_workbook(tables: Mapping[str, pd.DataFrame]) -> tuple[io.BytesIO, dic
         sheet.page_setup.fitToHeight = 0
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
         for number, (name, column) in enumerate(table.head(200).items(), start=1):
-            width = 3 + max(map(cell_len, [*str(name).split("\n"), *column.dropna().astype("str")]))
+            width = 4 + max(map(cell_len, [*str(name).split("\n"), *column.dropna().astype("str")]))
             sheet.column_dimensions[sheet.cell(1, number, "").column_letter].width = min(width, _WIDEST)
         corner = sheet.cell(len(table) + 1, max(len(table.columns), 1), "")
+    bold = Font(name="Calibri", size=11, bold=True)
     looks: dict[str, dict[str, object]] = {
         "day": {"number_format": "yyyy-mm-dd"},
         "instant": {"number_format": "yyyy-mm-dd hh:mm"},
-        "long_text": {"alignment": Alignment(wrap_text=True, vertical="top")},
-        "heading": {"alignment": Alignment(wrap_text=True), "font": Font(name="Calibri", size=11, bold=True)},
+        "text": {"alignment": Alignment("left", indent=1)},
+        "long_text": {"alignment": Alignment("left", indent=1, wrap_text=True)},
+        "heading": {"alignment": Alignment("left", indent=1, wrap_text=True), "font": bold},
+        "heading_of_numbers": {"alignment": Alignment("right", wrap_text=True), "font": bold},
     }
     styles = {}
     for name, look in looks.items():
@@ -130,7 +137,7 @@ def _cells(column: pd.Series, styles: dict[str, int]) -> pa.Array:
     if pd.api.types.is_numeric_dtype(column):
         return _joined('"><v>', _texts(column.replace([np.inf, -np.inf], np.nan)), "</v></c>")
     words = column.astype("str")
-    return _text_cells(words, styles["long_text"] if words.str.len().max() > _WIDEST / 2 else 0)
+    return _text_cells(words, styles["long_text" if words.str.len().max() > _WIDEST / 2 else "text"])
 
 
 def _text_cells(column: pd.Series, style: int) -> pa.Array:
@@ -140,7 +147,17 @@ def _text_cells(column: pd.Series, style: int) -> pa.Array:
     return _joined(f'" s="{style}" t="inlineStr"><is><t xml:space="preserve">', words, "</t></is></c>")
 
 
-def _rows(cells: list[pa.Array], first: int) -> bytes:
+def _heights(rows: pd.DataFrame) -> pa.Array:
+    """The attribute of each row whose text wraps, since LibreOffice would not make room for it."""
+    lines = np.ones(len(rows))
+    for _, words in rows.items():
+        if words.dtype == "str" and words.str.len().max() > _WIDEST / 2:
+            lines = np.fmax(lines, np.ceil(words.map(cell_len, na_action="ignore") / (0.85 * _WIDEST)))
+    points = pd.Series(np.minimum(_LINE_POINTS * lines, _TALLEST_POINTS)).where(lines > 1)
+    return _joined(' customHeight="1" ht="', _texts(points), '"').fill_null("")
+
+
+def _rows(cells: list[pa.Array], first: int, heights: pa.Array | str = "") -> bytes:
     from openpyxl.utils import get_column_letter
 
     numbers = _texts(pd.Series(range(first, first + len(cells[0]))))
@@ -148,7 +165,7 @@ def _rows(cells: list[pa.Array], first: int) -> bytes:
         _joined(f'<c r="{get_column_letter(position)}', numbers, column).fill_null("")
         for position, column in enumerate(cells, start=1)
     ]
-    return "".join(_joined('<row r="', numbers, '">', *placed, "</row>").to_pylist()).encode()
+    return "".join(_joined('<row r="', numbers, '"', heights, ">", *placed, "</row>").to_pylist()).encode()
 
 
 def _texts(column: pd.Series) -> pa.Array:

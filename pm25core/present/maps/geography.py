@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import shapely
+from rich.cells import cell_len
 from scipy.spatial import KDTree
 
 from pm25core.store.snapshot import Snapshot, cached_per_snapshot
@@ -14,6 +15,7 @@ from pm25core.store.snapshot import Snapshot, cached_per_snapshot
 Bounds = tuple[float, float, float, float]  # west, south, east, north
 WORST_NAMED = 3
 _NEAR_DEGREES = 0.3
+_LETTERS_IN_ROOM = 9  # longer names need more of it
 _MOST_NAMES = 16
 _SHIFTS = (0, 0.7, -0.7, 1.4, -1.4, 2.1, -2.1, 2.8, -2.8)  # in half the height of a name
 
@@ -63,16 +65,17 @@ def named_places(
     if dots is not None:
         hidden += KDTree(dots / room).query_ball_point(tried / room, 0.5, p=np.inf, return_length=True)
     hidden[:, 1:][~shapely.contains_xy(shapes[order, None], tried[:, 1:, 0], tried[:, 1:, 1])] = np.inf
+    names = snapshot.cities["city"].to_numpy()
     kept: dict[int, np.ndarray] = {}
     for position, places, costs in zip(order, tried, hidden, strict=True):
-        taken = np.reshape(list(kept.values()), (-1, 1, 2))
-        costs[(np.abs(taken - places) < room).all(axis=2).any(axis=0)] = np.inf
+        for other, taken in kept.items():
+            letters = (cell_len(names[position]) + cell_len(names[other])) / 2
+            costs[(np.abs(taken - places) < room * [max(letters / _LETTERS_IN_ROOM, 1), 1]).all(axis=1)] = np.inf
         if np.isfinite(costs.min()):
             kept[position] = places[costs.argmin()]
         if len(kept) == _MOST_NAMES:
             break
-    names = snapshot.cities["city"].to_numpy()[list(kept)]
-    return pd.DataFrame(list(kept.values()), columns=["east", "north"]).assign(name=names)
+    return pd.DataFrame(list(kept.values()), columns=["east", "north"]).assign(name=names[list(kept)])
 
 
 @cached_per_snapshot

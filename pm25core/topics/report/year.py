@@ -106,7 +106,7 @@ def health(subject: Subject) -> Section:
         return Section(title, [])
     people = own.people_of(place)
     spec = people_by_mean(*people, own.limit, pm25_scale(subject.snapshot), text)
-    columns = {"span": ("label", text("people.annual_mean")), "people": ("people", text("column.people"))}
+    columns = {"span": ("label", text("people.annual_mean")), "people": ("people", text("people.column_population"))}
     blocks: list[Block] = [
         Paragraph(people_words.toll_words(own, place, text)),
         *cautions(*people_words.cautions(own, place, text)),
