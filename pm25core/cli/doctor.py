@@ -146,7 +146,7 @@ def _messages(settings: "Settings", notify: bool) -> dict[str, Callable[[], str]
         return f"none; addresses go in {where}"
 
     names = {
-        each: f"address {each.number}" if isinstance(each, addresses.Address) else "webhook" for each in recipients()
+        each: f"address {each.place}" if isinstance(each, addresses.Address) else "webhook" for each in recipients()
     }
     return {name: partial(check, each) for each, name in names.items()} or {"messages": none}
 

@@ -4,7 +4,9 @@ import hashlib
 import logging
 import os
 import re
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from pm25core.config import Settings
@@ -17,7 +19,9 @@ from pm25core.scheduler.health import Problem
 VARIABLE = "PM25_NOTIFY_URLS"
 BRIEF = "brief"
 _TAGGED = re.compile(r"([\w,]+)=(\w+://.*)")
-_NEXT_ADDRESS = re.compile(r",(?=\w+://)")
+_NEXT_ADDRESS = re.compile(r"[,;](?=\w+://)")
+_RUN_TOGETHER = re.compile(r"[,;][\w,]+=\w+://")
+_USUAL = "usual"  # stands for `alerts.events`
 
 
 @dataclass(frozen=True)
@@ -25,22 +29,36 @@ class Address:
     number: int  # in the variable, by which messages name it
     tags: tuple[str, ...]  # its events, and its language
     url: str = field(repr=False)
+    mailbox: int = 0  # from 1, if the address has several
+
+    @property
+    def place(self) -> str:
+        return f"{self.number} (mailbox {self.mailbox})" if self.mailbox else str(self.number)
 
     @property
     def title(self) -> str:
-        return f"Address {self.number} of {VARIABLE}"
+        return f"Address {self.place} of {VARIABLE}"
 
-    @property
+    @cached_property
     def memory(self) -> str:
         """The name of the file that says what it has been told. A quick digest would let its password be guessed."""
-        return f"alerts_{hashlib.scrypt(self.url.encode(), salt=b'pm25', n=2**14, r=8, p=1, dklen=6).hex()}.json"
+        digest = hashlib.scrypt(self.url.encode(), salt=b"pm25 %d" % self.mailbox, n=2**14, r=8, p=1, dklen=6)
+        return f"alerts_{digest.hex()}.json"
 
     @property
     def text(self) -> Text:
         return Text(next((tag for tag in self.tags if tag in LANGUAGES), "en"))
 
     def events(self, settings: Settings) -> list[str]:
-        return [tag for tag in self.tags if tag not in LANGUAGES] or list(settings.alerts.events)
+        usual = settings.alerts.events if _USUAL in self.tags else []
+        return [each for each in (*EVENTS, BRIEF) if each in self.tags or each in usual]
+
+    def by_mailbox(self) -> list["Address"]:
+        """Apprise fails if any one mailbox is refused, and the others must not be told again for that."""
+        with suppress(SourceFailed):
+            if self.url.lower().startswith("mailto") and (count := len(self.check().targets)) > 1:
+                return [replace(self, mailbox=each) for each in range(1, count + 1)]
+        return [self]
 
     def check(self) -> Any:
         """Its Apprise service. Raises SourceFailed if it, or a word before it, makes no sense."""
@@ -49,10 +67,17 @@ class Address:
         # Its log quotes addresses.
         logging.getLogger("apprise").propagate = False
         known = [*EVENTS, BRIEF, *LANGUAGES]
-        if set(self.tags) - set(known):
+        if set(self.tags) - {*known, _USUAL}:
             raise SourceFailed(f"Before its '=', only these words may stand: {', '.join(known)}.")
-        if not (service := apprise.Apprise.instantiate(self.url)):
+        if _RUN_TOGETHER.search(self.url):
+            raise SourceFailed("It seems to be two. Put a space between addresses.")
+        service: Any = apprise.Apprise.instantiate(self.url)
+        if not service:
             raise SourceFailed("Apprise does not understand it. Write a space in an address as %20.")
+        if self.mailbox:
+            service.targets = [service.targets[self.mailbox - 1]]
+        if "overflow=" not in self.url:
+            service.overflow_mode = apprise.OverflowMode.SPLIT
         return service
 
     def send(self, settings: Settings, problem: Problem) -> None:
@@ -73,9 +98,11 @@ class Address:
 def addresses() -> list[Address]:
     """Those in the variable. One that is listed twice is one, with the words of both."""
     found: dict[str, tuple[str, ...]] = {}
-    for entry in os.environ.get(VARIABLE, "").split():
+    for entry in filter(None, (each.strip(",") for each in os.environ.get(VARIABLE, "").split())):
         tagged = _TAGGED.fullmatch(entry)
         tags = tuple(filter(None, tagged[1].lower().split(","))) if tagged else ()
-        for url in filter(None, _NEXT_ADDRESS.split((tagged[2] if tagged else entry).strip(","))):
+        tags += (_USUAL,) * (set(tags) <= set(LANGUAGES))
+        for url in _NEXT_ADDRESS.split(tagged[2] if tagged else entry):
             found[url] = found.get(url, ()) + tags
-    return [Address(number, tags, url) for number, (url, tags) in enumerate(found.items(), start=1)]
+    listed = (Address(number, tags, url) for number, (url, tags) in enumerate(found.items(), start=1))
+    return [each for address in listed for each in address.by_mailbox()]

@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from pm25core.clock import local_today, next_daily
 from pm25core.config import Settings
-from pm25core.errors import Pm25Error, SourceFailed
+from pm25core.errors import Pm25Error, plain_message
 from pm25core.present.documents.plain import plain_text, words_of
 from pm25core.present.text import Text
 from pm25core.reasons import Reason
@@ -84,9 +84,9 @@ class Alerts:
                     recipient.send(settings, problem)
                     told.add(problem.key)
                     self._remember(recipient, told)
-        except SourceFailed as failure:
+        except (Pm25Error, OSError) as failure:
             told.add(_FAILED)
-            return f"{recipient.title} could not be told: {failure}"
+            return f"{recipient.title} could not be told: {plain_message(failure)}"
         finally:
             self._remember(recipient, told)
         return None
@@ -148,8 +148,10 @@ class _News:
             news, remembered = _day_runs(self._settings, runs, before)
             told |= remembered
             found += news
-        told.update(sorted(key for key in before if key.startswith(BRIEF))[-1:])
-        return found + self._brief, told
+        last_brief = sorted(key for key in before if key.startswith(BRIEF))[-1:]
+        # Its key names a morning and an outlook, and neither is told of twice.
+        parts = {part for key in last_brief for part in key.split()[1:]}
+        return found + [each for each in self._brief if parts.isdisjoint(each.key.split())], told | set(last_brief)
 
 
 def _brief(settings: Settings, run: LastRun | None, situation: Situation) -> list[Problem]:
@@ -161,6 +163,8 @@ def _brief(settings: Settings, run: LastRun | None, situation: Situation) -> lis
     if not (ahead and run) or datetime.fromisoformat(run["finished_at"]) < due + _BRIEF_FROM:
         return []
     if run["error"] and not (run.get("error_code") or "").startswith("site_not_written"):
+        return []
+    if ahead.is_old and ahead.outlook.hours_known:  # only daily means may come a day late
         return []
 
     def words(text: Text) -> str:
@@ -177,7 +181,7 @@ def _brief(settings: Settings, run: LastRun | None, situation: Situation) -> lis
         caption, field = next(iter(maps.fields.items()))
         return plain_map_png(maps.snapshot, field, maps.scale, maps.legend_title, maps.worst, text, title=caption)
 
-    return [Problem(BRIEF, f"{BRIEF} {due.astimezone(ZoneInfo(timezone)).date()}", words, picture)]
+    return [Problem(BRIEF, f"{BRIEF} {due.astimezone(ZoneInfo(timezone)):%F} {ahead.issued:%FT%R}", words, picture)]
 
 
 def _episodes(settings: Settings, snapshot: Snapshot | None) -> Iterator[tuple[Problem, set[str]]]:

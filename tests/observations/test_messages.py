@@ -23,13 +23,19 @@ def mail():
     received = []
 
     class Handler:
+        async def handle_RCPT(self, server, session, envelope, address, options):
+            if address.startswith("left@"):
+                return "550 No such mailbox"
+            envelope.rcpt_tos.append(address)
+            return "250 OK"
+
         async def handle_DATA(self, server, session, envelope):
             received.append(message_from_bytes(envelope.content, policy=policy.default))
             return "250 OK"
 
     server = Controller(Handler(), hostname="127.0.0.1", port=free_port())
     server.start()
-    url = f"mailto://127.0.0.1:{server.port}?from=pm25@example.org&to=duty@example.org&mode=insecure"
+    url = f"mailto://127.0.0.1:{server.port}?from=pm25@example.org&mode=insecure&to=duty@example.org"
     yield SimpleNamespace(url=url, received=received)
     server.stop()
 
@@ -82,6 +88,13 @@ def test_a_failed_message_is_tried_again_and_its_address_stays_secret(hazy, mail
         assert secret not in output + caplog.text and secret.encode() not in stored
 
 
+def test_a_mailbox_that_is_refused_costs_the_others_nothing(hazy, mail, monkeypatch):
+    monkeypatch.setenv("PM25_NOTIFY_URLS", f"warning,brief={mail.url},left@example.org")
+    for command in ("run", "now", "now"):
+        assert "Address 1 (mailbox 2)" in ok(command, hazy).output
+        assert [each["To"] for each in mail.received] == ["duty@example.org"] * 2
+
+
 def test_a_warning_or_a_brief_that_has_passed_is_not_sent_late(hazy, chat, monkeypatch, clock):
     monkeypatch.setenv("PM25_NOTIFY_URLS", f"warning,brief={chat.url}")
     chat.is_down = True
@@ -100,10 +113,26 @@ def test_the_brief_comes_each_morning_and_not_in_the_evening(calm, chat, monkeyp
         save(calm / "inbox/later.csv", hours(LAST + HOUR, LAST + after * HOUR))
         ok("run", calm)
         assert len(chat.taken) == briefs
+    clock.move_to(MORNING + timedelta(3))  # and nothing has come since
+    ok("run", calm)
+    assert len(chat.taken) == 2
     assert "7 March" in chat.taken[0]["message"] and "8 March" in chat.taken[1]["message"]
 
 
-@pytest.mark.parametrize(("entry", "cause"), [("warnigs=json://127.0.0.1:9/s3cret", "only these"), ("s3cret", "under")])
+def test_an_address_that_is_listed_twice_gets_the_events_of_both(province, chat, monkeypatch):
+    monkeypatch.setenv("PM25_NOTIFY_URLS", f"{chat.url}, brief={chat.url}")
+    assert "failure, stale, haze, warning, brief" in " ".join(pm25("doctor", province, "--notify").output.split())
+    assert len(chat.taken) == 1
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ("warnigs=json://127.0.0.1:9/s3cret", "only these"),
+        ("s3cret", "understand"),
+        ("brief=json://127.0.0.1:9/s3cret,warning=json://127.0.0.1:9/b", "two"),
+    ],
+)
 def test_a_mistyped_address_is_named_by_its_number(province, monkeypatch, entry, cause):
     monkeypatch.setenv("PM25_NOTIFY_URLS", entry)
     result = pm25("doctor", province)

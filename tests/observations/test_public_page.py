@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.support.browser import chromium
-from tests.support.province import CLOCK, HOUR, LAST, MONITORS, changed, exported, grade, hours, now
+from tests.support.province import CLOCK, FIRST, HOUR, LAST, MONITORS, changed, exported, grade, hours, now
 from tests.support.record import save
 from tests.support.region import ok, pm25, set_setting
 from tests.support.web import Reply, Server
@@ -65,16 +65,27 @@ def test_nothing_that_is_only_the_office_s_is_published(province):
         assert private not in words
 
 
-def test_daily_readings_give_the_latest_day_and_a_silent_city_has_no_colour(province):
+def test_a_suspect_monitor_does_not_reach_a_city_that_has_only_the_map(province):
+    site = published_to(province)
+    monitors = MONITORS[~MONITORS["station_id"].str.startswith("Birch")].copy()
+    monitors.loc[0, ["lon", "lat"]] = 116.49, 35.25
+    rows = hours(monitors=monitors)
+    save(province / "inbox/hours.csv", changed(rows, "Ash-1", 400 - rows.index % 7 * 9, LAST - 2 * HOUR))
+    ok("run", province)
+    assert exported(province, "outlook").query("city == 'Birch'")["pm25"].max() > 45
+    assert max(cities_in(site / name).loc["Birch", "pm25"].max() for name in ("now.json", "outlook.json")) < 35
+
+
+def test_daily_readings_give_the_latest_day_of_most_cities_rounded_once(province):
     site = published_to(province)
     days = pd.DataFrame({"date": pd.date_range("2020-02-01", "2020-03-05")}).merge(MONITORS, how="cross")
-    days["pm25"] = 80 + days.index % 5
-    days = days[(days["date"] < "2020-03-05") | ~days["station_id"].str.startswith("Dale")]
-    save(province / "inbox/days.csv", days)
+    days["pm25"] = (73.0 + days.index % 5).where(days["date"] != "2020-03-04", 75.46)
+    last_days = days["station_id"].str[:-2].map({"Ash": 4, "Birch": 4, "Cedar": 5, "Dale": 1})
+    save(province / "inbox/days.csv", days[days["date"] < FIRST + pd.to_timedelta(last_days, "D")])
     ok("run", province)
     air = cities_in(site / "now.json")
-    assert set(air["time"]) == {"2020-03-05"} and air.loc["Dale", ["pm25", "category", "colour"]].isna().all()
-    assert air.at["Ash", "pm25"] == pytest.approx(days["pm25"].iloc[-9:-6].mean(), abs=0.051)
+    assert set(air["time"]) == {"2020-03-04"} and air.loc["Dale", ["pm25", "category", "colour"]].isna().all()
+    assert air.at["Ash", "pm25"] == 75.46 and "<th>Ash</th><td>75</td>" in (site / "index.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("site", [".", "..", "inbox", "logs/www", "region.toml"])

@@ -75,7 +75,7 @@ def _period(month: datetime | None, year: int | None, first: date | None, last: 
     if not (first and last):
         return period_of(month.date(), "month") if month else period_of(date(year or 1, 1, 1), "year")
     check_order(first, last)
-    if last.year - first.year > _LONGEST_YEARS:
+    if (last - first).days > _LONGEST_YEARS * 366:
         raise UsageError(f"A report covers at most {_LONGEST_YEARS} years; got {first} to {last}.")
     return as_calendar_period(Period(first, last))
 

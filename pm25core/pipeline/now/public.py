@@ -6,12 +6,12 @@ from pm25core.config import Settings
 from pm25core.errors import Pm25Error, plain_message
 from pm25core.present.text import Text
 from pm25core.reasons import Reason
-from pm25core.store.layout import CACHE, INBOX, LOGS, MAPS, PUBLISHED, UPLOADS, write_bytes
+from pm25core.store.layout import CACHE, INBOX, LOGS, MAPS, PROVIDERS, PUBLISHED, QUEUE, TRIAL, UPLOADS, write_bytes
 from pm25core.store.now import Now, NowFiles
 from pm25core.store.publish import Publisher
 from pm25core.store.snapshot import Snapshot
 
-_OWN_FOLDERS = (INBOX, MAPS, LOGS, PUBLISHED, UPLOADS, CACHE)
+_OWN_FOLDERS = (INBOX, MAPS, LOGS, PUBLISHED, UPLOADS, CACHE, PROVIDERS, QUEUE, TRIAL)
 
 
 def write_public_page(folder: Path, settings: Settings) -> Reason | None:
@@ -39,6 +39,7 @@ def site_folder(folder: Path, settings: Settings) -> Path:
     """A web server shows all that is in it, so it may hold nothing of the workspace."""
     home = folder.resolve()
     site = (home / Path(settings.publish.folder).expanduser()).resolve()
-    if home.is_relative_to(site) or any(site.is_relative_to(home / name) for name in _OWN_FOLDERS):
+    own = [(home / name).resolve() for name in _OWN_FOLDERS]
+    if home.is_relative_to(site) or any(site.is_relative_to(each) or each.is_relative_to(site) for each in own):
         raise Pm25Error(Reason("site_folder_unsafe"))
     return site

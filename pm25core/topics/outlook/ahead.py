@@ -84,18 +84,17 @@ class Ahead:
 
     @cached_property
     def trusted_cities(self) -> pd.DataFrame:
-        """The same without grades; a city that has a suspect monitor is as corroborated."""
-        doubted = self.evidence.loc[self.evidence["is_suspect"], "city_id"]
-        shown, corroborated = (
-            self._rows[self._rows["kind"] != "monitor"],
-            self.now.files.table(self.outlook.corroborated),
-        )
-        return self._of_cities(
-            pd.concat(
-                [shown[~shown["place"].isin(doubted)], corroborated[corroborated["place"].isin(doubted)]],
-                ignore_index=True,
-            )
-        )
+        """The same without grades. A city is as corroborated if a suspect is in it, or in the map that it rests on."""
+        shown = self._rows[self._rows["kind"] != "monitor"]
+        is_doubted = shown["place"].isin(self.evidence.loc[self.evidence["is_suspect"], "city_id"])
+        is_doubted |= (shown["kind"] == "map") & self._has_suspects
+        corroborated = self.now.files.table(self.outlook.corroborated)
+        corroborated = corroborated[corroborated["place"].isin(shown.loc[is_doubted, "place"])]
+        return self._of_cities(pd.concat([shown[~is_doubted], corroborated], ignore_index=True))
+
+    @property
+    def _has_suspects(self) -> bool:
+        return bool(self.outlook.trusted_maps or self.evidence["is_suspect"].any())
 
     def _of_cities(self, rows: pd.DataFrame) -> pd.DataFrame:
         names = self.snapshot.cities.set_index("city_id")[["city", "label", "inside"]]
@@ -128,9 +127,11 @@ class Ahead:
         return {band: DrawnLayer(band, values, maps.grid) for band, values in bands.items()}
 
     def trusted_map(self, day: date) -> DrawnLayer:
-        """The daily mean, without suspect monitors."""
+        """The daily mean, without suspect monitors. It has no values if there were no others."""
         maps = self.now.files.maps(self.outlook.trusted_maps or self.outlook.maps)
-        return DrawnLayer("pm25", forecast_bands(maps, day)["pm25"], maps.grid)
+        values = forecast_bands(maps, day)["pm25"]
+        has_none = self._has_suspects and not self.outlook.trusted_maps
+        return DrawnLayer("pm25", np.full_like(values, np.nan) if has_none else values, maps.grid)
 
     def export(self, of_monitors: bool = False) -> pd.DataFrame:
         rows = self.monitors if of_monitors else self.cities

@@ -18,7 +18,7 @@ from pm25core.topics.now.situation import Situation
 from pm25core.topics.now.words import hour_words
 from pm25core.topics.outlook.ahead import Ahead
 from pm25core.topics.outlook.words import weekday
-from pm25core.topics.pollutants.figures import measured_days
+from pm25core.topics.pollutants.figures import latest_day, measured_days
 
 _COLUMNS = ["city_id", "city", "time", "pm25", "basis", "mean_24h", "category", "colour", "advice"]
 
@@ -38,11 +38,12 @@ class Air:
 def latest_air(situation: Situation, text: Text) -> Air:
     """By the hour, unless daily means have come since the hours stopped."""
     snapshot, latest = situation.snapshot, situation.latest
-    days = snapshot.days_measured.get("pm25", [])
-    if latest and not (latest.is_old and days and days[-1] > latest.slot.day):
+    day = latest_day(snapshot, "pm25")
+    has_day = day in snapshot.days_measured.get("pm25", []) and day < snapshot.published_on
+    if latest and not (latest.is_old and has_day and day > latest.slot.day):
         return _of_hour(latest, text)
-    if ended := [day for day in days if day < snapshot.published_on]:
-        return _of_day(situation, ended[-1], text)
+    if has_day:
+        return _of_day(situation, day, text)
     return Air(
         pd.DataFrame(columns=_COLUMNS), snapshot.standard.edition_on(snapshot.last_day), text("public.nothing"), ""
     )
@@ -56,7 +57,7 @@ def forecasts(ahead: Ahead, text: Text) -> pd.DataFrame:
         .set_axis(["city_id", "city"], axis="columns")
         .assign(date=rows["day"].dt.strftime("%F"))
     )
-    table = table.join(rows[["pm25", "lower", "upper"]].round(1))
+    table = table.join(rows[["pm25", "lower", "upper"]])
     editions = map(ahead.snapshot.standard.edition_on, rows["day"].dt.date)
     categories = [
         each.categories[each.category_of(rows["pm25"].to_numpy()[[row]])[0]] for row, each in enumerate(editions)
@@ -134,7 +135,7 @@ def _graded(rows: pd.DataFrame, edition: Edition, text: Text) -> pd.DataFrame:
     about = pd.DataFrame(about, columns=["category", "colour", "advice"])
     rows = rows.assign(level=edition.category_of(rows["graded"].to_numpy(float))).join(about, on="level")
     rows = rows.assign(city=rows["label"], basis=rows["basis"].where(rows["pm25"].notna()))
-    return rows[_COLUMNS].round(1).sort_values("city", ignore_index=True)
+    return rows[_COLUMNS].sort_values("city", ignore_index=True)
 
 
 def _utc(instant: pd.Timestamp) -> datetime:

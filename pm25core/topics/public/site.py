@@ -23,6 +23,7 @@ from pm25core.topics.outlook.words import weekday
 from pm25core.topics.public.figures import Air, day_start, forecasts, latest_air, public_map
 
 _MOST_VERTICES = 6000
+_DECIMALS = 2  # as in the exports
 
 
 def site_files(situation: Situation, text: Text) -> dict[str, bytes]:
@@ -49,7 +50,7 @@ def site_files(situation: Situation, text: Text) -> dict[str, bytes]:
     outlines = (
         snapshot.cities[["city_id", "label"]]
         .rename(columns={"label": "city"})
-        .merge(air.cities.drop(columns=["city", "advice"]), "left")
+        .merge(air.cities.drop(columns=["city", "advice"]).round(_DECIMALS), "left")
     )
     page = (
         templates()
@@ -124,5 +125,5 @@ def _instant(instant: datetime | None) -> str | None:
 
 
 def _json(about: dict[str, object], cities: pd.DataFrame) -> bytes:
-    whole = about | {"cities": json.loads(json_bytes(cities))}
+    whole = about | {"cities": json.loads(json_bytes(cities.round(_DECIMALS)))}
     return json.dumps(whole, ensure_ascii=False, separators=(",", ":")).encode()
