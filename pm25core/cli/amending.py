@@ -33,7 +33,8 @@ def amending(folder: Path, migrate: bool = True) -> Iterator["Workspace"]:
 def announce(workspace: "Workspace", folder: Path) -> None:
     workspace.write_status()
     workspace.call_for_a_run()
-    console.print(f"The dashboard shows this after the next run: pm25 run {shlex.quote(str(folder))}")
+    shows = "and the public page show" if workspace.settings.publish.folder else "shows"
+    console.print(f"The dashboard {shows} this after the next run: pm25 run {shlex.quote(str(folder))}")
 
 
 def check_json_is_of_list(as_json: bool, listing: bool) -> None:

@@ -76,6 +76,29 @@ def test_a_suspect_monitor_does_not_reach_a_city_that_has_only_the_map(province)
     assert max(cities_in(site / name).loc["Birch", "pm25"].max() for name in ("now.json", "outlook.json")) < 35
 
 
+def test_one_monitor_ahead_of_its_city_waits_for_the_others(calm):
+    site = published_to(calm)
+    rows = changed(hours(LAST + HOUR, LAST + HOUR), "Ash-1", 95)
+    save(calm / "inbox/later.csv", rows[~rows["station_id"].isin(["Ash-2", "Ash-3"])])
+    ok("now", calm)
+    air = cities_in(site / "now.json")
+    assert air["time"].str[11:16].tolist() == ["07:00", "08:00", "08:00", "08:00"]
+    assert air.at["Ash", "pm25"] == pytest.approx(hours(LAST, LAST)["pm25"][:3].mean(), abs=0.01)
+
+
+def test_an_outlook_from_withdrawn_readings_is_left_out_until_the_next_run(calm):
+    site = published_to(calm)
+    save(calm / "inbox/wrong.csv", hours(LAST - 20 * HOUR, LAST, 300))
+    ok("run", calm)
+    assert "public page" in ok("withdraw", calm, "--file", "wrong.csv", "--reason", "Another network's").output
+    ok("now", calm)
+    assert cities_in(site / "now.json")["pm25"].max() < 35
+    assert json.loads((site / "outlook.json").read_bytes())["cities"] == []
+    for command in ("run", "now"):
+        ok(command, calm)
+        assert cities_in(site / "outlook.json")["pm25"].max() < 35
+
+
 def test_daily_readings_give_the_latest_day_of_most_cities_rounded_once(province):
     site = published_to(province)
     days = pd.DataFrame({"date": pd.date_range("2020-02-01", "2020-03-05")}).merge(MONITORS, how="cross")

@@ -116,7 +116,7 @@ def test_can_i_trust_it_and_have_it_for_my_report(demo, site, page, tmp_path):
     assert roles.to_dict() == {"fusion": "selected", "kriging": "baseline"}
     page.get_by_role("link", name="Report").click()
     ok("export", demo, "report", "--month", "2025-01", "--out", tmp_path / "report.html")
-    assert downloaded(page, "Download the report").read_bytes() == (tmp_path / "report.html").read_bytes()
+    assert downloaded(page, "HTML").read_bytes() == (tmp_path / "report.html").read_bytes()
 
 
 def test_is_it_better_than_last_year_in_the_city_i_point_at(two_marches, page):

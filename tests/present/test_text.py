@@ -57,7 +57,7 @@ def test_every_key_that_the_code_names_exists():
     ]
     sources = "".join(path.read_text(encoding="utf-8") for path in files if path.suffix in (".py", ".html"))
     sections = "|".join({key.partition(".")[0] for key in catalogue("en")})
-    named = set(re.findall(rf'"((?:{sections})\.(?!html|css|tif)\w+)"', sources))
+    named = set(re.findall(rf'"((?:{sections})\.(?!html|css|tif|json)\w+)"', sources))
     assert len(named) > 200 and named <= catalogue("en").keys()
 
 

@@ -174,7 +174,7 @@ def test_a_colour_means_the_same_on_every_page_and_sound_maps_carry_no_warning(d
     ]
     pages = [visit(demo, *view) for view in views] + [brief(demo)]
     visit(demo, "report")
-    pages.append(next(iter(visit.files.values()))().decode())
+    pages.append(next(make for name, make in visit.files.items() if name.endswith(".html"))().decode())
     assert all(map(ramps, pages)) and len(set().union(*map(ramps, pages))) == 1
     assert not any("fail their own" in page for page in pages)
     lightness = (

@@ -50,7 +50,7 @@ def test_a_fire_counts_once_on_its_local_day_and_a_day_without_a_file_is_unknown
     (region / "inbox/works.csv").write_text(firms(("Terra", "2020-03-02 04:30", 116.6, 35.4, 50), kind=2))
     ok("run", region)
     table, said = exported(region, "2020-03-01", "2020-03-06")
-    assert table.to_numpy().tolist() == [["Weston", "2020-03-01", 2, 15], ["Easton", "2020-03-02", 1, 7]]
+    assert table.to_numpy().tolist() == [["Weston", "2020-03-01", 2, 15, 1], ["Easton", "2020-03-02", 1, 7, 2]]
     assert "No file covers 2 of these 6 days" in said
     assert "saw no fire" in visit(region, "satellite", "date=2020-03-03")
     assert "nothing is known of them" in visit(region, "satellite", "date=2020-03-05")

@@ -5,7 +5,6 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.stats.qmc import Halton
 
 from pm25core.analysis.uncertainty import representatives
 from pm25core.columns import INDIRECT
@@ -128,7 +127,7 @@ class NetworkStudy:
     def _spread_over(self, weights: np.ndarray) -> pd.DataFrame:
         """Targets of equal weight. They lie anywhere in their cells, or a site would seem to stand on every one."""
         cells = self._cells_by(weights, _TARGETS)
-        offsets = (Halton(2, scramble=False).random(len(cells)) - 0.5) * self._workspace.grid.cell_km
+        offsets = (_halton(len(cells)) - 0.5) * self._workspace.grid.cell_km
         centres = np.column_stack(self._workspace.grid.centres(cells)) / 1000
         return pd.DataFrame(centres + offsets, columns=_KM).assign(cell=cells)
 
@@ -191,3 +190,11 @@ def _of_seasons(slots: list[Slot]) -> list[Slot]:
     year = [own for own in ended if own[0].day >= month_start(ended[-1][0].day, -11)]
     chosen = year[::-1][:: max(len(year) // _SEASONS, 1)][:_SEASONS]
     return [own[len(own) // 2] for own in chosen]
+
+
+def _halton(count: int) -> np.ndarray:
+    """Points spread evenly over the unit square. SciPy's own would add a quarter of a second to every run's start."""
+    bases = np.array([[2], [3]])
+    powers = bases ** np.arange(20)
+    digits = np.arange(count)[:, None, None] // powers % bases
+    return (digits / (powers * bases)).sum(axis=2)

@@ -1,7 +1,7 @@
 """Each monitor's and each city's state in the network's latest hour."""
 
 from datetime import date, datetime, timedelta
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -89,27 +89,33 @@ def _city_states(
 ) -> pd.DataFrame:
     """By `city_id`: its own latest `time_utc`, and unless that is three hours old, its figures then.
 
-    Those that start with `trusted_` are without suspect readings.
+    Those that start with `trusted_` are without suspect readings, and are not of an hour that one monitor has sent
+    ahead of the city's others: nothing can yet show it wrong.
     """
     is_heard = monitors["last"] > hour - SILENT_HOURS * HOUR
     counts = monitors.assign(silent_monitors=~is_heard, late_monitors=monitors["state"] == "late").groupby("city_id")
     states = counts[["silent_monitors", "late_monitors"]].sum().assign(time_utc=counts["last"].max())
-    current = means[means["time_utc"] > hour - SILENT_HOURS * HOUR].drop_duplicates("city_id", keep="last")
+    recent = means[means["time_utc"] > hour - SILENT_HOURS * HOUR]
+    current = recent.drop_duplicates("city_id", keep="last")
+    is_alone = (recent["monitors"] == 1) & (recent.groupby("city_id")["monitors"].transform("max") > 1)
+    witnessed = recent[~is_alone].drop_duplicates("city_id", keep="last")
     hours = by_hour(rows)
     trusted = by_hour(rows.assign(pm25=rows["pm25"].mask(rows["is_suspect"])))
     standard = workspace.settings.standard
 
-    def of_monitors(own_hour: datetime) -> pd.DataFrame:
+    @cache
+    def figures_at(own_hour: datetime, day: datetime) -> pd.DataFrame:
         without = monitor_figures(trusted[:own_hour], standard).assign(monitor_mean=trusted[:own_hour].iloc[-1])
-        return monitor_figures(hours[:own_hour], standard).join(without.add_prefix("trusted_"))
+        of_monitors = monitor_figures(hours[:own_hour], standard).join(without.add_prefix("trusted_"))
+        return city_figures(workspace.db, of_monitors, day.date()).assign(trusted_time_utc=own_hour)
 
-    figures = [
-        city_figures(workspace.db, of_monitors(own_hour), day.date()).reindex(cities["city_id"])
-        for (own_hour, day), cities in current.groupby(["time_utc", "day"])
-    ]
+    def figures(own_hours: pd.DataFrame, pattern: str) -> pd.DataFrame:
+        parts = (figures_at(*when).reindex(own["city_id"]) for when, own in own_hours.groupby(["time_utc", "day"]))
+        return pd.concat([pd.DataFrame(), *parts]).filter(regex=pattern)
+
     today = means[means["day"] == rows["day"].max()].groupby("city_id")["monitor_mean"]
     current = current.set_index("city_id")[["monitor_mean", "monitors", "suspect_monitors"]].join(
-        pd.concat([pd.DataFrame(), *figures])
+        [figures(current, "^(?!trusted_)"), figures(witnessed, "^trusted_")]
     )
     current = current.assign(mean_today=today.mean(), hours_today=today.count()).fillna({"hours_today": 0})
     return states.join(current)

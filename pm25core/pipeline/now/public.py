@@ -1,12 +1,25 @@
 """Leaving the public page in its folder."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pm25core.config import Settings
 from pm25core.errors import Pm25Error, plain_message
 from pm25core.present.text import Text
 from pm25core.reasons import Reason
-from pm25core.store.layout import CACHE, INBOX, LOGS, MAPS, PROVIDERS, PUBLISHED, QUEUE, TRIAL, UPLOADS, write_bytes
+from pm25core.store.layout import (
+    AMENDED,
+    CACHE,
+    INBOX,
+    LOGS,
+    MAPS,
+    PROVIDERS,
+    PUBLISHED,
+    QUEUE,
+    TRIAL,
+    UPLOADS,
+    write_bytes,
+)
 from pm25core.store.now import Now, NowFiles
 from pm25core.store.publish import Publisher
 from pm25core.store.snapshot import Snapshot
@@ -14,7 +27,7 @@ from pm25core.store.snapshot import Snapshot
 _OWN_FOLDERS = (INBOX, MAPS, LOGS, PUBLISHED, UPLOADS, CACHE, PROVIDERS, QUEUE, TRIAL)
 
 
-def write_public_page(folder: Path, settings: Settings) -> Reason | None:
+def write_public_page(folder: Path, settings: Settings, between_runs: bool = False) -> Reason | None:
     """If the settings ask for one. Returns why it could not be written, which must hold nothing else back."""
     if not settings.publish.folder:
         return None
@@ -28,11 +41,18 @@ def write_public_page(folder: Path, settings: Settings) -> Reason | None:
             if publisher.snapshot:
                 now = Now(NowFiles(folder), publisher.now) if publisher.now else None
                 situation = Situation.of(Snapshot(folder, publisher.snapshot), now)
+                if situation.has_overtaken_outlook or (between_runs and _is_amended(folder, publisher.snapshot)):
+                    situation = replace(situation, ahead=None)
                 for name, content in site_files(situation, Text(settings.publish.language)).items():
                     write_bytes(site / name, content)
     except (OSError, Pm25Error) as failure:
         return Reason("site_not_written", cause=plain_message(failure))
     return None
+
+
+def _is_amended(folder: Path, snapshot: Path) -> bool:
+    """Whether the record was corrected since it was published. The hourly job heeds that, but makes no new outlook."""
+    return (folder / AMENDED).exists() and (folder / AMENDED).stat().st_mtime > snapshot.stat().st_mtime
 
 
 def site_folder(folder: Path, settings: Settings) -> Path:

@@ -26,11 +26,13 @@ _STYLES = {"plain": "Normal", "lead": "Lead", "note": "Note", "caution": "Cautio
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LOGO = Mm(60), Mm(16)
 _MAP_HEIGHT = Mm(115)
+_BESIDE_PICTURE = Mm(8)  # LibreOffice keeps this clear
 # Chinese may break anywhere, but for its brackets.
 _WORD = re.compile(r"（?[^\s\u2e80-\uffff-]+）?")
 _LETTER, _PADDING = Pt(4.5), Pt(7)
 _INDENT = Pt(6)  # of words after a column of numbers
 _LONGEST_WORD, _WIDEST_COLUMN = 14, 45  # letters
+_TABLE_POINTS, _UNNOTICED = 7.5, 0.99  # a table that is too wide gets smaller letters
 _MOST_STRETCH = 1.7
 
 
@@ -114,7 +116,7 @@ class _Writer:
             png = plain_map_png(
                 maps.snapshot, field, maps.scale, maps.legend_title, maps.worst, self._text, maps.around
             )
-            line = self.picture(png, caption, 0.98 * self._width / len(maps.fields), _MAP_HEIGHT, line)
+            line = self.picture(png, caption, self._width / len(maps.fields) - _BESIDE_PICTURE, _MAP_HEIGHT, line)
         self._caption("figure", " · ".join(maps.fields))
 
     def _caption(self, kind: str, words: str) -> WordParagraph:
@@ -131,7 +133,9 @@ class _Writer:
         table = self.file.add_table(len(lines), len(columns), TABLE_STYLE)
         table.autofit = False
         indents = _INDENT * np.array([0, *(own.is_text and not before.is_text for before, own in pairwise(columns))])
-        widths = [Emu(round(each)) for each in _widths(columns, self._width - indents.sum()) + indents]
+        needed = _widths(columns, self._width - indents.sum()) + indents
+        shrink = min(self._width / needed.sum(), 1)
+        widths = [Emu(round(each)) for each in needed * shrink]
         for column, width in zip(table.columns, widths, strict=True):
             column.width = width
         # By id, since looking a style up by its name takes longer than all else that a cell needs.
@@ -143,14 +147,17 @@ class _Writer:
                 paragraph = cell.p_lst[0]
                 paragraph.style = body if number else heading
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.LEFT if column.is_text else WD_ALIGN_PARAGRAPH.RIGHT
-                paragraph.add_r().text = _clean(word)
+                run = paragraph.add_r()
+                run.text = _clean(word)
+                if shrink < _UNNOTICED:
+                    run.get_or_add_rPr().sz_val = Pt(int(2 * _TABLE_POINTS * shrink) / 2)
                 if indent:
                     paragraph.get_or_add_pPr().ind_left = _INDENT
         self.file.add_paragraph(style="Table Text")
 
 
 def _widths(columns: Sequence[ShownColumn], room: int) -> np.ndarray:
-    """No word is cut, and what room is left goes to the columns that would wrap."""
+    """No word is cut, even if that takes more room. What room is left goes to the columns that would wrap."""
     least, wanted = [], []
     for column in columns:
         values = column.plain_words
@@ -161,7 +168,7 @@ def _widths(columns: Sequence[ShownColumn], room: int) -> np.ndarray:
     if wide.sum() <= room:
         return wide * min(room / wide.sum(), _MOST_STRETCH)
     if narrow.sum() >= room:
-        return narrow * room / narrow.sum()
+        return narrow
     # Widths that go by the root of a column's usual length make the fewest lines.
     weights = np.sqrt([1 + np.mean([*map(cell_len, column.plain_words)]) for column in columns])
     scales = np.sort(np.concatenate([narrow / weights, wide / weights]))

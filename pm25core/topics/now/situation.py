@@ -1,8 +1,10 @@
 """What is known of this morning and the days to come."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
+from pm25core.analysis.hours import HOUR
 from pm25core.store.now import Now
 from pm25core.store.snapshot import Snapshot
 from pm25core.topics.now.latest import Latest
@@ -23,6 +25,16 @@ class Situation:
         if not (self.now and self.now.index.pollutant_hours):
             return {}
         return latest_hours(self.snapshot, self.now.files.table(self.now.index.pollutant_hours))
+
+    @property
+    def has_overtaken_outlook(self) -> bool:
+        """Whether hours that the outlook knew have been withdrawn, or later ones are far above all that it expects."""
+        latest, ahead = self.latest, self.ahead
+        if not (latest and ahead) or ahead.outlook.hours_known is None:
+            return False
+        lead = latest.hour + HOUR - ahead.outlook.issued_utc
+        is_far_above = latest.region["monitor_mean"] > max(2 * ahead.region["pm25"].max(), ahead.edition.daily_limit)
+        return bool(lead < timedelta(0) or (lead > timedelta(0) and is_far_above))
 
     @classmethod
     def of(cls, snapshot: Snapshot, now: Now | None) -> "Situation":

@@ -1,6 +1,5 @@
 """The sentences and tiles of Now, the outlook and its warning."""
 
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from pm25core.slots import Slot
 from pm25core.topics.now.latest import Latest
 from pm25core.topics.now.pollutants import LatestOf
 from pm25core.topics.now.situation import Situation
-from pm25core.topics.outlook.ahead import Ahead
 
 # A change of under this many µg/m³ is no trend.
 _STEADY = 1.5
@@ -135,18 +133,9 @@ def age_words(situation: Situation, text: Text) -> str:
         parts.append(text(key, when=text.instant(latest.local(latest.hour + HOUR))))
     elif ahead and ahead.is_old:
         parts.append(text("outlook.old", issued=text.instant(ahead.issued)))
-    if latest and ahead and not ahead.is_old and _has_overtaken(latest, ahead):
+    if ahead and not ahead.is_old and situation.has_overtaken_outlook:
         parts.append(text("outlook.overtaken", issued=text.instant(ahead.issued)))
     return text.sentences(*parts)
-
-
-def _has_overtaken(latest: Latest, ahead: Ahead) -> bool:
-    """Whether hours that the outlook knew have been withdrawn, or later ones are far above all that it expects."""
-    if ahead.outlook.hours_known is None:
-        return False
-    lead = latest.hour + HOUR - pd.Timestamp(ahead.outlook.issued_utc)
-    is_far_above = latest.region["monitor_mean"] > max(2 * ahead.region["pm25"].max(), ahead.edition.daily_limit)
-    return bool(lead < timedelta(0) or (lead > timedelta(0) and is_far_above))
 
 
 def gaps(situation: Situation, text: Text) -> list[str]:

@@ -23,6 +23,7 @@ from pm25core.topics.outlook.words import weekday
 from pm25core.topics.public.figures import Air, day_start, forecasts, latest_air, public_map
 
 _MOST_VERTICES = 6000
+_MOST_NAMED = 20  # beside a piece of advice; the table has every city
 _DECIMALS = 2  # as in the exports
 
 
@@ -89,7 +90,7 @@ def _advice(air: Air, text: Text) -> list[tuple[str, str, str, str]]:
         (
             name,
             own["colour"].iloc[0],
-            text.some(own.sort_values("pm25", ascending=False)["city"].tolist(), 4),
+            text.some(own.sort_values("pm25", ascending=False)["city"].tolist(), _MOST_NAMED),
             own["advice"].fillna("").iloc[0],
         )
         for name in names

@@ -216,11 +216,19 @@ def trust(subject: Subject) -> Section:
 def withdrawals(subject: Subject) -> Section:
     text, period = subject.text, subject.period
     rows = withdrawals_touching(subject.snapshot.by_cities, period.first, period.last, text, subject.question.pollutant)
+    rows = rows[~_are_of_others(subject, rows.index)]
     title = text("record.withdrawals")
     if rows.empty:
         return Section(title, [])
     table = Table.of(rows, ["number", "what", "first_day", "last_day", "reason"], text)
     return Section(title, [*notes(text("report.withdrawals_note")), Listing.of(title, table, text)])
+
+
+def _are_of_others(subject: Subject, withdrawals: pd.Index) -> pd.Series:
+    """Those that were made automatically, of monitors beyond the region or the place."""
+    rows = subject.snapshot.table("withdrawals").loc[withdrawals]
+    members = subject.own(subject.snapshot.members_on(subject.period.last, subject.question.pollutant))
+    return ~rows["kind"].isin(["file", "station"]) & ~rows["subject"].isin(members["station_id"])
 
 
 def _worst(subject: Subject) -> tuple[str, ...]:
