@@ -1,6 +1,7 @@
 """What exports share: their options, the publication that they read, and the file that they write."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -56,7 +57,9 @@ def table_writer(out: Path) -> Callable[..., bytes]:
 
 def document_writer(out: Path, logo: Path | None, word_styles: Path | None) -> Callable[["Snapshot", "Document"], None]:
     """The files that options name take the place of the workspace's own."""
+    from pm25core.config import load_settings
     from pm25core.present.documents.files import WRITERS
+    from pm25core.present.documents.letterhead import letterhead_of
     from pm25core.present.documents.model import Letterhead
     from pm25core.present.exports.fonts import lacks_font
     from pm25core.present.text import Text
@@ -64,7 +67,10 @@ def document_writer(out: Path, logo: Path | None, word_styles: Path | None) -> C
     writer = by_suffix(out, WRITERS)
 
     def write_document(snapshot: "Snapshot", document: "Document") -> None:
-        own = Letterhead(logo or document.letterhead.logo, word_styles or document.letterhead.word_styles)
+        usual = document.letterhead
+        with suppress(UsageError):  # a new logo need not wait for a run, and wrong settings need not stop an export
+            usual = letterhead_of(snapshot.folder, load_settings(snapshot.folder))
+        own = Letterhead(logo or usual.logo, word_styles or usual.word_styles)
         if own.word_styles and own.word_styles.resolve() == out.resolve():
             raise UsageError(f"--out would overwrite {own.word_styles}, the file of styles. Name another file.")
         if out.suffix.lower() == ".docx" and lacks_font(snapshot, document.text):
