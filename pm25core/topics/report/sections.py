@@ -23,7 +23,7 @@ from pm25core.topics.index.figures import index_standings
 from pm25core.topics.index.table import index_table
 from pm25core.topics.maps.headline import headline
 from pm25core.topics.maps.layers import MapTime, field_of, scale_for
-from pm25core.topics.question import INDEX
+from pm25core.topics.question import INDEX, lead_basis
 from pm25core.topics.rankings.figures import standings
 from pm25core.topics.rankings.table import RankTable, rank_table
 from pm25core.topics.rankings.words import overall_words, rank_tiles, rank_words, zone_remarks
@@ -123,6 +123,9 @@ def ranks(subject: Subject) -> list[Section]:
         sections.append(Section(text("report.parents"), ranking(text("report.parents"), parents, rule)))
     sections.append(Section(text("report.cities"), ranking(text("report.cities"), own)))
     if zones := subject.zones:
+        # Most zones may have no monitor, so as on the pages they have a usual basis of their own.
+        usual, own_usual = (lead_basis(each, subject.period, None, question.pollutant) for each in (snapshot, zones))
+        question = replace(question, basis=own_usual) if question.basis == usual else question
         of_zones = report_table(Subject(zones, question, text.at(zones.zone_set)))
         sections.append(Section(zones.zone_set, ranking(zones.zone_set, of_zones)))
     return sections
