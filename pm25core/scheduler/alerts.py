@@ -38,6 +38,7 @@ from pm25core.topics.now.situation import Situation
 from pm25core.topics.now.words import age_words
 from pm25core.topics.outlook.ahead import Ahead
 from pm25core.topics.outlook.words import warning_banner
+from pm25core.topics.record.figures import are_by_people
 
 # An episode that ended longer ago, as in a backfill, is not news.
 _NEWS = timedelta(3)
@@ -242,7 +243,7 @@ def _warning(ahead: Ahead | None, told: set[str]) -> tuple[list[Problem], set[st
     today = ahead.outlook.today + timedelta(ahead.age_days)
     recent = {key for key in keys if date.fromisoformat(_Advised.of_key(key).day) >= today - timedelta(1)}
     advised = ahead.warnings.from_day(today).regional
-    withdrawals = int(ahead.snapshot.table("withdrawals")["kind"].isin(["file", "station"]).sum())
+    withdrawals = int(are_by_people(ahead.snapshot).sum())
     replaced = int(
         ahead.snapshot.table("held_out_readings").query("why in ('superseded', 'replaced')")["readings"].sum()
     )

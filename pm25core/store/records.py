@@ -164,6 +164,7 @@ class SourceState(TypedDict):
 
 class RecordState(TypedDict):
     withdrawals: int  # in force
+    withdrawals_by_people: NotRequired[int]  # ever made
     closed_through: str | None
     waiting: dict[str, int]  # the readings and grids that came for closed days
 

@@ -72,13 +72,15 @@ class Workspace:
     def status(self) -> Status:
         """The last word on the runs, with what is stored now."""
         closed = closing.closed_through(self.db)
+        withdrawals = load_withdrawals(self.db)
         return replace(
             read_status(self.folder),
             files=ledger.file_summary(self.db),
             monitors=readings.monitor_summary(self.db),
             grids=layers.layer_summary(self.db),
             record=RecordState(
-                withdrawals=sum(each.undone_at is None for each in load_withdrawals(self.db)),
+                withdrawals=sum(each.undone_at is None for each in withdrawals),
+                withdrawals_by_people=sum(not each.is_a_spell for each in withdrawals),
                 closed_through=str(closed) if closed > date.min else None,
                 waiting=closing.count_waiting(self.db),
             ),

@@ -94,8 +94,9 @@ def test_an_outlook_from_withdrawn_readings_is_left_out_until_the_next_run(calm)
     ok("now", calm)
     assert cities_in(site / "now.json")["pm25"].max() < 35
     assert json.loads((site / "outlook.json").read_bytes())["cities"] == []
-    for command in ("run", "now"):
-        ok(command, calm)
+    later = save(calm.parent / "later.csv", hours(LAST + HOUR, LAST + HOUR))
+    for command in (("run", calm), ("ingest", calm, later), ("now", calm)):
+        ok(*command)
         assert cities_in(site / "outlook.json")["pm25"].max() < 35
 
 

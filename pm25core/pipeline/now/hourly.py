@@ -39,7 +39,7 @@ def update_hours(folder: Path, settings: Settings) -> HourlyReport:
     The public page is written again either way.
     """
     report = _add_hours(folder, settings)
-    trouble = write_public_page(folder, settings, between_runs=True)
+    trouble = write_public_page(folder, settings)
     return replace(report, troubles=(*report.troubles, trouble)) if trouble else report
 
 

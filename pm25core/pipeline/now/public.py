@@ -7,27 +7,16 @@ from pm25core.config import Settings
 from pm25core.errors import Pm25Error, plain_message
 from pm25core.present.text import Text
 from pm25core.reasons import Reason
-from pm25core.store.layout import (
-    AMENDED,
-    CACHE,
-    INBOX,
-    LOGS,
-    MAPS,
-    PROVIDERS,
-    PUBLISHED,
-    QUEUE,
-    TRIAL,
-    UPLOADS,
-    write_bytes,
-)
+from pm25core.store.layout import CACHE, INBOX, LOGS, MAPS, PROVIDERS, PUBLISHED, QUEUE, TRIAL, UPLOADS, write_bytes
 from pm25core.store.now import Now, NowFiles
 from pm25core.store.publish import Publisher
 from pm25core.store.snapshot import Snapshot
+from pm25core.store.status import read_status
 
 _OWN_FOLDERS = (INBOX, MAPS, LOGS, PUBLISHED, UPLOADS, CACHE, PROVIDERS, QUEUE, TRIAL)
 
 
-def write_public_page(folder: Path, settings: Settings, between_runs: bool = False) -> Reason | None:
+def write_public_page(folder: Path, settings: Settings) -> Reason | None:
     """If the settings ask for one. Returns why it could not be written, which must hold nothing else back."""
     if not settings.publish.folder:
         return None
@@ -41,7 +30,7 @@ def write_public_page(folder: Path, settings: Settings, between_runs: bool = Fal
             if publisher.snapshot:
                 now = Now(NowFiles(folder), publisher.now) if publisher.now else None
                 situation = Situation.of(Snapshot(folder, publisher.snapshot), now)
-                if situation.has_overtaken_outlook or (between_runs and _is_amended(folder, publisher.snapshot)):
+                if situation.has_overtaken_outlook or _awaits_withdrawal(situation.snapshot):
                     situation = replace(situation, ahead=None)
                 for name, content in site_files(situation, Text(settings.publish.language)).items():
                     write_bytes(site / name, content)
@@ -50,9 +39,12 @@ def write_public_page(folder: Path, settings: Settings, between_runs: bool = Fal
     return None
 
 
-def _is_amended(folder: Path, snapshot: Path) -> bool:
-    """Whether the record was corrected since it was published. The hourly job heeds that, but makes no new outlook."""
-    return (folder / AMENDED).exists() and (folder / AMENDED).stat().st_mtime > snapshot.stat().st_mtime
+def _awaits_withdrawal(snapshot: Snapshot) -> bool:
+    """Whether one has been made since it was published. The hourly job heeds that, but makes no new outlook."""
+    from pm25core.topics.record.figures import are_by_people  # slow to import
+
+    record = read_status(snapshot.folder).record
+    return bool(record and record.get("withdrawals_by_people", 0) > are_by_people(snapshot).sum())
 
 
 def site_folder(folder: Path, settings: Settings) -> Path:

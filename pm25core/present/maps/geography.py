@@ -66,11 +66,12 @@ def named_places(
         hidden += KDTree(dots / room).query_ball_point(tried / room, 0.5, p=np.inf, return_length=True)
     hidden[:, 1:][~shapely.contains_xy(shapes[order, None], tried[:, 1:, 0], tried[:, 1:, 1])] = np.inf
     names = snapshot.cities["city"].to_numpy()
+    letters = np.array([cell_len(name) for name in names])
     kept: dict[int, np.ndarray] = {}
     for position, places, costs in zip(order, tried, hidden, strict=True):
-        for other, taken in kept.items():
-            letters = (cell_len(names[position]) + cell_len(names[other])) / 2
-            costs[(np.abs(taken - places) < room * [max(letters / _LETTERS_IN_ROOM, 1), 1]).all(axis=1)] = np.inf
+        apart = np.abs(np.reshape(list(kept.values()), (-1, 1, 2)) - places) / room
+        widths = np.maximum((letters[position] + letters[list(kept), None]) / 2 / _LETTERS_IN_ROOM, 1)
+        costs[((apart[..., 0] < widths) & (apart[..., 1] < 1)).any(axis=0)] = np.inf
         if np.isfinite(costs.min()):
             kept[position] = places[costs.argmin()]
         if len(kept) == _MOST_NAMES:

@@ -45,6 +45,11 @@ def withdrawals(snapshot: Snapshot, text: Text) -> pd.DataFrame:
     )
 
 
+def are_by_people(snapshot: Snapshot) -> pd.Series:
+    """Of each withdrawal ever made: whether a person made it, and not the check of quality."""
+    return snapshot.table("withdrawals")["kind"].isin(["file", "station"])
+
+
 def withdrawals_touching(
     snapshot: Snapshot, first: date, last: date, text: Text, pollutant: str = "pm25"
 ) -> pd.DataFrame:

@@ -27,7 +27,7 @@ from pm25core.topics.question import INDEX, lead_basis
 from pm25core.topics.rankings.figures import standings
 from pm25core.topics.rankings.table import RankTable, rank_table
 from pm25core.topics.rankings.words import overall_words, rank_tiles, rank_words, zone_remarks
-from pm25core.topics.record.figures import withdrawals_touching
+from pm25core.topics.record.figures import are_by_people, withdrawals_touching
 from pm25core.topics.report.charts import day_bars
 from pm25core.topics.report.subject import Subject, ranking
 from pm25core.topics.satellite import words as satellite_words
@@ -231,7 +231,7 @@ def _are_of_others(subject: Subject, withdrawals: pd.Index) -> pd.Series:
     """Those that were made automatically, of monitors beyond the region or the place."""
     rows = subject.snapshot.table("withdrawals").loc[withdrawals]
     members = subject.own(subject.snapshot.members_on(subject.period.last, subject.question.pollutant))
-    return ~rows["kind"].isin(["file", "station"]) & ~rows["subject"].isin(members["station_id"])
+    return ~are_by_people(subject.snapshot)[withdrawals] & ~rows["subject"].isin(members["station_id"])
 
 
 def _worst(subject: Subject) -> tuple[str, ...]:
