@@ -11,7 +11,6 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from filelock import FileLock
@@ -212,55 +211,30 @@ def _stopped(settings: Settings, ahead: Ahead, found: list[Problem]) -> list[Pro
     return [Problem("stale", "stale monitor", message)] if ahead.warnings.regional else []
 
 
-class _Advised(NamedTuple):
-    """A grade that was advised, as its key holds it. The keys of 0.2.0 end with `day`."""
-
-    level: int
-    day: str
-    withdrawals: int = 0
-    corrections: int = 0  # that had been told
-    replaced: int = 0  # readings
-    issued: str = ""
-
-    @property
-    def key(self) -> str:
-        return " ".join(map(str, ("warning", *self)))
-
-    @classmethod
-    def of_key(cls, key: str) -> "_Advised":
-        return cls(*(int(part) if part.isdigit() else part for part in key.split()[1:]))  # type: ignore[arg-type]
-
-
 def _warning(ahead: Ahead | None, told: set[str]) -> tuple[list[Problem], set[str]]:
     """The grade that is advised, if it is news; and the keys to remember.
 
     A grade is remembered until the day after it was last advised, so one that comes and goes is not told twice. But a
-    fall after a person's withdrawal, or for the same hours with other values, is told, and wipes out the grades before.
+    fall after a person's withdrawal is told, and wipes out the grades before it. So a key counts the withdrawals.
     """
-    keys = {key for key in told if key.startswith("warning ")}
     if ahead is None:
-        return [], keys
+        return [], {key for key in told if key.startswith("warning ")}
     today = ahead.outlook.today + timedelta(ahead.age_days)
-    recent = {key for key in keys if date.fromisoformat(_Advised.of_key(key).day) >= today - timedelta(1)}
+    recent = {}
+    for key in (key for key in told if key.startswith("warning ")):
+        _, level_then, day, *withdrawn_then = key.split()
+        if date.fromisoformat(day) >= today - timedelta(1):
+            recent[key] = int(*withdrawn_then), int(level_then)
+    withdrawn = int(are_by_people(ahead.snapshot).sum())
+    withdrawn_before, highest = max(recent.values(), default=(withdrawn, 0))
     advised = ahead.warnings.from_day(today).regional
-    withdrawals = int(are_by_people(ahead.snapshot).sum())
-    replaced = int(
-        ahead.snapshot.table("held_out_readings").query("why in ('superseded', 'replaced')")["readings"].sum()
-    )
-    now = _Advised(advised.level if advised else 0, str(today), withdrawals, 0, replaced, f"{ahead.issued:%FT%R}")
-    highest = max(
-        map(_Advised.of_key, recent),
-        key=lambda each: (each.corrections, each.withdrawals, each.level, each.issued),
-        default=now._replace(level=0),
-    )
-    now = now._replace(corrections=highest.corrections)
-    if now.level > highest.level:
-        return [Problem("warning", now.key, partial(_advice, ahead, today, ""))], recent
-    is_amended = withdrawals > highest.withdrawals or (replaced > highest.replaced and now.issued == highest.issued)
-    if now.level < highest.level and is_amended:
-        key = now._replace(corrections=now.corrections + 1).key
-        return [Problem("warning", key, partial(_advice, ahead, today, "message.corrected"))], recent
-    return [], {*recent, now.key}
+    level = advised.level if advised else 0
+    key = f"warning {level} {today} {withdrawn}"
+    if level > highest:
+        return [Problem("warning", key, partial(_advice, ahead, today, ""))], set(recent)
+    if level < highest and withdrawn > withdrawn_before:
+        return [Problem("warning", key, partial(_advice, ahead, today, "message.corrected"))], set(recent)
+    return [], {*recent, key}
 
 
 def _day_runs(settings: Settings, runs: DayRuns, told: set[str]) -> tuple[list[Problem], set[str]]:

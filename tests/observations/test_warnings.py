@@ -121,17 +121,6 @@ def test_a_withdrawal_corrects_what_was_posted_and_the_next_alarm_is_heard(calm,
         assert "Correction" in posted()["warning"] and "No warning advised" in posted()["warning"]
 
 
-def test_a_corrected_file_corrects_what_was_posted_and_the_next_alarm_is_heard(calm, posted):
-    for level, words in (
-        (400, "region: Warning advised: red"),
-        (30, "Correction"),
-        (410, "region: Warning advised: red"),
-    ):
-        save(calm / "inbox/feed.csv", hours("2020-03-04", LAST + 4 * HOUR, level))
-        ok("run", calm)
-        assert words in posted()["warning"]
-
-
 def test_a_haze_that_comes_after_the_outlook_is_said_to_have_overtaken_it(calm):
     save(calm / "inbox/later.csv", hours(LAST + HOUR, LAST + HOUR))
     ok("now", calm)

@@ -63,7 +63,7 @@ def test_a_fire_counts_once_on_its_local_day_and_a_day_without_a_file_is_unknown
 
     ok("withdraw", region, "--file", "feed.csv", "--reason", "a test file")
     ok("run", region)
-    assert exported(region, "2020-03-01", "2020-03-02")[0].to_numpy().tolist() == [["Weston", "2020-03-01", 1, 12]]
+    assert exported(region, "2020-03-01", "2020-03-02")[0].to_numpy().tolist() == [["Weston", "2020-03-01", 1, 12, 1]]
 
 
 def test_a_long_wildfire_that_the_archive_has_typed_counts_though_its_feed_seems_persistent(region):
