@@ -1,7 +1,5 @@
 """The toll on health, against the maps' own files."""
 
-import shutil
-
 import numpy as np
 import pytest
 import rasterio
@@ -18,11 +16,6 @@ YEAR = "--year", 2020
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     return make_peopled(tmp_path_factory.mktemp("people"), raster=False)
-
-
-@pytest.fixture
-def region(built, tmp_path):
-    return shutil.copytree(built, tmp_path / "region")
 
 
 def test_deaths_are_summed_cell_by_cell(region):

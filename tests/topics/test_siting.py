@@ -1,7 +1,5 @@
 """The next sites and the monitors' worth, through the command and the page."""
 
-import shutil
-
 import pandas as pd
 import pytest
 
@@ -15,16 +13,6 @@ from tests.support.region import ok, pm25
 
 pytestmark = pytest.mark.slow
 CANDIDATES = "name,lon,lat\nBeside Ash,116.205,35.2\n=School,116.92,35.92\n"
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    return make_peopled(tmp_path_factory.mktemp("siting"))
-
-
-@pytest.fixture
-def region(built, tmp_path):
-    return shutil.copytree(built, tmp_path / "region")
 
 
 def test_gains_add_up_and_a_lone_or_exceeding_monitor_must_stay(region, visit):

@@ -1,7 +1,6 @@
 """Sets of zones, against the cities, the readings and the maps' own files."""
 
 import html
-import shutil
 
 import geopandas as gpd
 import numpy as np
@@ -29,16 +28,6 @@ ODD = {
     "Astride": (115.9, 35.6, 116.3, 35.8),
     "Abroad": (116.9, 35.6, 117.5, 35.8),
 }
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    return make_peopled(tmp_path_factory.mktemp("zones"))
-
-
-@pytest.fixture
-def region(built, tmp_path):
-    return shutil.copytree(built, tmp_path / "region")
 
 
 def add_own_outlines(folder):

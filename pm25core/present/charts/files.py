@@ -33,9 +33,9 @@ def shown_width(png: bytes) -> int:
     return Image.open(io.BytesIO(png)).width // _PNG_SCALE
 
 
-@lru_cache(1)
+@lru_cache(4)  # the charts of a year's report
 def _svg(spec: str) -> str:
-    """Kept, since a chart is often wanted in both formats."""
+    """Kept, since a chart is often wanted in both formats, and a page draws its report again at each change."""
     import vl_convert
 
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])

@@ -1,7 +1,5 @@
 """A document as one printable page that needs nothing else."""
 
-import base64
-
 from markupsafe import Markup
 
 from pm25core.present.charts.files import chart_file
@@ -9,7 +7,7 @@ from pm25core.present.documents.letterhead import logo_png
 from pm25core.present.documents.model import Chart, Document, Maps
 from pm25core.present.maps.canvas import canvas_of, names_on_canvas
 from pm25core.present.maps.fields import UNDER_CLOUD, DrawnLayer
-from pm25core.present.maps.painter import png_uri
+from pm25core.present.maps.painter import data_uri, png_uri
 from pm25core.present.markup import legend, piece, templates
 from pm25core.present.text import Text
 
@@ -22,7 +20,7 @@ def html_bytes(document: Document) -> bytes:
     return page.render(
         document=document,
         text=document.text,
-        logo=logo and _data_uri("image/png", logo_png(logo)),
+        logo=logo and data_uri("image/png", logo_png(logo)),
         named_map=named_map,
         map_legend=map_legend,
         chart_uri=_chart_uri,
@@ -42,8 +40,4 @@ def map_legend(maps: Maps, text: Text) -> Markup:
 
 
 def _chart_uri(chart: Chart) -> str:
-    return _data_uri("image/svg+xml", chart_file(chart.spec | {"width": CHART_WIDTH}, "svg"))
-
-
-def _data_uri(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+    return data_uri("image/svg+xml", chart_file(chart.spec | {"width": CHART_WIDTH}, "svg"))

@@ -39,7 +39,11 @@ def png_bytes(image: Image.Image) -> bytes:
 
 
 def png_uri(image: Image.Image) -> str:
-    return "data:image/png;base64," + base64.b64encode(png_bytes(image)).decode()
+    return data_uri("image/png", png_bytes(image))
+
+
+def data_uri(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
 @lru_cache(8)

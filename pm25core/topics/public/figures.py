@@ -1,12 +1,12 @@
 """What the public is told. Each column is named here, so nothing that is only for the office can slip in."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
+from datetime import UTC, date, datetime, timedelta
 
 import pandas as pd
 
 from pm25core.analysis.hours import HOUR, OLD_AFTER
+from pm25core.clock import utc_of
 from pm25core.periods import Period
 from pm25core.present.freshness import FRESH_DAYS
 from pm25core.present.maps.fields import DrawnLayer
@@ -70,17 +70,13 @@ def forecasts(ahead: Ahead, text: Text) -> pd.DataFrame:
 def public_map(situation: Situation, air: Air, text: Text) -> tuple[str, DrawnLayer] | None:
     """With its caption: the latest hour's, or else today's forecast."""
     latest, ahead = situation.latest, situation.ahead
-    if latest and air.until == _utc(latest.hour + HOUR):
+    if latest and air.until == latest.hour + HOUR:
         return text("public.map_of_hour", when=hour_words(latest.slot, text)), latest.trusted_map
     if ahead:
         day = min(ahead.outlook.today + timedelta(ahead.age_days), ahead.days[-1])
         when = f"{weekday(day, text)} · {text.day(day, 'year')}" if ahead.is_old else weekday(day, text)
         return text("outlook.map_title", day=when), ahead.trusted_map(day)
     return None
-
-
-def day_start(day: date, timezone: str) -> datetime:
-    return datetime.combine(day, time(), ZoneInfo(timezone)).astimezone(UTC)
 
 
 def _of_hour(latest: Latest, text: Text) -> Air:
@@ -103,8 +99,8 @@ def _of_hour(latest: Latest, text: Text) -> Air:
         latest.edition,
         words,
         by,
-        _utc(latest.hour + HOUR),
-        _utc(latest.hour + OLD_AFTER),
+        latest.hour + HOUR,
+        latest.hour + OLD_AFTER,
     )
 
 
@@ -116,7 +112,7 @@ def _of_day(situation: Situation, day: date, text: Text) -> Air:
     table = snapshot.cities[["city_id", "label"]].join(means.rename("pm25"), on="city_id")
     table = table.assign(time=str(day), basis="measured", mean_24h=float("nan"), graded=table["pm25"])
     edition = snapshot.standard.edition_on(day)
-    until, old_from = (day_start(day + timedelta(each), timezone) for each in (1, FRESH_DAYS + 1))
+    until, old_from = (utc_of(day + timedelta(each), 0, timezone) for each in (1, FRESH_DAYS + 1))
     return Air(
         _graded(table, edition, text),
         edition,
@@ -136,7 +132,3 @@ def _graded(rows: pd.DataFrame, edition: Edition, text: Text) -> pd.DataFrame:
     rows = rows.assign(level=edition.category_of(rows["graded"].to_numpy(float))).join(about, on="level")
     rows = rows.assign(city=rows["label"], basis=rows["basis"].where(rows["pm25"].notna()))
     return rows[_COLUMNS].sort_values("city", ignore_index=True)
-
-
-def _utc(instant: pd.Timestamp) -> datetime:
-    return instant.to_pydatetime().replace(tzinfo=UTC)

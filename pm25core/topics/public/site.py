@@ -1,12 +1,13 @@
 """The public page and its files. They need no server but a static one, and ask nothing of any other."""
 
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
 import shapely
 
+from pm25core.clock import utc_now, utc_of
 from pm25core.present.documents.html import map_legend, named_map
 from pm25core.present.documents.model import Maps
 from pm25core.present.exports.features import geojson_bytes, json_bytes
@@ -20,7 +21,7 @@ from pm25core.store.snapshot import Snapshot
 from pm25core.topics.now.situation import Situation
 from pm25core.topics.outlook.ahead import Ahead
 from pm25core.topics.outlook.words import weekday
-from pm25core.topics.public.figures import Air, day_start, forecasts, latest_air, public_map
+from pm25core.topics.public.figures import Air, forecasts, latest_air, public_map
 
 _MOST_VERTICES = 6000
 _MOST_NAMED = 20  # beside a piece of advice; the table has every city
@@ -40,10 +41,10 @@ def site_files(situation: Situation, text: Text) -> dict[str, bytes]:
         "region": region.name,
         "unit": text.unit,
         "simulated": region.simulated,
-        "written": _instant(datetime.now(UTC)),
+        "written": _instant(utc_now()),
     }
     of_air = about | {"until": _instant(air.until), "old_from": _instant(air.old_from)}
-    outlook_ends = day_start(ahead.outlook.today + timedelta(1), region.timezone) if ahead else None
+    outlook_ends = utc_of(ahead.outlook.today + timedelta(1), 0, region.timezone) if ahead else None
     of_outlook = about | {
         "issued": _instant(ahead.outlook.issued_utc if ahead else None),
         "old_from": _instant(outlook_ends),
@@ -60,7 +61,7 @@ def site_files(situation: Situation, text: Text) -> dict[str, bytes]:
             text=text,
             region=region,
             air=air,
-            is_old=air.old_from is None or datetime.now(UTC) >= air.old_from,
+            is_old=air.old_from is None or utc_now() >= air.old_from,
             instant=_instant,
             advice=_advice(air, text),
             picture=named_map(maps, caption, field),
@@ -101,7 +102,7 @@ def _advice(air: Air, text: Text) -> list[tuple[str, str, str, str]]:
 def _outlook(ahead: Ahead, days: pd.DataFrame, text: Text) -> dict[str, object]:
     """Each day has the instant at which it ends, so that the page can drop it by itself."""
     timezone = ahead.snapshot.settings.region.timezone
-    ends = {str(day): _instant(day_start(day + timedelta(1), timezone)) for day in ahead.days}
+    ends = {str(day): _instant(utc_of(day + timedelta(1), 0, timezone)) for day in ahead.days}
     by_city = {city: own.set_index("date").reindex(ends).to_dict("records") for city, own in days.groupby("city")}
     columns = [(weekday(day, text), ends[str(day)]) for day in ahead.days]
     return {"days": columns, "cities": by_city, "issued": text.instant(ahead.issued)}

@@ -6,6 +6,7 @@ import streamlit as st
 from pm25core.periods import period_of
 from pm25core.present.marks import file_marks
 from pm25core.present.markup import legend
+from pm25core.present.tables import Table
 from pm25core.topics.maps.layers import MapTime, field_of, scale_for
 from pm25core.topics.question import Selection
 from pm25core.topics.siting import words
@@ -20,7 +21,7 @@ from pm25core.topics.siting.figures import (
 from pm25core.ui.deck import show_map
 from pm25core.ui.deck_layers import Dots
 from pm25core.ui.page import View, show
-from pm25core.ui.tables import show_table
+from pm25core.ui.tables import show_whole
 from pm25core.ui.tabs import Tab
 from pm25core.ui.widgets import controls
 
@@ -50,8 +51,8 @@ def show_network(view: View, shown: Selection) -> None:
         columns |= {name: ("hundredths", text(f"siting.{name}")) for name in ("lon", "lat")}
         columns |= {"error_change_percent": ("change_percent", text("siting.change"))}
         columns |= {"error_after": ("hundredths", text("siting.after"))}
-        own = {name: column for name, column in columns.items() if plan.proposed[name].count()}
-        show_table(view, plan.proposed, "proposed_sites", own, marks=marks, full=lambda: network_export(snapshot, plan))
+        sites = Table.of_filled(plan.proposed, columns, view.text, marks)
+        show_whole(view, sites, "proposed_sites", full=lambda: network_export(snapshot, plan))
         source = text("siting.anywhere") if pd.isna(candidates) else text("siting.own", count=candidates)
         show("note", text.sentences(text("siting.method"), source))
     existing = plan.existing
@@ -62,8 +63,8 @@ def show_network(view: View, shown: Selection) -> None:
         columns = {"label": ("monitor", text("column.monitor")), "city": ("place", text("column.city"))}
         columns |= {"error_change_percent": ("small_change", text("siting.change"))}
         existing = existing.assign(stays=words.reasons_to_stay(existing, text))
-        columns |= {"stays": ("note", text("siting.stays"))} if existing["stays"].count() else {}
-        show_table(view, existing, "monitors_worth", columns, most_rows=10, marks=marks)
+        columns |= {"stays": ("note", text("siting.stays"))}
+        show_whole(view, Table.of_filled(existing, columns, view.text, marks), "monitors_worth", most_rows=10)
 
 
 def _show_sites(view: View, plan: NetworkPlan) -> None:
